@@ -1,0 +1,245 @@
+#include "core/config/config.h"
+
+#include <algorithm>
+
+namespace calotype {
+namespace {
+
+constexpr double kMostSteps = 1e12;
+constexpr double kMostSamplerSteps = 10'000;
+
+}  // namespace
+
+void describe(Binder& binder, ModelConfig& model) {
+  binder.field("family", model.family)
+      .basic()
+      .fixed()
+      .help("The kind of generator. It may be left out when `path` says what it is.");
+  binder.field("preset", model.preset)
+      .basic()
+      .fixed()
+      .help("The size of a new network. With neither a preset nor a path, the smallest is used.");
+  binder.field("path", model.path)
+      .label("Start from")
+      .basic()
+      .fixed()
+      .help("Weights to start from: a model folder or file, a run or a checkpoint.");
+}
+
+void describe(Binder& binder, MethodConfig& method) {
+  binder.field("name", method.name).label("Method").fixed().help("The training objective.");
+}
+
+void describe(Binder& binder, DataConfig& data) {
+  binder.field("path", data.path)
+      .label("Dataset")
+      .required()
+      .help("The dataset: an IDX file of pictures, or a folder that holds one. It is only ever read.");
+  binder.field("resolution", data.resolution)
+      .between(1, 8192)
+      .basic()
+      .help("Training size in pixels, as the square root of the picture's area.");
+  binder.field("batch_size", data.batch_size)
+      .between(1, 1e6)
+      .basic()
+      .help("Samples in one forward pass. A step sees this times `train.accumulate`.");
+  binder.field("flip", data.flip)
+      .label("Random mirroring")
+      .help("Mirrors half of the pictures left to right, chosen anew each time.");
+  binder.field("class_names", data.class_names)
+      .help("Names for labels 0, 1, 2..., shown with previews and accepted by `sample --label`.");
+  binder.field("max_samples", data.max_samples)
+      .at_least(1)
+      .help("Uses only the first so many samples, for a quick trial.");
+  binder.field("workers", data.workers)
+      .label("Loader threads")
+      .between(1, 256)
+      .help("Threads that prepare batches in the background. The result does not depend on it.");
+}
+
+void describe(Binder& binder, OptimizerConfig& optimizer) {
+  binder.field("learning_rate", optimizer.learning_rate)
+      .above(0)
+      .basic()
+      .help("Peak step size of AdamW, reached at the end of warm-up.");
+  binder.field("schedule", optimizer.schedule)
+      .choices({"constant", "linear", "cosine"})
+      .basic()
+      .help("How the rate falls from the end of warm-up to the end of the run.");
+  binder.field("warmup_steps", optimizer.warmup_steps)
+      .label("Warm-up steps")
+      .between(0, kMostSteps)
+      .basic()
+      .help("Steps over which the rate climbs linearly to its peak.");
+  binder.field("final_fraction", optimizer.final_fraction)
+      .between(0, 1)
+      .help("The share of the peak rate at which a linear or cosine schedule ends.");
+  binder.field("betas", optimizer.betas)
+      .length(2)
+      .at_least(0)
+      .below(1)
+      .help("Decay of AdamW's running means of the gradient and of its square.");
+  binder.field("epsilon", optimizer.epsilon).above(0).help("Added to AdamW's denominator.");
+  binder.field("weight_decay", optimizer.weight_decay).at_least(0).help("Decoupled weight decay.");
+  binder.field("no_decay", optimizer.no_decay)
+      .help(
+          "Parameters spared from weight decay, as name patterns such as `*.bias`. An empty list spares "
+          "none.");
+  binder.field("clip_norm", optimizer.clip_norm)
+      .label("Clip gradients at")
+      .at_least(0)
+      .help("Scales the gradient down when its global norm exceeds this. 0 turns clipping off.");
+}
+
+void describe(Binder& binder, TrainConfig& train) {
+  binder.field("name", train.name)
+      .label("Run name")
+      .basic()
+      .help("What the run is called in lists. Unset, it takes the config file's name.");
+  binder.field("steps", train.steps)
+      .between(1, kMostSteps)
+      .excludes("train.epochs")
+      .basic()
+      .help("Length of the run in optimiser steps. With neither steps nor epochs, 1,000.");
+  binder.field("epochs", train.epochs)
+      .above(0)
+      .at_most(1e6)
+      .excludes("train.steps")
+      .basic()
+      .help("Length of the run in passes over the dataset, instead of steps.");
+  binder.field("seed", train.seed)
+      .at_least(0)
+      .basic()
+      .fixed()
+      .help("Decides the initial weights, the order of the data and all noise.");
+  binder.field("precision", train.precision)
+      .choices({"auto", "fp32", "bf16"})
+      .basic()
+      .help(
+          "Number format of the computation; trained weights stay fp32. `auto` takes bf16 where the hardware "
+          "has it.");
+  binder.field("accumulate", train.accumulate)
+      .between(1, 1e5)
+      .help("Batches whose gradients are added up for one step: a larger batch without its memory.");
+  binder.field("recompute", train.recompute)
+      .label("Recompute activations")
+      .help("Saves memory by running each block again in the backward pass, for about a third more time.");
+  binder.field("device", train.device)
+      .choices({"auto", "cpu", "cuda"})
+      .help("Where to train. `auto` takes a GPU if there is one; `--gpus` says which.");
+  binder.field("threads", train.threads)
+      .label("CPU threads")
+      .between(0, 1024)
+      .help("Threads for computation on the CPU. 0 takes one for each core.");
+  binder.field("max_skipped_steps", train.max_skipped_steps)
+      .at_least(1)
+      .help("The run fails after this many steps in a row whose loss or gradient is not finite.");
+}
+
+void describe(Binder& binder, EmaConfig& ema) {
+  binder.field("enabled", ema.enabled)
+      .label("Keep an average")
+      .help("Keeps an exponential moving average (EMA) of the weights, which usually samples better.");
+  binder.field("decay", ema.decay)
+      .at_least(0)
+      .below(1)
+      .help("The share of the average that each step keeps.");
+  binder.field("warmup", ema.warmup)
+      .label("Warm-up")
+      .help(
+          "Caps the decay at (1 + n) / (10 + n) after n updates, so that the average soon forgets the "
+          "start.");
+}
+
+void describe(Binder& binder, ParallelConfig& parallel) {
+  binder.field("sharding", parallel.sharding)
+      .choices({"none"})
+      .help("How the model is split between processes. Training runs in one process, so it is not split.");
+}
+
+void describe(Binder& binder, CheckpointConfig& checkpoint) {
+  binder.field("every", checkpoint.every)
+      .label("Save every")
+      .between(0, kMostSteps)
+      .basic()
+      .help(
+          "Steps between checkpoints; 0 for none on the way. The last step is always saved, and so is a "
+          "stop.");
+  binder.field("keep", checkpoint.keep)
+      .at_least(0)
+      .basic()
+      .help("How many of the newest checkpoints are kept. 0 keeps all.");
+}
+
+void describe(Binder& binder, SampleConfig& sample) {
+  binder.field("steps", sample.steps)
+      .label("Sampler steps")
+      .between(1, kMostSamplerSteps)
+      .help("Denoising steps. The model keeps this section as its defaults for `calotype sample`.");
+  binder.field("guidance", sample.guidance)
+      .between(1, 100)
+      .help(
+          "Classifier-free guidance. 1 turns it off; more follows the condition closely, with less variety.");
+}
+
+void describe(Binder& binder, PreviewConfig& preview) {
+  binder.field("every", preview.every)
+      .label("Preview every")
+      .between(0, kMostSteps)
+      .basic()
+      .help("Steps between sample grids, which are also drawn at the start and the end. 0 turns them off.");
+  binder.field("count", preview.count)
+      .label("Pictures")
+      .between(1, 256)
+      .basic()
+      .help("Pictures in each grid.");
+  binder.field("labels", preview.labels)
+      .at_least(0)
+      .help("The classes to show, in turn. An empty list spreads the pictures over all classes.");
+  binder.field("steps", preview.steps)
+      .label("Sampler steps")
+      .between(1, kMostSamplerSteps)
+      .help("Denoising steps for previews, when `sample.steps` would take too long.");
+  binder.field("seed", preview.seed).at_least(0).help("Every grid starts from this seed's noise.");
+  binder.field("weights", preview.weights)
+      .choices({"ema", "live"})
+      .help("Whether previews use the averaged weights, where they are kept, or those being trained.");
+  binder.field("trajectory_frames", preview.trajectory_frames)
+      .between(0, 64)
+      .help("The most denoising steps recorded for each picture. 0 records none.");
+}
+
+Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
+  Schema schema;
+  const auto add = [&]<class Described>(const Described&, const char* name, const char* title) {
+    schema.sections.push_back({name, title});
+    add_fields<Described>(schema, name);
+  };
+  add(ModelConfig{}, "model", "Model");
+  add(MethodConfig{}, "method", "Method");
+  add(DataConfig{}, "data", "Data");
+  add(OptimizerConfig{}, "optimizer", "Optimiser");
+  add(TrainConfig{}, "train", "Training");
+  add(EmaConfig{}, "ema", "Weight averaging");
+  add(ParallelConfig{}, "parallel", "Parallelism");
+  add(CheckpointConfig{}, "checkpoint", "Checkpoints");
+  add(SampleConfig{}, "sample", "Sampling");
+  add(PreviewConfig{}, "preview", "Previews");
+
+  const auto field = [&](const char* key) -> Field& {
+    return *std::ranges::find(schema.fields, key, &Field::key);
+  };
+  for (const FamilySpec& known : catalog.families) field("model.family").choices.push_back(known.name);
+  field("model.preset").choices = family.presets;
+  field("method.name").choices = family.methods;
+  field("method.name").default_value = family.methods.front();
+  family.add_fields(schema);
+  return schema;
+}
+
+const FamilySpec* Catalog::find(const std::string& name) const {
+  const auto found = std::ranges::find(families, name, &FamilySpec::name);
+  return found == families.end() ? nullptr : &*found;
+}
+
+}  // namespace calotype

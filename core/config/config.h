@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/config/family_spec.h"
+
+// The settings that every family shares. Their limits and help texts are in config.cpp.
+namespace calotype {
+
+struct ModelConfig {
+  std::string family;
+  std::string preset;
+  std::filesystem::path path;
+};
+
+struct MethodConfig {
+  std::string name;
+};
+
+struct DataConfig {
+  std::filesystem::path path;
+  int64_t resolution = 32;
+  int64_t batch_size = 64;
+  bool flip = false;
+  std::vector<std::string> class_names;
+  std::optional<int64_t> max_samples;
+  int64_t workers = 1;
+};
+
+struct OptimizerConfig {
+  double learning_rate = 1e-4;
+  std::string schedule = "constant";
+  int64_t warmup_steps = 0;
+  double final_fraction = 0;
+  std::vector<double> betas = {0.9, 0.999};
+  double epsilon = 1e-8;
+  double weight_decay = 0.01;
+  std::vector<std::string> no_decay = {"*.bias", "*norm*", "*embedding*"};
+  double clip_norm = 1;
+};
+
+struct TrainConfig {
+  std::string name;
+  std::optional<int64_t> steps;
+  std::optional<double> epochs;
+  int64_t seed = 0;
+  std::string precision = "auto";
+  int64_t accumulate = 1;
+  bool recompute = false;
+  std::string device = "auto";
+  int64_t threads = 0;
+  int64_t max_skipped_steps = 5;
+};
+
+struct EmaConfig {
+  bool enabled = true;
+  double decay = 0.9999;
+  bool warmup = true;
+};
+
+struct ParallelConfig {
+  std::string sharding = "none";
+};
+
+struct CheckpointConfig {
+  int64_t every = 500;
+  int64_t keep = 3;
+};
+
+struct SampleConfig {
+  int64_t steps = 50;
+  double guidance = 1;
+};
+
+struct PreviewConfig {
+  int64_t every = 100;
+  int64_t count = 16;
+  std::vector<int64_t> labels;
+  std::optional<int64_t> steps;
+  int64_t seed = 0;
+  std::string weights = "ema";
+  int64_t trajectory_frames = 12;
+};
+
+void describe(Binder& binder, ModelConfig& model);
+void describe(Binder& binder, MethodConfig& method);
+void describe(Binder& binder, DataConfig& data);
+void describe(Binder& binder, OptimizerConfig& optimizer);
+void describe(Binder& binder, TrainConfig& train);
+void describe(Binder& binder, EmaConfig& ema);
+void describe(Binder& binder, ParallelConfig& parallel);
+void describe(Binder& binder, CheckpointConfig& checkpoint);
+void describe(Binder& binder, SampleConfig& sample);
+void describe(Binder& binder, PreviewConfig& preview);
+
+/// The shared keys and those of `family`.
+Schema make_schema(const Catalog& catalog, const FamilySpec& family);
+
+}  // namespace calotype

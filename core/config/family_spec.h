@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/config/settings.h"
+
+namespace calotype {
+
+/// What programs without LibTorch need to know of a model family.
+struct FamilySpec {
+  std::string name;   ///< the value of `model.family`
+  std::string title;  ///< as its authors write it
+  std::vector<std::string> presets;
+  std::vector<std::string> methods;  ///< the first is the default
+
+  /// Adds the family's own keys to the `model`, `method` and `sample` sections.
+  std::function<void(Schema&)> add_fields;
+  /// Changes defaults to suit the family and the chosen preset.
+  std::function<void(Settings&)> apply_defaults;
+  /// Checks rules that span several keys.
+  std::function<void(const Settings&, std::vector<Problem>&)> validate;
+  /// Whether a published folder or weights file is one of this family's.
+  std::function<bool(const std::filesystem::path&)> recognises;
+};
+
+struct Catalog {
+  std::vector<FamilySpec> families;
+  /// The name of the family of a run, a checkpoint or a published model. Throws InputError if there is none.
+  std::function<std::string(const std::filesystem::path&)> identify;
+
+  const FamilySpec* find(const std::string& name) const;
+};
+
+}  // namespace calotype

@@ -1,0 +1,135 @@
+#include "core/config/yaml_text.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <cctype>
+#include <iomanip>
+#include <set>
+
+#include "core/base/text.h"
+
+namespace calotype {
+namespace {
+
+// Aliases can multiply a short file without end.
+constexpr int kMostYamlValues = 100'000;
+constexpr int kDeepestYaml = 16;
+
+TypedValue convert_node(const YAML::Node& node, int depth, int& values_left) {
+  TypedValue value{.line = node.Mark().line + 1};
+  if (depth > kDeepestYaml || --values_left < 0) {
+    throw YamlError("this is too large or too deeply nested to be a config", value.line);
+  }
+  if (node.IsScalar()) {
+    value.kind = TypedValue::Kind::Scalar;
+    value.text = node.Scalar();
+  } else if (node.IsSequence()) {
+    value.kind = TypedValue::Kind::List;
+    for (const auto& item : node) value.items.push_back(convert_node(item, depth + 1, values_left));
+  } else if (node.IsMap()) {
+    value.kind = TypedValue::Kind::Mapping;
+    for (const auto& pair : node) {
+      TypedValue& item = value.items.emplace_back(convert_node(pair.second, depth + 1, values_left));
+      item.name = pair.first.IsScalar() ? pair.first.Scalar() : "?";
+      item.line = pair.first.Mark().line + 1;
+    }
+  }
+  return value;
+}
+
+/// yaml-cpp knows LF and CRLF, but not the bare CR of old Mac files.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+/// The number of the first line whose indentation holds `character`, or 0.
+int line_indented_with(const std::string& text, std::string_view character) {
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    const size_t first = line.find_first_not_of(' ');
+    const std::string_view content = trim(line);
+    if (content.empty() || content.starts_with('#')) continue;
+    if (line.compare(first, character.size(), character) == 0) return number;
+  }
+  return 0;
+}
+
+bool needs_quotes(const std::string& text) {
+  static const std::set<std::string> kWords = {"",   "true", "false", "yes", "no",
+                                               "on", "off",  "y",     "n",   "null"};
+  if (kWords.contains(lower_ascii(text))) return true;
+  const bool starts_plainly = std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '/';
+  return !starts_plainly || !std::ranges::all_of(text, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.' || letter == '/';
+  });
+}
+
+std::string double_quoted(const std::string& text) {
+  std::string result = "\"";
+  for (const char letter : text) {
+    const int byte = static_cast<unsigned char>(letter);
+    if (letter == '"' || letter == '\\') result += '\\';
+    if (byte < 0x20 || byte == 0x7f) {
+      result += cat("\\x", std::hex, std::setfill('0'), std::setw(2), byte);
+    } else {
+      result += letter;
+    }
+  }
+  return result + '"';
+}
+
+}  // namespace
+
+TypedValue parse_yaml(const std::string& text) {
+  // These two would otherwise be reported far from their cause, or be taken for part of a key.
+  if (const int line = line_indented_with(text, "\t")) {
+    throw YamlError("this line is indented with a tab; YAML needs spaces", line);
+  }
+  if (const int line = line_indented_with(text, "\xC2\xA0")) {
+    throw YamlError(
+        "this line is indented with non-breaking spaces, as web pages paste them; type plain ones", line);
+  }
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(with_line_feeds(text));
+    TypedValue result;
+    int values_left = kMostYamlValues;
+    for (const YAML::Node& document : documents) {
+      if (document.IsNull()) continue;
+      if (result.kind != TypedValue::Kind::Nothing) {
+        throw YamlError("a second YAML document starts here; remove the `---` above it",
+                        document.Mark().line + 1);
+      }
+      result = convert_node(document, 0, values_left);
+    }
+    return result;
+  } catch (const YAML::Exception& error) {
+    throw YamlError(
+        cat("not valid YAML (", printable(error.msg),
+            "). Check the indentation and brackets, and put text that holds `: ` or `\\` in 'single quotes'"),
+        error.mark.line + 1);
+  }
+}
+
+std::string to_yaml_value(const Json& value) {
+  if (value.is_string()) {
+    const auto& text = value.get_ref<const std::string&>();
+    return needs_quotes(text) ? double_quoted(text) : text;
+  }
+  if (value.is_structured()) {
+    std::vector<std::string> items;
+    for (const auto& [name, item] : value.items()) {
+      items.push_back((value.is_object() ? name + ": " : "") + to_yaml_value(item));
+    }
+    return value.is_object() ? cat("{", join(items, ", "), "}") : cat("[", join(items, ", "), "]");
+  }
+  std::string text = value.dump();
+  if (value.is_number_float() && text.find('.') == std::string::npos && text.find('e') != std::string::npos) {
+    text.insert(text.find('e'), ".0");
+  }
+  return text;
+}
+
+}  // namespace calotype

@@ -1,0 +1,139 @@
+#include "core/families/nit/spec.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/formats/safetensors.h"
+
+namespace calotype::nit {
+namespace {
+
+void add_nit_fields(Schema& schema) {
+  add_fields<NetworkOptions>(schema, "model");
+  add_fields<FlowOptions>(schema, "method");
+  add_fields<SolverOptions>(schema, "sample");
+}
+
+void apply_nit_defaults(Settings& settings) {
+  // The authors' optimiser, which decays every parameter.
+  settings.set_default("optimizer.betas", {0.9, 0.95});
+  settings.set_default("optimizer.epsilon", 1e-6);
+  settings.set_default("optimizer.no_decay", Json::array());
+  if (settings.get("model.preset") == "tiny") {
+    settings.set_default("optimizer.learning_rate", 1e-3);
+    settings.set_default("sample.steps", 20);
+  }
+  settings.set_default("sample.guidance", settings.get("method.class_dropout") > 0 ? 2.0 : 1.0);
+}
+
+void validate_nit(const Settings& settings, std::vector<Problem>& problems) {
+  const auto network = settings.section<NetworkOptions>("model");
+  if (const Json& preset = settings.get("model.preset"); preset.is_string()) {
+    if (const std::string fault = network.applied_to(preset_architecture(preset)).fault(); !fault.empty()) {
+      problems.push_back(
+          settings.problem(network.heads ? "model.heads" : "model.width", "does not fit: " + fault));
+    }
+  }
+  const auto solver = settings.section<SolverOptions>("sample");
+  if (solver.guidance_low > solver.guidance_high) {
+    problems.push_back(settings.problem("sample.guidance_low",
+                                        cat("must be at most guidance_high, ", solver.guidance_high)));
+  }
+  if (settings.get("method.class_dropout") == 0 && settings.get("sample.guidance") > 1) {
+    problems.push_back(settings.problem(
+        "sample.guidance",
+        "must be 1 when method.class_dropout is 0, as guidance needs a model trained without labels too"));
+  }
+}
+
+bool is_nit(const fs::path& path) {
+  try {
+    const StoredTensors tensors =
+        read_safetensors(fs::is_directory(path) ? path / "model.safetensors" : path).tensors;
+    return tensors.contains("y_embedder.embedding_table.weight") &&
+           tensors.contains("blocks.0.attn.qkv.weight") &&
+           !tensors.contains("pos_embed");  // DiT and SiT have the same names, and a position table
+  } catch (const InputError&) {
+    if (path.extension() == ".safetensors" || fs::exists(path / "model.safetensors")) throw;
+    return false;
+  }
+}
+
+}  // namespace
+
+Architecture NetworkOptions::applied_to(Architecture base) const {
+  base.depth = depth.value_or(base.depth);
+  base.encoder_depth = std::min(base.encoder_depth, base.depth);
+  base.hidden_size = width.value_or(base.hidden_size);
+  base.num_heads = heads.value_or(base.num_heads);
+  if (!positions.empty()) base.positions = positions;
+  return base;
+}
+
+void describe(Binder& binder, NetworkOptions& network) {
+  binder.field("depth", network.depth)
+      .between(1, 1000)
+      .fixed()
+      .help("Transformer blocks, in place of the preset's.");
+  binder.field("width", network.width)
+      .between(4, 65536)
+      .fixed()
+      .help("Channels of a token, in place of the preset's.");
+  binder.field("heads", network.heads)
+      .between(1, 1024)
+      .fixed()
+      .help("Attention heads, in place of the preset's. The width must be a multiple of four times this.");
+  binder.field("positions", network.positions)
+      .choices({"published", "grid"})
+      .fixed()
+      .help(
+          "Rotary coordinates: the authors', which follow the picture only when it is square, or true rows "
+          "and columns. "
+          "Unset, `tiny` uses `grid` and other sizes `published`.");
+  binder.field("pixel_patch", network.pixel_patch)
+      .between(1, 64)
+      .fixed()
+      .help("Side, in pixels, of the square that becomes one token when training on raw pixels. Unset, 4.");
+}
+
+void describe(Binder& binder, FlowOptions& flow) {
+  binder.field("class_dropout", flow.class_dropout)
+      .between(0, 1)
+      .help("The share of samples trained without their label, which guidance needs.");
+  binder.field("time_mean", flow.time_mean)
+      .label("Noise level mean")
+      .between(-10, 10)
+      .help("Mean of the logit of the training noise level. Higher spends more steps on noisier pictures.");
+  binder.field("time_std", flow.time_std)
+      .label("Noise level spread")
+      .between(0, 10)
+      .help("Standard deviation of the logit of the training noise level.");
+  binder.field("direction_weight", flow.direction_weight)
+      .at_least(0)
+      .help("Weight of the loss on the velocity's direction, beside its squared error.");
+}
+
+void describe(Binder& binder, SolverOptions& solver) {
+  binder.field("solver", solver.solver)
+      .choices({"ode", "heun", "sde"})
+      .help("Euler steps, Heun's second-order steps at twice the cost, or Euler steps with fresh noise.");
+  binder.field("guidance_low", solver.guidance_low)
+      .between(0, 1)
+      .help("The lowest noise level that is guided.");
+  binder.field("guidance_high", solver.guidance_high)
+      .between(0, 1)
+      .help(
+          "The highest noise level that is guided. Leaving the noisiest steps unguided keeps more variety.");
+}
+
+FamilySpec spec() {
+  return {.name = "nit",
+          .title = "NiT",
+          .presets = preset_names(),
+          .methods = {"flow"},
+          .add_fields = add_nit_fields,
+          .apply_defaults = apply_nit_defaults,
+          .validate = validate_nit,
+          .recognises = is_nit};
+}
+
+}  // namespace calotype::nit

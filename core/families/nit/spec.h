@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/config/family_spec.h"
+#include "core/families/nit/architecture.h"
+
+// NiT's own settings.
+namespace calotype::nit {
+
+struct NetworkOptions {
+  std::optional<int64_t> depth;
+  std::optional<int64_t> width;
+  std::optional<int64_t> heads;
+  std::string positions;
+  std::optional<int64_t> pixel_patch;
+
+  /// `base` with the sizes that were given.
+  Architecture applied_to(Architecture base) const;
+};
+
+struct FlowOptions {
+  double class_dropout = 0.1;
+  double time_mean = 0;
+  double time_std = 1;
+  double direction_weight = 1;
+};
+
+struct SolverOptions {
+  std::string solver = "ode";
+  double guidance_low = 0;
+  double guidance_high = 1;
+};
+
+void describe(Binder& binder, NetworkOptions& network);
+void describe(Binder& binder, FlowOptions& flow);
+void describe(Binder& binder, SolverOptions& solver);
+
+FamilySpec spec();
+
+}  // namespace calotype::nit

@@ -1,0 +1,20 @@
+#include "core/media/vips_runtime.h"
+
+#include <vips/vips.h>
+
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+namespace calotype {
+
+void start_vips() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    if (VIPS_INIT("calotype") != 0) throw std::runtime_error(std::string("libvips: ") + vips_error_buffer());
+    vips_concurrency_set(1);  // callers work on several pictures at once
+    vips_cache_set_max(0);    // its cache is keyed by name, so it would serve a file's old content
+  });
+}
+
+}  // namespace calotype

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/run/run_folder.h"
+
+namespace calotype {
+
+/// One picture of a grid. File names are relative to the preview's folder.
+struct PreviewSample {
+  std::string file;
+  std::string caption;  ///< the class name or the prompt
+  /// Filmstrips: one frame of equal width for each of the index's `frames`, left to right. Empty if not
+  /// recorded.
+  std::string state_strip;     ///< the noisy state
+  std::string estimate_strip;  ///< the estimate of the clean picture
+};
+
+struct TrajectoryFrame {
+  int64_t step = 0;        ///< denoising steps done before it; the last frame is the finished picture
+  double noise_level = 0;  ///< 1 is pure noise, 0 is clean
+};
+
+/// previews/step-N/index.json
+struct PreviewIndex {
+  int64_t step = 0;
+  int64_t attempt = 0;
+  int64_t seed = 0;
+  std::string weights;  ///< "ema" or "live"
+  int64_t columns = 1;  ///< of grid.png
+  std::vector<PreviewSample> samples;
+  std::vector<TrajectoryFrame> frames;
+
+  void write(const fs::path& folder) const;
+  /// Nothing if it is missing or damaged.
+  static std::optional<PreviewIndex> read(const fs::path& folder);
+};
+
+fs::path preview_folder(const RunFolder& run, int64_t step);
+
+}  // namespace calotype

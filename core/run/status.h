@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/run/liveness.h"
+
+namespace calotype {
+
+/// A run as seen from outside: the last heartbeat, with its state corrected by the lock.
+struct RunStatus : Heartbeat {
+  fs::path path;
+  std::string id;
+  double created = 0;
+  bool responsive = true;                  ///< false if the process lives but its heartbeat has stopped
+  std::optional<int64_t> checkpoint_step;  ///< the newest
+
+  Json to_json() const;
+};
+
+/// Reads only small files, however long the run. Throws InputError if run.json cannot be read.
+RunStatus read_status(const RunFolder& run);
+
+/// Every known run, newest first. One that cannot be read is listed as failed, with the reason.
+std::vector<RunStatus> list_runs();
+
+}  // namespace calotype

@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+add_custom_target(tests)
+
+calotype_library(test_support SOURCES support/process.cpp support/workspace.cpp PUBLIC calotype_base)
+target_compile_definitions(calotype_test_support PRIVATE CALOTYPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# calotype_test(NAME [TENSORS] [PROGRAMS] SOURCES ... [LIBRARIES ...] [LABELS ...])
+# One GoogleTest program, NAME_tests. PROGRAMS marks tests that run `calotype`.
+function(calotype_test name)
+  cmake_parse_arguments(ARG "TENSORS;PROGRAMS" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  add_executable(${name}_tests ${ARG_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE calotype_test_support GTest::gtest_main GTest::gmock ${ARG_LIBRARIES})
+  if(ARG_TENSORS)
+    calotype_use_tensors(${name}_tests)
+  else()
+    target_compile_options(${name}_tests PRIVATE -O0) # compiling a test takes longer than running it
+  endif()
+  if(ARG_PROGRAMS)
+    add_dependencies(${name}_tests calotype calotype-worker)
+  endif()
+  add_dependencies(tests ${name}_tests)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 1200)
+endfunction()
+
+# Every folder here with a CMakeLists.txt holds the tests of its namesake.
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
