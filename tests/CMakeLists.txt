@@ -3,6 +3,9 @@ add_custom_target(tests)
 
 calotype_library(test_support SOURCES support/process.cpp support/workspace.cpp PUBLIC calotype_base)
 target_compile_definitions(calotype_test_support PRIVATE CALOTYPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+calotype_library(tensor_test_support TENSORS
+  SOURCES support/tensors.cpp
+  PUBLIC calotype_test_support calotype_nn GTest::gtest)
 
 # calotype_test(NAME [TENSORS] [PROGRAMS] SOURCES ... [LIBRARIES ...] [LABELS ...])
 # One GoogleTest program, NAME_tests. PROGRAMS marks tests that run `calotype`.
@@ -12,6 +15,7 @@ function(calotype_test name)
   target_link_libraries(${name}_tests PRIVATE calotype_test_support GTest::gtest_main GTest::gmock ${ARG_LIBRARIES})
   if(ARG_TENSORS)
     calotype_use_tensors(${name}_tests)
+    target_link_libraries(${name}_tests PRIVATE calotype_tensor_test_support)
   else()
     target_compile_options(${name}_tests PRIVATE -O0) # compiling a test takes longer than running it
   endif()

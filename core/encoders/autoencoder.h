@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/base/json.h"
+#include "core/nn/weights.h"
+
+namespace calotype {
+
+/// Maps pictures to the latents that a generator works on, and back. Both take tensors on any device and in
+/// any dtype, and return fp32.
+class Autoencoder : public Module {
+ public:
+  virtual int64_t image_channels() const = 0;
+  virtual int64_t latent_channels() const = 0;
+  /// Pixels along the side of one latent cell.
+  virtual int64_t compression() const = 0;
+
+  /// [n, image_channels, H, W] in [-1, 1] -> [n, latent_channels, H / f, W / f], scaled for the generator.
+  virtual Tensor encode(const Tensor& pixels) const = 0;
+  virtual Tensor decode(const Tensor& latents) const = 0;
+};
+
+/// Opens the autoencoder that a model's description names, such as {"type": "pixels", "channels": 1, "patch":
+/// 4}. Throws InputError.
+std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement);
+
+}  // namespace calotype

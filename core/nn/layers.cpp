@@ -1,0 +1,51 @@
+#include "core/nn/layers.h"
+
+namespace calotype {
+
+Linear::Linear(int64_t inputs, int64_t outputs, LinearOptions options)
+    : weight_(add_parameter("weight", {outputs, inputs}, options.init)),
+      bias_(options.bias ? &add_parameter("bias", {outputs}) : nullptr) {}
+
+Tensor Linear::forward(const Tensor& x) const {
+  return at::linear(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor());
+}
+
+PatchProjection::PatchProjection(int64_t channels, int64_t patch_size, int64_t outputs)
+    : weight_(add_parameter("weight", {outputs, channels, patch_size, patch_size}, Init::xavier())),
+      bias_(add_parameter("bias", {outputs})) {}
+
+Tensor PatchProjection::forward(const Tensor& patches) const {
+  return at::linear(patches.flatten(1), weight_.like(patches).flatten(1), bias_.like(patches));
+}
+
+LayerNorm::LayerNorm(int64_t width, double epsilon)
+    : epsilon_(epsilon),
+      weight_(add_parameter("weight", {width}, Init::constant(1))),
+      bias_(add_parameter("bias", {width})) {}
+
+Tensor LayerNorm::forward(const Tensor& x) const {
+  return at::layer_norm(x, weight_.shape, weight_.like(x), bias_.like(x), epsilon_);
+}
+
+Embedding::Embedding(int64_t rows, int64_t width, Init init)
+    : weight_(add_parameter("weight", {rows, width}, init)) {}
+
+Tensor Embedding::forward(const Tensor& indices) const {
+  return at::embedding(weight_.value, indices);
+}
+
+Tensor modulated_layer_norm(const Tensor& x, const Tensor& shift, const Tensor& scale, double epsilon) {
+  return at::addcmul(shift, at::layer_norm(x, {x.size(-1)}, {}, {}, epsilon), scale + 1);
+}
+
+Tensor to_patches(const Tensor& image, int64_t patch_size) {
+  const Tensor cut = image.unflatten(2, {-1, patch_size}).unflatten(1, {-1, patch_size});  // [C, h, p, w, p]
+  return cut.permute({1, 3, 0, 2, 4}).flatten(0, 1);
+}
+
+Tensor from_patches(const Tensor& patches, int64_t rows, int64_t columns) {
+  const Tensor grid = patches.unflatten(0, {-1, rows, columns});  // [n, h, w, C, p, p]
+  return grid.permute({0, 3, 1, 4, 2, 5}).flatten(4, 5).flatten(2, 3);
+}
+
+}  // namespace calotype

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <ATen/ATen.h>
+
+#include <list>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/formats/stored_tensor.h"
+
+namespace calotype {
+
+using at::Tensor;
+using Tensors = std::vector<Tensor>;
+
+/// How a parameter starts when no weights are loaded into it.
+struct Init {
+  enum class Kind { Constant, Normal, XavierUniform };
+  Kind kind = Kind::Constant;
+  double scale = 0;
+
+  static Init constant(double value) { return {Kind::Constant, value}; }
+  static Init normal(double deviation) { return {Kind::Normal, deviation}; }
+  /// Of the parameter seen as a matrix, [shape[0], the rest].
+  static Init xavier() { return {Kind::XavierUniform, 1}; }
+};
+
+struct Parameter {
+  Shape shape;
+  Init init;
+  bool is_buffer = false;  ///< stored with the weights, but never trained
+  Tensor value;            ///< undefined until loaded or initialised
+
+  /// The value in the dtype that `x` is computed in. Gradients flow back to the stored dtype.
+  Tensor like(const Tensor& x) const { return value.to(x.scalar_type()); }
+};
+
+struct NamedParameter {
+  std::string name;
+  Parameter* parameter;
+};
+
+/// A tree of parameters under the names of a published checkpoint. Unlike torch::nn::Module it is built
+/// without storage, so a model of any size can be described at no cost, then filled one tensor at a time
+/// (weights.h).
+class Module {
+ public:
+  Module() = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  virtual ~Module() = default;
+
+  /// Parameters and buffers of the whole tree, in the order of their registration.
+  std::vector<NamedParameter> parameters();
+  int64_t parameter_count();
+  /// Frees the storage.
+  void unload();
+
+ protected:
+  Parameter& add_parameter(std::string name, Shape shape, Init init = {});
+  Parameter& add_buffer(std::string name, Shape shape, Init init = {});
+
+  /// `name` may hold dots: "blocks.3", "mlp.0".
+  template <class Child, class... Arguments>
+  Child& add(std::string name, Arguments&&... arguments) {
+    auto child = std::make_unique<Child>(std::forward<Arguments>(arguments)...);
+    Child& added = *child;
+    children_.emplace_back(std::move(name), std::move(child));
+    return added;
+  }
+
+ private:
+  void collect(const std::string& prefix, std::vector<NamedParameter>& found);
+
+  std::list<std::pair<std::string, Parameter>> parameters_;
+  std::vector<std::pair<std::string, std::unique_ptr<Module>>> children_;
+};
+
+}  // namespace calotype

@@ -1,0 +1,86 @@
+#include "core/nn/tensor_io.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace calotype {
+namespace {
+
+using TypePair = std::pair<DType, at::ScalarType>;
+constexpr std::array<TypePair, 15> kScalarTypes = {{{DType::F64, at::kDouble},
+                                                    {DType::F32, at::kFloat},
+                                                    {DType::F16, at::kHalf},
+                                                    {DType::BF16, at::kBFloat16},
+                                                    {DType::F8E4M3, at::kFloat8_e4m3fn},
+                                                    {DType::F8E5M2, at::kFloat8_e5m2},
+                                                    {DType::I64, at::kLong},
+                                                    {DType::I32, at::kInt},
+                                                    {DType::I16, at::kShort},
+                                                    {DType::I8, at::kChar},
+                                                    {DType::U64, at::kUInt64},
+                                                    {DType::U32, at::kUInt32},
+                                                    {DType::U16, at::kUInt16},
+                                                    {DType::U8, at::kByte},
+                                                    {DType::Bool, at::kBool}}};
+
+DType dtype_of(const Tensor& tensor) {
+  const auto* found = std::ranges::find(kScalarTypes, tensor.scalar_type(), &TypePair::second);
+  TORCH_CHECK(found != kScalarTypes.end(), "safetensors cannot hold ", tensor.scalar_type());
+  return found->first;
+}
+
+}  // namespace
+
+at::ScalarType scalar_type_of(DType type) {
+  return std::ranges::find(kScalarTypes, type, &TypePair::first)->second;
+}
+
+Tensor load_tensor(const StoredTensor& stored, at::Device device, std::optional<at::ScalarType> floats_as) {
+  const Tensor host = at::empty(stored.shape, scalar_type_of(stored.dtype));
+  if (!stored.bytes.empty()) std::memcpy(host.mutable_data_ptr(), stored.bytes.data(), stored.bytes.size());
+  if (stored.file && !stored.buffer) stored.file->release(stored.bytes);
+  return host.to(device,
+                 host.is_floating_point() ? floats_as.value_or(host.scalar_type()) : host.scalar_type());
+}
+
+TensorMap load_tensors(const fs::path& safetensors_file) {
+  TensorMap tensors;
+  for (const auto& [name, stored] : read_safetensors(safetensors_file).tensors)
+    tensors[name] = load_tensor(stored);
+  return tensors;
+}
+
+void save_tensors(const fs::path& safetensors_file, const TensorMap& tensors, const TextMap& metadata) {
+  std::vector<PendingTensor> pending;
+  for (const auto& [name, tensor] : tensors) {
+    pending.push_back({name, dtype_of(tensor), tensor.sizes().vec(), [source = tensor.detach()](File& file) {
+                         const Tensor host = source.cpu().contiguous();
+                         file.write({static_cast<const char*>(host.const_data_ptr()), host.nbytes()});
+                       }});
+  }
+  write_safetensors(safetensors_file, std::move(pending), metadata);
+}
+
+Tensor to_tensor(const Image& image) {
+  auto* pixels = const_cast<uint8_t*>(image.pixels.data());
+  const Tensor borrowed = at::from_blob(pixels, {image.height, image.width, image.channels}, at::kByte);
+  return borrowed.permute({2, 0, 1}).clone(at::MemoryFormat::Contiguous);
+}
+
+Image to_image(const Tensor& levels) {
+  const Tensor host = levels.cpu().permute({1, 2, 0}).contiguous();
+  const auto* first = host.const_data_ptr<uint8_t>();
+  return {static_cast<int>(host.size(1)), static_cast<int>(host.size(0)), static_cast<int>(host.size(2)),
+          std::vector<uint8_t>(first, first + host.numel())};
+}
+
+Tensor to_signed_unit(const Tensor& levels) {
+  return levels.to(at::kFloat) / 127.5 - 1;
+}
+
+Tensor to_levels(const Tensor& pixels) {
+  return ((pixels.to(at::kFloat) + 1) * 127.5).nan_to_num(0).clamp(0, 255).to(at::kByte);
+}
+
+}  // namespace calotype

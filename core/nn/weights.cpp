@@ -1,0 +1,97 @@
+#include "core/nn/weights.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+
+#include <cmath>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+
+namespace calotype {
+namespace {
+
+Tensor initial_value(const Parameter& parameter, uint64_t seed) {
+  const Tensor value = at::empty(parameter.shape, at::kFloat);
+  const at::Generator generator = at::detail::createCPUGenerator(seed);
+  switch (parameter.init.kind) {
+    case Init::Kind::Normal:
+      return value.normal_(0, parameter.init.scale, generator);
+    case Init::Kind::XavierUniform: {
+      const int64_t fans = value.size(0) + value.numel() / value.size(0);
+      const double bound = parameter.init.scale * std::sqrt(6.0 / static_cast<double>(fans));
+      return value.uniform_(-bound, bound, generator);
+    }
+    case Init::Kind::Constant:
+      break;
+  }
+  return value.fill_(parameter.init.scale);
+}
+
+}  // namespace
+
+std::string Mismatch::text() const {
+  std::vector<std::string> lines;
+  const auto list = [&](const char* kind, const std::vector<std::string>& names) {
+    if (!names.empty())
+      lines.push_back(cat("  ", kind, " (", names.size(), "): ", printable(join_some(names, 12))));
+  };
+  list("missing", missing);
+  list("unexpected", unexpected);
+  list("misshapen", misshapen);
+  return join(lines, "\n");
+}
+
+Mismatch compare_weights(Module& module, const StoredTensors& stored) {
+  Mismatch mismatch;
+  std::set<std::string> wanted;
+  for (const auto& [name, parameter] : module.parameters()) {
+    wanted.insert(name);
+    const auto found = stored.find(name);
+    if (found == stored.end()) {
+      mismatch.missing.push_back(name);
+    } else if (found->second.shape != parameter->shape) {
+      mismatch.misshapen.push_back(
+          cat(name, ": ", format_shape(found->second.shape), " instead of ", format_shape(parameter->shape)));
+    }
+  }
+  for (const auto& [name, tensor] : stored) {
+    if (!wanted.contains(name)) mismatch.unexpected.push_back(name);
+  }
+  return mismatch;
+}
+
+void load_weights(Module& module, const StoredTensors& stored, const Placement& placement,
+                  const std::string& source) {
+  if (const Mismatch mismatch = compare_weights(module, stored); !mismatch.empty()) {
+    throw InputError(cat(source, " does not hold the tensors that its config describes:\n", mismatch.text(),
+                         "\nCheck that the weights and the config belong together."));
+  }
+  load_fitting_weights(module, stored, placement);
+}
+
+Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const Placement& placement) {
+  for (const auto& [name, parameter] : module.parameters()) {
+    const auto found = stored.find(name);
+    if (found == stored.end() || found->second.shape != parameter->shape) continue;
+    parameter->value = load_tensor(found->second, placement.device, placement.dtype);
+  }
+  return compare_weights(module, stored);
+}
+
+void initialize_weights(Module& module, int64_t seed, const Placement& placement) {
+  for (const auto& [name, parameter] : module.parameters()) {
+    if (parameter->value.defined()) continue;
+    parameter->value =
+        initial_value(*parameter, RandomStream(seed, name).next()).to(placement.device, placement.dtype);
+  }
+}
+
+TensorMap weights_of(Module& module) {
+  TensorMap weights;
+  for (const auto& [name, parameter] : module.parameters()) weights[name] = parameter->value;
+  return weights;
+}
+
+}  // namespace calotype

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/nn/tensor_io.h"
+
+// Giving a module's parameters their storage.
+namespace calotype {
+
+struct Placement {
+  at::Device device = at::kCPU;
+  at::ScalarType dtype = at::kFloat;
+};
+
+/// How stored tensors differ from what a module has.
+struct Mismatch {
+  std::vector<std::string> missing;
+  std::vector<std::string> unexpected;
+  std::vector<std::string> misshapen;  ///< "name: [stored] instead of [wanted]"
+
+  bool empty() const { return missing.empty() && unexpected.empty() && misshapen.empty(); }
+  /// An indented line for each kind.
+  std::string text() const;
+};
+
+Mismatch compare_weights(Module& module, const StoredTensors& stored);
+
+/// Loads every parameter, or throws an InputError that names `source` and lists the mismatch.
+void load_weights(Module& module, const StoredTensors& stored, const Placement& placement,
+                  const std::string& source);
+
+/// Loads the parameters that fit, leaves the others as they are, and says which those were.
+Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const Placement& placement);
+
+/// Gives every parameter that has no value its initial one, which depends only on the seed and its name.
+void initialize_weights(Module& module, int64_t seed, const Placement& placement);
+
+TensorMap weights_of(Module& module);
+
+}  // namespace calotype

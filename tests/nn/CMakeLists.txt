@@ -1,0 +1,1 @@
+calotype_test(nn TENSORS SOURCES attention_test.cpp block_runner_test.cpp weights_test.cpp)
