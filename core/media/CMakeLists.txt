@@ -1,5 +1,7 @@
-pkg_check_modules(VIPS REQUIRED IMPORTED_TARGET vips-cpp)
+pkg_check_modules(VIPS REQUIRED IMPORTED_TARGET GLOBAL vips-cpp>=8.12)
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil libswscale)
 calotype_library(media
-  SOURCES image_writer.cpp vips_runtime.cpp
+  SOURCES clip.cpp clip_reader.cpp image_ops.cpp image_writer.cpp media_file.cpp picture.cpp timeline.cpp
+          vips_runtime.cpp
   PUBLIC calotype_base
-  PRIVATE PkgConfig::VIPS)
+  PRIVATE PkgConfig::VIPS PkgConfig::FFMPEG)

@@ -14,6 +14,9 @@ void start_vips() {
     if (VIPS_INIT("calotype") != 0) throw std::runtime_error(std::string("libvips: ") + vips_error_buffer());
     vips_concurrency_set(1);  // callers work on several pictures at once
     vips_cache_set_max(0);    // its cache is keyed by name, so it would serve a file's old content
+    // Its warnings name no file. What matters is reported by our callers.
+    const GLogFunc ignore = [](const gchar*, GLogLevelFlags, const gchar*, gpointer) {};
+    g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, ignore, nullptr);
   });
 }
 

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/data/sources/inspector.h"
+#include "core/data/sources/labels.h"
+#include "core/data/sources/sample_index.h"
+#include "core/data/sources/scan_options.h"
+
+namespace calotype {
+
+struct Scan {
+  SampleIndex index;
+  ScanFindings findings;
+};
+
+/// A file that a source proposes as a sample. Paths are relative to its container, or absolute.
+struct Candidate {
+  uint32_t container = 0;
+  std::string name;
+  uint64_t offset = 0;  ///< in an archive, like the next two
+  uint32_t length = 0;
+  uint32_t member = 0;
+  std::string caption_file;
+  std::string caption;  ///< used if there is no caption file, or it is empty
+  std::string mask_file;
+  Label label;
+  double repeats = 1;
+  bool held_out = false;
+};
+
+/// Takes what one source proposes, examines it on several threads, and files it under samples or skipped, in
+/// the order proposed. It holds a few thousand candidates at a time.
+class Collector {
+ public:
+  Collector(int source, const ScanOptions& options, Scan& scan, LabelBook& labels);
+
+  const ScanOptions& options() const { return options_; }
+  const SourceOptions& source() const { return options_.sources[source_]; }
+  ScanFindings& findings() { return scan_.findings; }
+
+  uint32_t add_container(Container container);
+  void add(Candidate candidate);
+  /// For a picture that is already in memory and so needs no examining.
+  void add_decoded(const Candidate& candidate, const MediaFacts& media);
+  void skip(const std::string& file, const std::string& reason);
+  void recognise(const std::string& kind) { findings().kinds[source_].insert(kind); }
+  /// Whether `data.max_samples` is reached, so that the source can stop.
+  bool full() const;
+  /// Reports progress, which is also the user's chance to stop.
+  void pulse(size_t pending_done = 0) const;
+
+  /// Examines what is pending. `finished` is false when the scan is being abandoned.
+  void close(bool finished);
+
+ private:
+  struct Examined;
+
+  Examined examine(const Candidate& candidate, const std::stop_token& stop);
+  void file_sample(const Candidate& candidate, const MediaFacts& media, const Examined& examined);
+  void flush();
+
+  int source_;
+  const ScanOptions& options_;
+  Scan& scan_;
+  LabelBook& labels_;
+  Inspector inspector_;
+  std::vector<Candidate> pending_;
+};
+
+}  // namespace calotype

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/data/sources/collector.h"
+
+namespace calotype {
+
+inline constexpr int kDeepestFolder = 64;
+
+/// Reads a tree of pictures and clips with whatever goes with them: caption files, masks, metadata tables,
+/// class folders, kohya's N_name folders, train and validation folders, and shards.
+void scan_folder(const fs::path& root, Collector& collector);
+
+/// Reads one picture or clip, with its caption and mask.
+void scan_single_file(const fs::path& path, Collector& collector);
+
+/// Reads a JSONL or CSV list, whose paths may lead anywhere.
+void scan_list(const fs::path& path, Collector& collector);
+
+}  // namespace calotype

@@ -1,0 +1,66 @@
+#include "core/data/sources/sample_index.h"
+
+#include <array>
+#include <bit>
+
+#include "core/base/hash.h"
+#include "core/base/text.h"
+
+namespace calotype {
+
+void SampleIndex::add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask) {
+  sample.texts = pool_.size();
+  for (const std::string_view text : {name, caption, mask}) pool_.append(text).push_back('\0');
+  samples.push_back(sample);
+}
+
+void SampleIndex::shrink_to_fit() {
+  samples.shrink_to_fit();
+  pool_.shrink_to_fit();
+}
+
+std::string_view SampleIndex::text(const Sample& sample, int which) const {
+  std::string_view text = &pool_[sample.texts];
+  for (; which > 0; --which) text = text.data() + text.size() + 1;
+  return text;
+}
+
+std::string SampleIndex::name(const Sample& sample) const {
+  const Container& container = containers[sample.container];
+  if (container.kind == Container::Kind::Idx) return cat(container.name, "#", sample.member);
+  if (container.kind == Container::Kind::Archive) return cat(container.name, "/", text(sample, 0));
+  return std::string(text(sample, 0));
+}
+
+FileSlice SampleIndex::file(const Sample& sample) const {
+  const Container& container = containers[sample.container];
+  if (container.kind == Container::Kind::Folder) return {container.path / text(sample, 0)};
+  return {container.path, sample.offset, sample.length};
+}
+
+fs::path SampleIndex::mask_file(const Sample& sample) const {
+  return containers[sample.container].path / text(sample, 2);
+}
+
+uint64_t SampleIndex::fingerprint() const {
+  uint64_t hash = 0;
+  for (const Sample& sample : samples) {
+    const std::array<uint64_t, 6> facts = {sample.media.content,
+                                           static_cast<uint64_t>(sample.media.tick),
+                                           sample.mask_content,
+                                           static_cast<uint64_t>(sample.label),
+                                           std::bit_cast<uint32_t>(sample.repeats),
+                                           sample.held_out ? 1U : 0U};
+    hash = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts}, hash);
+    hash = hash_bytes(caption(sample), hash);
+  }
+  return hash;
+}
+
+uint64_t SampleIndex::memory_bytes() const {
+  uint64_t bytes = samples.capacity() * sizeof(Sample) + pool_.capacity();
+  for (const Container& container : containers) bytes += container.array ? container.array->values.size() : 0;
+  return bytes;
+}
+
+}  // namespace calotype

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/formats/idx.h"
+#include "core/media/image_ops.h"
+#include "core/media/media_file.h"
+
+namespace calotype {
+
+/// What holds samples: a tree of files, a tar archive or an IDX array.
+struct Container {
+  enum class Kind { Folder, Archive, Idx };
+
+  Kind kind = Kind::Folder;
+  int source = 0;
+  fs::path path;     ///< of a compressed archive: its unpacked copy
+  std::string name;  ///< relative to the dataset; empty for a folder
+  std::shared_ptr<const IdxArray> array;
+};
+
+/// What a scan learns by decoding a picture, or a frame of a clip.
+struct MediaFacts {
+  uint64_t stamp = 0;    ///< SliceReader::stamp
+  uint64_t content = 0;  ///< SliceReader::hash
+  int64_t tick = 0;      ///< which frame
+  Size size;
+  bool is_frame = false;  ///< read by FFmpeg
+  bool has_alpha = false;
+  uint16_t frame = 0;   ///< its place among those taken from the clip
+  uint32_t frames = 1;  ///< how many were taken
+};
+
+/// One picture. It holds no pointers, and its texts lie in the index's pool, to keep millions of them small.
+struct Sample {
+  MediaFacts media;
+  uint64_t mask_content = 0;  ///< 0 without a mask file
+  uint64_t offset = 0;        ///< in its archive
+  uint64_t texts = 0;
+  uint32_t length = 0;  ///< in its archive
+  uint32_t member = 0;  ///< its place in its archive or array
+  uint32_t container = 0;
+  int32_t label = -1;
+  float repeats = 1;
+  bool held_out = false;
+};
+
+struct SkippedFile {
+  int source = 0;
+  std::string file;  ///< relative to the dataset
+  std::string reason;
+
+  bool operator==(const SkippedFile&) const = default;
+};
+
+/// What a scan found besides samples.
+struct ScanFindings {
+  std::vector<std::set<std::string>> kinds;  ///< for each source: "class folders", "metadata.csv"...
+  std::vector<SkippedFile> skipped;
+  std::map<std::string, int64_t> other_files;  ///< by extension: those that are no picture, caption or mask
+  int64_t legacy_texts = 0;                    ///< files that were not Unicode
+  int64_t several_line_captions = 0;
+};
+
+/// All that training keeps in memory of a dataset.
+class SampleIndex {
+ public:
+  std::vector<Container> containers;
+  std::vector<Sample> samples;
+  std::vector<std::string> class_names;  ///< one for each label; none if no sample is labelled
+
+  void add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask);
+  void shrink_to_fit();
+
+  /// Relative to the dataset: "cats/a.jpg", "shard-0.tar/a.jpg" or "train-images-idx3-ubyte#7".
+  std::string name(const Sample& sample) const;
+  std::string_view caption(const Sample& sample) const { return text(sample, 1); }
+  FileSlice file(const Sample& sample) const;
+  fs::path mask_file(const Sample& sample) const;
+
+  /// Covers all that training sees: pictures, masks, captions, labels, repeats, the split and the order.
+  uint64_t fingerprint() const;
+  uint64_t memory_bytes() const;
+
+ private:
+  std::string_view text(const Sample& sample, int which) const;
+
+  std::string pool_;  ///< for each sample: name, caption and mask, each ended by a zero
+};
+
+}  // namespace calotype

@@ -1,0 +1,48 @@
+#include "core/data/sources/sample_reader.h"
+
+#include <array>
+
+#include "core/base/text.h"
+#include "core/media/clip.h"
+
+namespace calotype {
+namespace {
+
+void expect_unchanged(bool unchanged) {
+  if (!unchanged) throw UnusableFile("it changed after the run started");
+}
+
+Picture read_media(const FileSlice& slice, const MediaFacts& facts, const DecodeOptions& options) {
+  const SliceReader file(slice);
+  if (facts.is_frame || sniff_picture(file.read(0, kSignatureBytes)) == PictureFormat::Bmp) {
+    expect_unchanged(file.stamp() == facts.stamp || file.hash() == facts.content);
+    return decode_frames(file, std::array{facts.tick}, options.background).front();
+  }
+  const std::string bytes = file.read_all(kLargestPictureFile);
+  expect_unchanged(hash_content(bytes) == facts.content);
+  return decode_picture(bytes, options);
+}
+
+}  // namespace
+
+Picture read_picture(const SampleIndex& index, const Sample& sample, const DecodeOptions& options) {
+  const auto& array = index.containers[sample.container].array;
+  if (!array) return read_media(index.file(sample), sample.media, options);
+  const Size size = sample.media.size;
+  const int64_t length = std::ssize(array->values) / array->shape[0];
+  const auto first = array->values.begin() + sample.member * length;
+  return {{size.width, size.height, static_cast<int>(length / size.area()), {first, first + length}}};
+}
+
+std::optional<Image> read_mask(const SampleIndex& index, const Sample& sample, std::optional<Size> wanted) {
+  if (sample.mask_content == 0) return std::nullopt;
+  const fs::path path = index.mask_file(sample);
+  try {
+    const Picture mask = read_media({path}, {.content = sample.mask_content}, {{0, 0, 0}, wanted});
+    return take_channels(mask.colour, 0, 1);
+  } catch (const UnusableFile& error) {
+    throw UnusableFile(cat("its mask ", path.filename().string(), ": ", error.what()));
+  }
+}
+
+}  // namespace calotype

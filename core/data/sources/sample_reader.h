@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "core/data/sources/sample_index.h"
+#include "core/media/picture.h"
+
+namespace calotype {
+
+/// A sample's picture. Throws UnusableFile if it is gone, or is no longer what the scan saw. Thread-safe.
+Picture read_picture(const SampleIndex& index, const Sample& sample, const DecodeOptions& options);
+
+/// Its mask file as one channel (the red one), where white trains and black does not. Likewise.
+std::optional<Image> read_mask(const SampleIndex& index, const Sample& sample, std::optional<Size> wanted);
+
+}  // namespace calotype

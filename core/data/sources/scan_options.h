@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/data/sources/text_decoding.h"
+
+namespace calotype {
+
+/// How far a long task has come. `total` is 0 while it is unknown.
+struct TaskProgress {
+  std::string task;
+  int64_t done = 0;
+  int64_t total = 0;
+};
+
+/// Called often, on the thread that began the task. It may throw, to abandon the task.
+using ReportProgress = std::function<void(const TaskProgress&)>;
+
+struct SourceOptions {
+  fs::path path;
+  fs::path masks;  ///< a folder of masks named like the pictures
+  double repeats = 1;
+  bool held_out = false;
+};
+
+struct ScanOptions {
+  std::vector<SourceOptions> sources;
+  CaptionLines caption_lines = CaptionLines::First;
+  std::string caption_column;
+  std::string text_encoding = "windows-1252";
+  std::vector<std::string> class_names;
+  bool folder_repeats = true;
+  int64_t clip_frames = 1;
+  double validation_fraction = 0;
+  std::optional<int64_t> max_samples;
+
+  fs::path cache_folder;    ///< for what was learnt of each file, and for unpacked shards
+  bool read_again = false;  ///< decode even the files that are known and unchanged
+  int threads = 1;
+  ReportProgress progress;
+};
+
+}  // namespace calotype

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+// Which frames of a clip are used. Everything goes by timestamps, never by a nominal frame rate.
+namespace calotype {
+
+/// When each frame of a clip appears.
+struct Timeline {
+  std::vector<int64_t> ticks;  ///< ascending timestamps, one a frame
+  int64_t end = 0;             ///< when the last frame disappears
+  double tick_seconds = 0;
+
+  double seconds() const { return static_cast<double>(end - ticks.front()) * tick_seconds; }
+  /// The timestamp of the frame on screen `time` seconds into the clip.
+  int64_t frame_at(double time) const;
+};
+
+/// The clip as it would play at `rate` frames a second: output frame i is the one on screen at i / rate.
+std::vector<int64_t> resample_frames(const Timeline& timeline, double rate);
+
+/// For a model of still pictures: the frames at the middles of `count` equal spans, without repeats.
+std::vector<int64_t> spread_frames(const Timeline& timeline, int64_t count);
+
+enum class WindowRule {
+  Head,     ///< one window at the start
+  Chunk,    ///< windows end to end
+  Slide,    ///< a window every `stride` frames
+  Uniform,  ///< `count` windows from the start to the end
+  Full,     ///< one window, as long as the clip and `frames` allow
+};
+
+struct WindowOptions {
+  double rate = 16;
+  int64_t frames = 1;
+  WindowRule rule = WindowRule::Head;
+  int64_t stride = 1;
+  int64_t count = 1;
+  int64_t frame_multiple = 1;  ///< a Full window has a multiple of this, plus one (4n + 1)
+};
+
+/// The timestamps of each window's frames. Throws UnusableFile, with the numbers, if the clip is too short.
+std::vector<std::vector<int64_t>> frame_windows(const Timeline& timeline, const WindowOptions& options);
+
+}  // namespace calotype

@@ -1,0 +1,2 @@
+calotype_test(sources SOURCES archive_test.cpp folder_test.cpp text_test.cpp
+  LIBRARIES calotype_sources calotype_test_pictures)
