@@ -1,0 +1,9 @@
+add_executable(calotype-worker
+  check_command.cpp
+  doctor_command.cpp
+  main.cpp
+  model_request.cpp
+  sample_command.cpp
+  train_command.cpp)
+target_link_libraries(calotype-worker PRIVATE calotype_families calotype_media)
+calotype_use_tensors(calotype-worker)

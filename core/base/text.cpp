@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -77,6 +78,13 @@ std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(result, [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; }, '?');
   return result;
+}
+
+std::string shell_quoted(const std::string& text) {
+  const bool is_plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '/' || letter == '.' || letter == '-' || letter == '_';
+  });
+  return is_plain ? text : cat("'", join(split(text, '\''), "'\\''"), "'");
 }
 
 bool matches_pattern(const std::string& text, const std::string& pattern) {

@@ -26,6 +26,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string join_some(const std::vector<std::string>& parts, size_t most);
 /// Replaces control characters, so that users' text cannot steer a terminal or break a line of output.
 std::string printable(std::string_view text);
+/// As a shell would have to be given it, for commands that are shown to be copied.
+std::string shell_quoted(const std::string& text);
 /// Shell-style match with `*`, `?` and `[...]`.
 bool matches_pattern(const std::string& text, const std::string& pattern);
 

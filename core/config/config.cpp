@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
+#include "core/base/paths.h"
+#include "core/base/text.h"
+
 namespace calotype {
 namespace {
 
@@ -126,7 +130,11 @@ void describe(Binder& binder, TrainConfig& train) {
       .help("Saves memory by running each block again in the backward pass, for about a third more time.");
   binder.field("device", train.device)
       .choices({"auto", "cpu", "cuda"})
-      .help("Where to train. `auto` takes a GPU if there is one; `--gpus` says which.");
+      .help("Where to train. `auto` takes a GPU if there is one.");
+  binder.field("gpus", train.gpus)
+      .label("GPU")
+      .between(0, 127)
+      .help("The GPU to use, numbered as `calotype doctor` lists them. An empty list takes the first.");
   binder.field("threads", train.threads)
       .label("CPU threads")
       .between(0, 1024)
@@ -207,6 +215,13 @@ void describe(Binder& binder, PreviewConfig& preview) {
   binder.field("trajectory_frames", preview.trajectory_frames)
       .between(0, 64)
       .help("The most denoising steps recorded for each picture. 0 records none.");
+}
+
+void check_outside_dataset(const Settings& settings, const fs::path& path, const std::string& flag) {
+  const fs::path dataset = settings.section<DataConfig>("data").path;
+  if (!is_inside(path, dataset)) return;
+  throw InputError(cat(flag, " ", path.string(), " lies inside the dataset ", dataset.string(),
+                       ", which is never written to. Choose a folder outside it."));
 }
 
 Schema make_schema(const Catalog& catalog, const FamilySpec& family) {

@@ -52,6 +52,7 @@ struct TrainConfig {
   int64_t accumulate = 1;
   bool recompute = false;
   std::string device = "auto";
+  std::vector<int64_t> gpus;
   int64_t threads = 0;
   int64_t max_skipped_steps = 5;
 };
@@ -96,6 +97,10 @@ void describe(Binder& binder, ParallelConfig& parallel);
 void describe(Binder& binder, CheckpointConfig& checkpoint);
 void describe(Binder& binder, SampleConfig& sample);
 void describe(Binder& binder, PreviewConfig& preview);
+
+/// Throws InputError if writing to `path`, which `flag` named, would write into the dataset.
+void check_outside_dataset(const Settings& settings, const std::filesystem::path& path,
+                           const std::string& flag);
 
 /// The shared keys and those of `family`.
 Schema make_schema(const Catalog& catalog, const FamilySpec& family);

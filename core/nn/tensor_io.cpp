@@ -4,6 +4,9 @@
 #include <array>
 #include <cstring>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+
 namespace calotype {
 namespace {
 
@@ -49,6 +52,17 @@ TensorMap load_tensors(const fs::path& safetensors_file) {
   for (const auto& [name, stored] : read_safetensors(safetensors_file).tensors)
     tensors[name] = load_tensor(stored);
   return tensors;
+}
+
+void copy_stored(const StoredTensors& stored, const TensorMap& targets) {
+  for (const auto& [name, target] : targets) {
+    const auto found = stored.find(name);
+    if (found == stored.end() || found->second.shape != target.sizes()) {
+      throw InputError(cat("The stored state has no tensor ", name, " of shape ",
+                           format_shape(target.sizes().vec()), "."));
+    }
+    target.copy_(load_tensor(found->second));
+  }
 }
 
 void save_tensors(const fs::path& safetensors_file, const TensorMap& tensors, const TextMap& metadata) {

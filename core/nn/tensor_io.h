@@ -19,6 +19,8 @@ at::ScalarType scalar_type_of(DType type);
 Tensor load_tensor(const StoredTensor& stored, at::Device device = at::kCPU,
                    std::optional<at::ScalarType> floats_as = {});
 TensorMap load_tensors(const fs::path& safetensors_file);
+/// Overwrites each of `targets` with its stored namesake. Throws InputError if one is missing or misshapen.
+void copy_stored(const StoredTensors& stored, const TensorMap& targets);
 /// Writes in place: the caller stages the file.
 void save_tensors(const fs::path& safetensors_file, const TensorMap& tensors, const TextMap& metadata = {});
 

@@ -40,11 +40,15 @@ std::string folder_name_from(const std::string& name) {
 
 }  // namespace
 
+fs::path find_model(const std::string& typed) {
+  const fs::path path = resolve_path(typed);
+  const RunFolder named(resolve_path(typed, runs_home()));
+  std::error_code unreadable;
+  return !fs::exists(path, unreadable) && named.is_run() ? named.path() : path;
+}
+
 RunFolder RunFolder::find(const std::string& typed) {
-  for (const fs::path& base : {fs::current_path(), runs_home()}) {
-    RunFolder run(resolve_path(typed, base));
-    if (run.is_run()) return run;
-  }
+  if (RunFolder run(find_model(typed)); run.is_run()) return run;
   throw InputError(
       cat(printable(typed), " is not a run folder: it has no run.json. `calotype runs` lists the runs."));
 }

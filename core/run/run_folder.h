@@ -46,6 +46,9 @@ class RunFolder {
   fs::path path_;
 };
 
+/// A path as typed on a command line, or else the run of that name in runs_home().
+fs::path find_model(const std::string& typed);
+
 /// Throws InputError if `file` was written in a later format than this program reads.
 void check_format_version(int64_t version, const fs::path& file);
 

@@ -11,7 +11,7 @@ namespace calotype::nit {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Architecture, depth, hidden_size, num_heads, patch_size,
                                                 in_channels, num_classes, class_dropout_prob, mlp_ratio,
                                                 theta, qk_norm, use_adaln_lora, adaln_lora_dim, encoder_depth,
-                                                projector_dim, z_dim, positions)
+                                                projector_dim, z_dim, positions, path_type)
 
 namespace {
 
@@ -73,6 +73,7 @@ std::string Architecture::fault() const {
   if (mlp_ratio * static_cast<double>(hidden_size) < 1 || theta <= 0)
     return "mlp_ratio and theta must be above 0";
   if (positions != "published" && positions != "grid") return "positions must be published or grid";
+  if (path_type != "linear" && path_type != "cosine") return "path_type must be linear or cosine";
   return "";
 }
 

@@ -8,7 +8,7 @@
 
 namespace calotype::nit {
 
-/// The arguments of the authors' constructor, under their names, and `positions`, which is ours.
+/// The arguments of the authors' constructor, under their names, and the last two, which are ours.
 struct Architecture {
   int64_t depth = 28;
   int64_t hidden_size = 1152;
@@ -26,6 +26,7 @@ struct Architecture {
   int64_t projector_dim = 2048;
   int64_t z_dim = 0;  ///< the teacher's width; 0 leaves the projector out
   std::string positions = "published";
+  std::string path_type = "linear";  ///< of the flow that it was trained on
 
   int64_t head_size() const { return hidden_size / num_heads; }
   bool has_null_class() const { return class_dropout_prob > 0; }

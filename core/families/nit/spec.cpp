@@ -107,6 +107,10 @@ void describe(Binder& binder, FlowOptions& flow) {
       .label("Noise level spread")
       .between(0, 10)
       .help("Standard deviation of the logit of the training noise level.");
+  binder.field("interpolation", flow.interpolation)
+      .choices({"linear", "cosine"})
+      .fixed()
+      .help("The path from data to noise. Unset, that of the starting weights, or else `linear`.");
   binder.field("direction_weight", flow.direction_weight)
       .at_least(0)
       .help("Weight of the loss on the velocity's direction, beside its squared error.");

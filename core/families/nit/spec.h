@@ -25,6 +25,7 @@ struct FlowOptions {
   double time_mean = 0;
   double time_std = 1;
   double direction_weight = 1;
+  std::string interpolation;
 };
 
 struct SolverOptions {

@@ -1,0 +1,114 @@
+#include <iostream>
+
+#include "app/cli/commands.h"
+#include "core/base/console.h"
+#include "core/base/text.h"
+#include "core/formats/safetensors.h"
+#include "core/run/checkpoint_index.h"
+#include "core/run/status.h"
+
+namespace calotype {
+namespace {
+
+/// One file of weights: its totals and its tensors.
+Json weights_facts(const StoredTensors& tensors) {
+  Json listed = Json::object();
+  int64_t parameters = 0;
+  uint64_t bytes = 0;
+  for (const auto& [name, tensor] : tensors) {
+    listed[name] = {{"dtype", dtype_name(tensor.dtype)}, {"shape", tensor.shape}};
+    parameters += element_count(tensor.shape).value_or(0);
+    bytes += tensor.bytes.size();
+  }
+  return {{"parameters", parameters}, {"bytes", bytes}, {"tensors", listed}};
+}
+
+Json checkpoint_summary(const CheckpointFolder& checkpoint) {
+  const auto damage = checkpoint.find_damage();
+  return {{"path", checkpoint.path().string()},
+          {"bytes", checkpoint.size_bytes()},
+          {"roles", checkpoint.roles()},
+          {"damage", damage ? Json(*damage) : Json()}};
+}
+
+std::string condition_text(const Json& summary) {
+  return summary["damage"].is_null() ? "intact" : "damaged: " + summary["damage"].get<std::string>();
+}
+
+void print_weights(const std::string& title, const Json& facts, bool list_tensors) {
+  std::cout << title << ": " << counted(std::ssize(facts["tensors"]), "tensor") << ", "
+            << counted(facts["parameters"], "parameter") << ", " << format_bytes(facts["bytes"]) << "\n";
+  if (!list_tensors) return;
+  Table table;
+  for (const auto& [name, tensor] : facts["tensors"].items())
+    table.push_back({"", name, tensor["dtype"], format_shape(tensor["shape"])});
+  print_table(table);
+}
+
+int inspect_run(const RunFolder& run, bool json) {
+  Json checkpoints = Json::array();
+  Table table = {{"CHECKPOINT", "SIZE", "ROLES", "CONDITION"}};
+  for (const int64_t step : steps_in(run.checkpoints())) {
+    Json summary = checkpoint_summary(checkpoint_at(run, step));
+    summary["step"] = step;
+    table.push_back({step_folder_name(step), format_bytes(summary["bytes"]), join(summary["roles"], ", "),
+                     condition_text(summary)});
+    checkpoints.push_back(summary);
+  }
+  if (json) {
+    print_json({{"kind", "run"},
+                {"status", read_status(run).to_json()},
+                {"checkpoints", checkpoints},
+                {"previews", steps_in(run.previews())}});
+    return kExitDone;
+  }
+  status_command(run, false);
+  std::cout << "\n"
+            << counted(std::ssize(steps_in(run.previews())), "preview") << " in " << run.previews().string()
+            << "\n\n";
+  if (!checkpoints.empty()) print_table(table);
+  return kExitDone;
+}
+
+int inspect_checkpoint(const CheckpointFolder& checkpoint, bool list_tensors, bool json) {
+  Json facts = checkpoint_summary(checkpoint);
+  if (!facts["damage"].is_null()) {
+    throw InputError(
+        cat(checkpoint.path().string(), " is ", condition_text(facts), ". Choose another checkpoint."));
+  }
+  facts.update({{"kind", "checkpoint"},
+                {"step", checkpoint.step()},
+                {"model", read_json_file(checkpoint.model_file())}});
+  for (const std::string& role : checkpoint.roles()) {
+    facts["weights"][role] = weights_facts(read_safetensors(checkpoint.weights_file(role)).tensors);
+  }
+  if (json) {
+    print_json(facts);
+    return kExitDone;
+  }
+  const Json& model = facts["model"];
+  print_table({{"Checkpoint", checkpoint.path().string()},
+               {"Step", format_count(checkpoint.step())},
+               {"Family", model.at("family")},
+               {"Pictures", cat(model.at("width"), "x", model.at("height"), ", ",
+                                counted(model.at("class_count"), "class"))},
+               {"Size", cat(format_bytes(facts["bytes"]), ", intact")}});
+  for (const auto& [role, weights] : facts["weights"].items()) print_weights(role, weights, list_tensors);
+  return kExitDone;
+}
+
+}  // namespace
+
+int inspect_command(const std::string& typed, bool list_tensors, bool json) {
+  const fs::path path = find_model(typed);
+  if (const RunFolder run(path); run.is_run()) return inspect_run(run, json);
+  if (const CheckpointFolder checkpoint(path); checkpoint.is_checkpoint())
+    return inspect_checkpoint(checkpoint, list_tensors, json);
+  Json facts =
+      weights_facts(read_safetensors(fs::is_directory(path) ? path / "model.safetensors" : path).tensors);
+  facts.update({{"kind", "weights"}, {"path", path.string()}});
+  json ? print_json(facts) : print_weights(path.string(), facts, true);
+  return kExitDone;
+}
+
+}  // namespace calotype

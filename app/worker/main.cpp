@@ -1,0 +1,28 @@
+#include <map>
+
+#include "app/worker/commands.h"
+#include "core/base/console.h"
+#include "core/launch/hardware.h"
+#include "core/train/compute.h"
+
+int main(int argc, char** argv) {
+  using namespace calotype;
+  const std::map<std::string, int (*)(const WorkerRequest&)> commands = {
+      {"train", train_command},
+      {"check", check_command},
+      {"sample", sample_command},
+      {"doctor", doctor_command},
+  };
+  use_bus_order_for_gpus();
+  const WorkerRequest request = WorkerRequest::parse({argv + 1, argv + argc});
+  return run_command(request.has("json"), [&] {
+    const auto command = commands.find(request.command());
+    if (command == commands.end())
+      throw InputError("calotype-worker is started by `calotype`. See `calotype --help`.");
+    try {
+      return command->second(request);
+    } catch (const c10::Error& error) {
+      throw std::runtime_error(cause_of(error));
+    }
+  });
+}

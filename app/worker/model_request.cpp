@@ -1,0 +1,84 @@
+#include "app/worker/model_request.h"
+
+#include <iostream>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/config/config.h"
+#include "core/config/loader.h"
+#include "core/families/registry.h"
+#include "core/run/run_folder.h"
+
+namespace calotype {
+namespace {
+
+constexpr int64_t kLargestSide = 16384;
+
+WhichWeights weights_asked_for(const WorkerRequest& request) {
+  if (!request.has("weights")) return WhichWeights::Best;
+  return request.get("weights") == "ema" ? WhichWeights::Averaged : WhichWeights::Live;
+}
+
+void apply_sampler_option(Settings& settings, const std::string& assignment) {
+  auto [name, value] = split_assignment(assignment);
+  if (name.starts_with("sample.")) name = name.substr(name.find('.') + 1);
+  if (settings.schema().find("sample." + name) == nullptr) {
+    std::vector<std::string> names;
+    for (const Field* field : settings.schema().fields_of("sample")) names.push_back(field->name());
+    const auto near = closest_match(name, names);
+    throw InputError(cat("--set: unknown sampler option '", printable(name), "'. ",
+                         near ? cat("Did you mean '", *near, "'? ") : "", "This model has ",
+                         join(names, ", "), "."));
+  }
+  apply_argument(settings, "sample." + name, value, "--set");
+}
+
+Settings settings_for(const ModelDescription& description, const WorkerRequest& request) {
+  const Catalog& catalog = all_families().catalog;
+  Settings settings(make_schema(catalog, *catalog.find(description.family)), "the model's defaults");
+  for (const auto& [name, value] : description.sample.items()) {
+    if (settings.schema().find("sample." + name) != nullptr) settings.set_default("sample." + name, value);
+  }
+  for (const std::string& assignment : request.all("set")) apply_sampler_option(settings, assignment);
+  for (const std::string key : {"sample.steps", "sample.guidance", "train.precision", "train.device",
+                                "train.gpus", "train.threads"}) {
+    const std::string flag = key.substr(key.find('.') + 1);
+    if (const auto value = request.find(flag)) apply_argument(settings, key, *value, "--" + flag);
+  }
+  return settings;
+}
+
+int64_t picture_side(const WorkerRequest& request, const std::string& flag, int64_t fallback,
+                     int64_t multiple) {
+  if (!request.has(flag)) return fallback;
+  const int64_t asked = std::stoll(request.get(flag));
+  if (asked < multiple || asked > kLargestSide) {
+    throw InputError(cat("--", flag, " must be from ", multiple, " to ", kLargestSide,
+                         " for this model, but is ", asked, "."));
+  }
+  const int64_t side = asked / multiple * multiple;
+  if (side != asked)
+    std::cerr << cat("warning: --", flag, " is rounded down to ", side, ", a multiple of ", multiple, ".\n");
+  return side;
+}
+
+}  // namespace
+
+RequestedModel::RequestedModel(const WorkerRequest& request)
+    : source(open_model(find_model(request.get("model")), weights_asked_for(request), all_families())),
+      settings(settings_for(source.description, request)) {
+  for (const std::string& warning : source.warnings) std::cerr << "warning: " << warning << "\n";
+  model = load_model(source, start_compute(settings), all_families());
+}
+
+SampleRequest RequestedModel::sample_request(const WorkerRequest& request) const {
+  const PictureSize usual = model->description().size;
+  SampleRequest sample{.size = {picture_side(request, "width", usual.width, model->size_multiple()),
+                                picture_side(request, "height", usual.height, model->size_multiple())},
+                       .seed = std::stoll(request.find("seed").value_or("0")),
+                       .options = settings.values_of("sample")};
+  model->check_request(sample);
+  return sample;
+}
+
+}  // namespace calotype

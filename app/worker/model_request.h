@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/launch/worker_request.h"
+#include "core/train/model_source.h"
+
+namespace calotype {
+
+/// The MODEL of a command, loaded as its flags say.
+struct RequestedModel {
+  explicit RequestedModel(const WorkerRequest& request);
+
+  /// The size, the seed and the sampler's options; the labels are left to the command.
+  SampleRequest sample_request(const WorkerRequest& request) const;
+
+  ModelSource source;
+  Settings settings;  ///< of the `sample` section and the device, with the model's own defaults
+  std::unique_ptr<Model> model;
+};
+
+}  // namespace calotype

@@ -1,0 +1,102 @@
+#include <unistd.h>
+
+#include <charconv>
+#include <iostream>
+
+#include "app/worker/commands.h"
+#include "app/worker/model_request.h"
+#include "core/base/error.h"
+#include "core/base/paths.h"
+#include "core/base/text.h"
+#include "core/media/image_writer.h"
+#include "core/run/progress_bar.h"
+#include "core/train/previews.h"
+
+namespace calotype {
+namespace {
+
+/// A number, or a class's name in any letter case.
+int64_t parse_label(const std::string& typed, const ModelDescription& model) {
+  int64_t label = -1;
+  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), label);
+  const bool is_number = error == std::errc() && end == typed.data() + typed.size();
+  if (is_number && label >= 0 && label < model.class_count) return label;
+  for (label = 0; label < std::ssize(model.class_names); ++label) {
+    if (lower_ascii(model.class_names[label]) == lower_ascii(typed)) return label;
+  }
+  const auto near = is_number ? std::nullopt : closest_match(typed, model.class_names);
+  throw InputError(cat("--label must be from 0 to ", model.class_count - 1,
+                       model.class_names.empty()
+                           ? ""
+                           : cat(" or a class's name (", printable(join_some(model.class_names, 12)), ")"),
+                       ", but is '", printable(typed), "'.",
+                       near ? cat(" Did you mean '", printable(*near), "'?") : ""));
+}
+
+std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelDescription& model) {
+  if (request.has("prompt") || !request.has("label")) {
+    throw InputError(cat("This model draws classes and reads no prompt. Give --label, from 0 to ",
+                         model.class_count - 1, "."));
+  }
+  std::vector<int64_t> labels;
+  for (const std::string& typed : request.all("label")) {
+    labels.insert(labels.end(), std::stoll(request.find("count").value_or("1")), parse_label(typed, model));
+  }
+  return labels;
+}
+
+/// Before any work, so that no sampling is lost to a bad path.
+void prepare_folder(const fs::path& folder, const std::string& flag) {
+  try {
+    create_folders(folder);
+    if (::access(folder.c_str(), W_OK) != 0) throw IoError("write in", folder, errno);
+  } catch (const IoError& error) {
+    throw InputError(cat(flag, ": ", error.what(), ". Choose another place."));
+  }
+}
+
+bool names_a_file(const fs::path& out) {
+  if (fs::is_directory(out)) return false;
+  const std::string extension = lower_ascii(out.extension().string());
+  for (const char* other : {".mp4", ".gif", ".webm", ".mov", ".bmp", ".tif", ".tiff", ".avif"}) {
+    if (extension == other)
+      throw InputError(cat("--out cannot be a ", extension, " file. Use .png, .jpg, .webp or a folder."));
+  }
+  return is_writable_image_name(out);
+}
+
+}  // namespace
+
+int sample_command(const WorkerRequest& request) {
+  const fs::path out = resolve_path(request.get("out"));
+  const bool is_one_file = names_a_file(out);
+  const RequestedModel requested(request);
+  SampleRequest sample = requested.sample_request(request);
+  sample.labels = labels_asked_for(request, requested.model->description());
+  const std::optional<std::string> trajectory = request.find("trajectory");
+  prepare_folder(is_one_file ? out.parent_path() : out, "--out");
+  if (trajectory) prepare_folder(resolve_path(*trajectory), "--trajectory");
+
+  ProgressBar bar;
+  const SheetOptions options{
+      .trajectory_frames = trajectory ? std::numeric_limits<int64_t>::max() : 0,
+      .observer = [&](const SamplerStep& step) { bar.show("Sampling", step.done, step.total, ""); }};
+  const SampleSheet sheet = draw_sheet(*requested.model, sample, options, encode_image);
+  bar.finish();
+
+  if (trajectory) sheet.write(resolve_path(*trajectory));
+  if (is_one_file) {
+    // With several labels and several pictures of each, a row for each label.
+    const int64_t count = std::stoll(request.find("count").value_or("1"));
+    const bool has_rows = count > 1 && request.all("label").size() > 1;
+    const int columns = has_rows ? static_cast<int>(count) : grid_columns(sample.labels);
+    write_file_atomically(out, encode_image(tile_images(sheet.pictures, columns, 2), out));
+  } else {
+    for (const PreviewSample& picture : sheet.index.samples)
+      write_file_atomically(out / picture.file, sheet.files.at(picture.file));
+  }
+  std::cout << "Wrote " << counted(std::ssize(sheet.pictures), "picture") << " to " << out.string() << "\n";
+  return kExitDone;
+}
+
+}  // namespace calotype

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/nn/module.h"
+
+namespace calotype {
+
+/// One sample as a method sees it. Tensors are on the CPU, and already mirrored if it was to be.
+struct Example {
+  std::string name;
+  int64_t label = 0;
+  Tensor pixels;  ///< [channels, H, W], uint8
+  Tensor latent;  ///< [C, h, w], fp32
+  Tensor mask;    ///< [h, w]: each cell's weight in the loss; undefined for all ones
+};
+
+/// What one forward pass takes. Its examples may differ in size.
+struct Batch {
+  std::vector<Example> examples;
+  int64_t first_position = 0;  ///< of its first example among all of the step's
+};
+
+}  // namespace calotype

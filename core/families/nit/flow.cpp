@@ -1,0 +1,105 @@
+#include "core/families/nit/flow.h"
+
+#include "core/families/nit/interpolant.h"
+
+namespace calotype::nit {
+namespace {
+
+constexpr double kSmallestNorm = 1e-8;
+
+struct Pack {
+  std::vector<Grid> grids;
+  std::vector<int64_t> token_counts;
+  std::vector<int64_t> value_counts;
+  Tensor patches;  // [N, C, p, p]
+  Tensor labels;   // [B]
+  Tensor mask;     // [N, p, p]; undefined if no example has one
+};
+
+Pack pack_batch(const Batch& batch, int64_t patch_size, at::Device device) {
+  const bool is_masked =
+      std::ranges::any_of(batch.examples, [](const Example& example) { return example.mask.defined(); });
+  Pack pack;
+  Tensors patches;
+  Tensors masks;
+  std::vector<int64_t> labels;
+  for (const Example& example : batch.examples) {
+    pack.grids.push_back({example.latent.size(1) / patch_size, example.latent.size(2) / patch_size});
+    patches.push_back(to_patches(example.latent, patch_size));
+    pack.token_counts.push_back(patches.back().size(0));
+    pack.value_counts.push_back(patches.back().numel());
+    labels.push_back(example.label);
+    if (!is_masked) continue;
+    const Tensor mask = example.mask.defined() ? example.mask : at::ones_like(example.latent[0]);
+    masks.push_back(to_patches(mask.unsqueeze(0), patch_size).squeeze(1));
+  }
+  pack.patches = at::cat(patches).to(device);
+  pack.labels = at::tensor(labels).to(device);
+  if (is_masked) pack.mask = at::cat(masks).to(device);
+  return pack;
+}
+
+}  // namespace
+
+FlowMethod::FlowMethod(const Network& network, FlowOptions options, Alignment alignment)
+    : network_(network), options_(std::move(options)), alignment_(std::move(alignment)) {}
+
+int64_t FlowMethod::weight_of(const Batch& batch) const {
+  int64_t values = 0;
+  for (const Example& example : batch.examples) values += example.latent.numel();
+  return values;
+}
+
+FlowMethod::Terms FlowMethod::terms(const Batch& batch, StepContext& context) const {
+  const Architecture& architecture = network_.architecture();
+  Pass& pass = context.pass();
+  const Pack pack = pack_batch(batch, architecture.patch_size, pass.device);
+  const Packing packing(pack.token_counts, pass.device);
+
+  Terms terms;
+  const Tensor noise = context.normal("noise", pack.value_counts).view(pack.patches.sizes());
+  terms.labels = pack.labels.masked_fill(context.uniform("class dropout") < options_.class_dropout,
+                                         architecture.num_classes);
+  const Tensor log_ratio =
+      options_.time_mean + options_.time_std * context.normal("time", Shape(pack.grids.size(), 1));
+  terms.times = Interpolant::time_at(architecture.path_type, log_ratio);
+  const Interpolant path(architecture.path_type, packing.per_token(terms.times).view({-1, 1, 1, 1}));
+  terms.noisy = path.state(pack.patches, noise);
+  const Tensor target = path.velocity(pack.patches, noise);
+
+  if (alignment_.teacher) pass.blocks.tap(network_.projected_block());
+  terms.velocity = network_.forward(terms.noisy, terms.times, terms.labels, pack.grids, pass);
+
+  // Both over the channels: [N, p, p]. The authors replace NaN by 0 here, which hides divergence; we let it
+  // show.
+  const auto per_token = [&](const Tensor& cells) {
+    return (pack.mask.defined() ? cells * pack.mask : cells).mean({1, 2});
+  };
+  const Tensor squared_errors = per_token((terms.velocity - target).square().mean(1));
+  const Tensor directions = per_token(1 - at::cosine_similarity(terms.velocity, target, 1, kSmallestNorm));
+  terms.squared_error = squared_errors.mean();
+  terms.direction = directions.mean();
+  terms.example_losses =
+      packing.mean_per_sequence((squared_errors + options_.direction_weight * directions).detach());
+  if (alignment_.teacher) {
+    terms.projected = network_.project(pass.blocks.tapped(network_.projected_block())[0]).to(at::kFloat);
+    const Tensor features = alignment_.teacher(batch).to(pass.device, at::kFloat);
+    terms.alignment = 1 - at::cosine_similarity(features, terms.projected, 1, kSmallestNorm).mean();
+  }
+  return terms;
+}
+
+void FlowMethod::accumulate(const Batch& batch, StepContext& context) {
+  const Terms terms = this->terms(batch, context);
+  Tensor loss = terms.squared_error + options_.direction_weight * terms.direction;
+  context.report("loss_mse", terms.squared_error);
+  context.report("loss_direction", terms.direction);
+  if (terms.alignment.defined()) {
+    loss = loss + alignment_.weight * terms.alignment;
+    context.report("loss_repa", terms.alignment);
+  }
+  context.report_examples(terms.times, terms.example_losses);
+  context.backward(loss);
+}
+
+}  // namespace calotype::nit

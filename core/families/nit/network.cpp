@@ -1,0 +1,155 @@
+#include "core/families/nit/network.h"
+
+#include "core/base/text.h"
+
+namespace calotype::nit {
+namespace {
+
+constexpr int64_t kTimeFeatures = 256;
+constexpr double kTokenNormEpsilon = 1e-6;
+constexpr double kHeadNormEpsilon = 1e-5;
+
+std::vector<int64_t> token_counts(const std::vector<Grid>& grids) {
+  std::vector<int64_t> counts(grids.size());
+  std::ranges::transform(grids, counts.begin(), [](const Grid& grid) { return grid.rows * grid.columns; });
+  return counts;
+}
+
+/// [N, 2]. Tokens are row-major, yet the authors divide a token's number by the number of rows. That is
+/// (column, row) for a square and no place in the picture otherwise, but it is what the published weights
+/// have learnt.
+Tensor coordinates(const std::vector<Grid>& grids, const Architecture& architecture) {
+  const bool is_true_grid = architecture.positions == "grid";
+  std::vector<int64_t> pairs;
+  for (const Grid& grid : grids) {
+    const int64_t period = is_true_grid ? grid.columns : grid.rows;
+    for (int64_t token = 0; token < grid.rows * grid.columns; ++token)
+      pairs.insert(pairs.end(), {token % period, token / period});
+  }
+  return at::tensor(pairs).view({-1, 2});
+}
+
+int64_t hidden_width(const Architecture& architecture) {
+  return static_cast<int64_t>(static_cast<double>(architecture.hidden_size) * architecture.mlp_ratio);
+}
+
+}  // namespace
+
+Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device)
+    : packing(token_counts(grids), device),
+      rotary(coordinates(grids, architecture), Shape(2, architecture.head_size() / 2), architecture.theta,
+             device) {}
+
+SiluStack::SiluStack(const std::vector<int64_t>& widths, Init init) {
+  for (size_t layer = 0; layer + 1 < widths.size(); ++layer) {
+    layers_.push_back(
+        &add<Linear>(cat(2 * layer), widths[layer], widths[layer + 1], LinearOptions{.init = init}));
+  }
+}
+
+Tensor SiluStack::forward(const Tensor& x) const {
+  Tensor y = layers_.front()->forward(x);
+  for (size_t layer = 1; layer < layers_.size(); ++layer) y = layers_[layer]->forward(at::silu(y));
+  return y;
+}
+
+Modulation::Modulation(int64_t width, int64_t vectors, int64_t rank) : vectors_(vectors) {
+  if (rank > 0) layers_.push_back(&add<Linear>("1", width, rank));
+  layers_.push_back(&add<Linear>(rank > 0 ? "2" : "1", rank > 0 ? rank : width, vectors * width,
+                                 LinearOptions{.init = Init::constant(0)}));
+}
+
+Tensors Modulation::forward(const Tensor& condition, const Packing& packing) const {
+  // Computed for each picture and then spread over its tokens: the authors' function at a fraction of the
+  // work.
+  Tensor rows = at::silu(condition);
+  for (const Linear* layer : layers_) rows = layer->forward(rows);
+  Tensors vectors = rows.chunk(vectors_, -1);
+  for (Tensor& vector : vectors) vector = packing.for_groups(vector);
+  return vectors;
+}
+
+Attention::Attention(const Architecture& architecture)
+    : heads_(architecture.num_heads),
+      qkv_(add<Linear>("qkv", architecture.hidden_size, 3 * architecture.hidden_size)),
+      output_(add<Linear>("proj", architecture.hidden_size, architecture.hidden_size)) {
+  if (!architecture.qk_norm) return;
+  query_norm_ = &add<LayerNorm>("q_norm", architecture.head_size(), kHeadNormEpsilon);
+  key_norm_ = &add<LayerNorm>("k_norm", architecture.head_size(), kHeadNormEpsilon);
+}
+
+Tensor Attention::forward(const Tensor& tokens, const Layout& layout) const {
+  const Tensors qkv = qkv_.forward(tokens).unflatten(-1, {3, heads_, -1}).unbind(1);  // 3 x [N, H, d]
+  const Tensor query = layout.rotary.rotate(query_norm_ != nullptr ? query_norm_->forward(qkv[0]) : qkv[0]);
+  const Tensor key = layout.rotary.rotate(key_norm_ != nullptr ? key_norm_->forward(qkv[1]) : qkv[1]);
+  return output_.forward(packed_attention(query, key, qkv[2], layout.packing).flatten(1));
+}
+
+Block::Block(const Architecture& architecture)
+    : attention_(add<Attention>("attn", architecture)),
+      expand_(add<Linear>("mlp.fc1", architecture.hidden_size, hidden_width(architecture))),
+      contract_(add<Linear>("mlp.fc2", hidden_width(architecture), architecture.hidden_size)),
+      modulation_(add<Modulation>("adaLN_modulation", architecture.hidden_size, 6,
+                                  architecture.use_adaln_lora ? architecture.adaln_lora_dim : 0)) {}
+
+Tensor Block::attend(const Tensor& tokens, const Tensors& modulation, const Layout& layout) const {
+  const Tensor normed =
+      modulated_layer_norm(layout.packing.grouped(tokens), modulation[0], modulation[1], kTokenNormEpsilon);
+  return attention_.forward(normed.flatten(0, 1), layout);
+}
+
+Tensor Block::forward(const Tensor& tokens, const Tensor& condition, const Layout& layout) const {
+  const Packing& packing = layout.packing;
+  const Tensors modulation = modulation_.forward(condition, packing);  // shift, scale and gate, twice
+  const Tensor x = at::addcmul(packing.grouped(tokens), modulation[2],
+                               packing.grouped(attend(tokens, modulation, layout)));
+  const Tensor normed = modulated_layer_norm(x, modulation[3], modulation[4], kTokenNormEpsilon);
+  return at::addcmul(x, modulation[5], contract_.forward(at::gelu(expand_.forward(normed), "tanh")))
+      .flatten(0, 1);
+}
+
+Network::Network(Architecture architecture)
+    : architecture_(std::move(architecture)),
+      patch_embedder_(add<PatchProjection>("x_embedder.proj", architecture_.in_channels,
+                                           architecture_.patch_size, architecture_.hidden_size)),
+      time_embedder_(add<SiluStack>(
+          "t_embedder.mlp", Shape{kTimeFeatures, architecture_.hidden_size, architecture_.hidden_size},
+          Init::normal(0.02))),
+      label_embedder_(add<Embedding>("y_embedder.embedding_table",
+                                     architecture_.num_classes + (architecture_.has_null_class() ? 1 : 0),
+                                     architecture_.hidden_size, Init::normal(0.02))) {
+  const Architecture& sizes = architecture_;
+  if (sizes.z_dim > 0) {
+    projector_ = &add<SiluStack>(
+        "projector", Shape{sizes.hidden_size, sizes.projector_dim, sizes.projector_dim, sizes.z_dim},
+        Init::xavier());
+  }
+  for (int64_t index = 0; index < sizes.depth; ++index)
+    blocks_.push_back(&add<Block>(cat("blocks.", index), sizes));
+  output_ = &add<Linear>("final_layer.linear", sizes.hidden_size,
+                         sizes.in_channels * sizes.patch_size * sizes.patch_size,
+                         LinearOptions{.init = Init::constant(0)});
+  output_modulation_ = &add<Modulation>("final_layer.adaLN_modulation", sizes.hidden_size, 2, 0);
+}
+
+Tensor Network::embed_times(const Tensor& times) const {
+  return time_embedder_.forward(sinusoidal_features(times, kTimeFeatures));  // t is not multiplied by 1000
+}
+
+Tensor Network::forward(const Tensor& patches, const Tensor& times, const Tensor& labels,
+                        const std::vector<Grid>& grids, Pass& pass) const {
+  const auto layout = std::make_shared<const Layout>(grids, architecture_, pass.device);
+  const Tensor condition = (embed_times(times) + label_embedder_.forward(labels)).to(pass.dtype);  // [B, D]
+  Tensor tokens = embed_patches(patches.to(pass.dtype));                                           // [N, D]
+  for (const Block* block : blocks_) {
+    tokens = pass.blocks.run(*block, {tokens, condition}, [block, layout](const Tensors& inputs) {
+      return Tensors{block->forward(inputs[0], inputs[1], *layout)};
+    })[0];
+  }
+  const Tensors modulation = output_modulation_->forward(condition, layout->packing);
+  const Tensor normed =
+      modulated_layer_norm(layout->packing.grouped(tokens), modulation[0], modulation[1], kTokenNormEpsilon);
+  return output_->forward(normed).view(patches.sizes()).to(at::kFloat);
+}
+
+}  // namespace calotype::nit

@@ -1,0 +1,4 @@
+calotype_library(launch
+  SOURCES hardware.cpp local.cpp worker_request.cpp
+  PUBLIC calotype_config calotype_run
+  PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,154 @@
+#include "core/train/job.h"
+
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/config/loader.h"
+#include "core/config/yaml_text.h"
+#include "core/train/previews.h"
+
+namespace calotype {
+namespace {
+
+constexpr const char* kProgressFile = "progress.json";
+constexpr const char* kDataFile = "data.safetensors";
+
+}  // namespace
+
+Job::Job(Settings requested, const Families& families, const std::optional<RunFolder>& run)
+    : settings(std::move(requested)), compute(start_compute(settings)) {
+  if (run) checkpoints = newest_intact_checkpoint(*run);
+  if (checkpoints.intact) compare_settings(families.catalog);
+  dataset = std::make_unique<Dataset>(settings);
+  build_model(families);
+  method_ = model->make_method(settings);
+  examples = std::make_unique<ExampleMaker>(*dataset, model->autoencoder(), model->size_multiple(), settings);
+  plan = std::make_unique<BatchPlan>(*dataset, settings);
+  previews = preview_request(*model, settings);
+  if (checkpoints.intact) restore_progress();
+  plan_length();
+}
+
+void Job::compare_settings(const Catalog& catalog) {
+  changes = changes_between(load_config(checkpoints.intact->config_file(), {}, catalog), settings);
+  std::vector<Problem> refused;
+  for (const SettingChange& change : changes) {
+    if (!change.fixed) continue;
+    refused.push_back(settings.problem(
+        change.key,
+        cat("cannot change within a run (", change.text(), "). Put it back, or train in a new folder; ",
+            "model.path can name this run to start from its weights")));
+  }
+  throw_problems(refused);
+}
+
+void Job::build_model(const Families& families) {
+  const Family& family = families.named(settings.get("model.family"));
+  if (checkpoints.intact) {
+    start_ = open_model(checkpoints.intact->path(), WhichWeights::Live, families);
+  } else if (const Json& path = settings.get("model.path"); path.is_string()) {
+    try {
+      start_ = open_model(path.get<std::string>(), WhichWeights::Best, families);
+    } catch (const InputError& error) {
+      settings.refuse("model.path", cat("cannot be used: ", error.what()));
+    }
+    for (const std::string& warning : start_->warnings) notices.push_back({Level::Warning, warning});
+  }
+
+  ModelDescription description =
+      checkpoints.intact
+          ? start_->description
+          : family.design(settings, *dataset, start_ ? std::optional(start_->description) : std::nullopt);
+  if (dataset->class_count() > description.class_count) {
+    settings.refuse("data.path", cat("has ", counted(dataset->class_count(), "class"), ", but the model has ",
+                                     description.class_count,
+                                     ". Train in a new folder, starting from this run with model.path"));
+  }
+  if (!dataset->class_names().empty() || !checkpoints.intact)
+    description.class_names = dataset->class_names();
+  description.sample = settings.values_of("sample");
+  model = family.build(description, compute);
+  model->set_default_size(
+      training_size(dataset->picture_size(), settings.get("data.resolution"), model->size_multiple()));
+  if (settings.get("data.resolution").get<int64_t>() % model->size_multiple() != 0) {
+    const PictureSize size = model->description().size;
+    notices.push_back(
+        {Level::Warning, cat("data.resolution is not a multiple of ", model->size_multiple(),
+                             ", so pictures are trained at ", size.width, "x", size.height, ".")});
+  }
+  if (dataset->channels() != model->autoencoder().image_channels()) {
+    settings.refuse("data.path",
+                    cat("has pictures of ", counted(dataset->channels(), "channel"), ", but the model takes ",
+                        model->autoencoder().image_channels(), ". Use other data, or a new model"));
+  }
+}
+
+void Job::restore_progress() {
+  const Json stored = read_json_file(checkpoints.intact->state_file(kProgressFile));
+  const TensorMap data = load_tensors(checkpoints.intact->state_file(kDataFile));
+  progress = {stored.at("step"), stored.at("samples_seen"), stored.at("skipped_in_a_row"),
+              plan->restore(data)};
+  if (plan->dataset_changed_since(data)) {
+    notices.push_back({Level::Warning,
+                       "The dataset has changed since the checkpoint. This epoch ends with those of its "
+                       "samples that remain, and new ones join from the next."});
+  }
+}
+
+void Job::plan_length() {
+  const auto config = settings.section<TrainConfig>("train");
+  total_steps = config.steps.value_or(0);
+  if (config.epochs) {
+    // Counted from where the data stands, which stays right if the batch size or the dataset has changed.
+    const int64_t per_epoch = plan->steps_per_epoch();
+    const int64_t behind = progress.cursor.epoch * per_epoch - plan->steps_left_in_epoch(progress.cursor);
+    const auto wanted =
+        static_cast<int64_t>(std::ceil(*config.epochs * static_cast<double>(per_epoch) - 1e-9));
+    total_steps = progress.step + std::max<int64_t>(wanted, 1) - behind;
+  }
+  if (total_steps < progress.step) {
+    settings.refuse(config.epochs ? "train.epochs" : "train.steps",
+                    cat("ends the run at step ", total_steps, ", but it has reached step ", progress.step,
+                        ". Raise it, or train in a new folder"));
+  }
+}
+
+void Job::load() {
+  for (const Part& part : model->trained_parts()) {
+    if (checkpoints.intact) {
+      load_weights(*part.module, start_->weights.at(part.role), part.policy.placement, start_->path.string());
+    } else if (start_ && start_->weights.contains(part.role)) {
+      const Mismatch mismatch =
+          load_fitting_weights(*part.module, start_->weights.at(part.role), part.policy.placement);
+      notices.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
+      if (!mismatch.empty()) {
+        notices.push_back({Level::Warning,
+                           "Some tensors do not fit. The missing and misshapen ones start anew, and the "
+                           "unexpected ones are dropped:\n" +
+                               mismatch.text()});
+      }
+    }
+    initialize_weights(*part.module, settings.get("train.seed"), part.policy.placement);
+  }
+  start_.reset();
+  learner =
+      std::make_unique<Learner>(*model, std::move(method_), settings.section<OptimizerConfig>("optimizer"),
+                                settings.section<EmaConfig>("ema"));
+  if (checkpoints.intact) learner->restore(*checkpoints.intact);
+}
+
+void Job::save(const CheckpointFolder& checkpoint) const {
+  create_folders(checkpoint.state_file(kProgressFile).parent_path());
+  learner->save(checkpoint);
+  save_tensors(checkpoint.state_file(kDataFile), plan->store(progress.cursor));
+  const Json counters = {{"step", progress.step},
+                         {"samples_seen", progress.samples_seen},
+                         {"skipped_in_a_row", progress.skipped_in_a_row}};
+  write_file(checkpoint.state_file(kProgressFile), to_json_text(counters, 2) + "\n");
+  write_file(checkpoint.model_file(), to_json_text(model->description().to_json(), 2) + "\n");
+  write_file(checkpoint.config_file(), settings.to_yaml());
+  checkpoint.write_manifest(progress.step);
+}
+
+}  // namespace calotype

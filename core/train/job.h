@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/data/loader.h"
+#include "core/run/checkpoint_index.h"
+#include "core/run/reporter.h"
+#include "core/train/learner.h"
+#include "core/train/model_source.h"
+
+namespace calotype {
+
+/// How far a run has come. With the learner's state, it is all that resuming needs.
+struct Progress {
+  int64_t step = 0;
+  int64_t samples_seen = 0;
+  int64_t skipped_in_a_row = 0;
+  DataCursor cursor;
+};
+
+struct Notice {
+  Level level;
+  std::string text;
+};
+
+/// A config made concrete: the data, the model and where to go on from. Making one checks everything that can
+/// be checked before the first step, and writes nothing. Throws InputError.
+class Job {
+ public:
+  /// With a run that has an intact checkpoint, the job goes on from there.
+  Job(Settings requested, const Families& families, const std::optional<RunFolder>& run);
+
+  /// Loads or initialises the weights, and makes the learner.
+  void load();
+  /// Fills a checkpoint's folder.
+  void save(const CheckpointFolder& checkpoint) const;
+
+  Settings settings;  ///< with every `auto` resolved
+  Compute compute;
+  CheckpointSearch checkpoints;
+  std::vector<SettingChange> changes;  ///< since the checkpoint
+  std::vector<Notice> notices;
+  std::unique_ptr<Dataset> dataset;
+  std::unique_ptr<Model> model;
+  std::unique_ptr<ExampleMaker> examples;
+  std::unique_ptr<BatchPlan> plan;
+  std::unique_ptr<Learner> learner;
+  SampleRequest previews;
+  Progress progress;
+  int64_t total_steps = 0;
+
+ private:
+  void compare_settings(const Catalog& catalog);
+  void build_model(const Families& families);
+  void restore_progress();
+  void plan_length();
+
+  std::optional<ModelSource> start_;
+  std::unique_ptr<TrainingMethod> method_;
+};
+
+}  // namespace calotype

@@ -1,0 +1,61 @@
+#include "core/train/method.h"
+
+#include <numeric>
+#include <span>
+
+#include "core/base/random.h"
+
+namespace calotype {
+
+Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& counts) const {
+  Tensor values = at::empty({std::reduce(counts.begin(), counts.end())}, at::kFloat);
+  std::span<float> rest(values.mutable_data_ptr<float>(), values.numel());
+  int64_t position = key.first_position;
+  for (const int64_t count : counts) {
+    RandomStream(seed_, key.purpose, key.step, position++).fill_normal(rest.first(count));
+    rest = rest.subspan(count);
+  }
+  return values;
+}
+
+Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
+  std::vector<float> values(examples);
+  int64_t position = key.first_position;
+  for (float& value : values) {
+    // 24 bits, since rounding a double could give 1.
+    value =
+        static_cast<float>(RandomStream(seed_, key.purpose, key.step, position++).next() >> 40) * 0x1p-24F;
+  }
+  return at::tensor(values);
+}
+
+StepContext::StepContext(const Batch& batch, int64_t step, double share, const Draws& draws, Pass pass,
+                         StepRecord& record)
+    : batch_(batch), step_(step), share_(share), draws_(draws), pass_(std::move(pass)), record_(record) {}
+
+Tensor StepContext::normal(std::string_view purpose, const std::vector<int64_t>& counts) const {
+  return draws_.normal({purpose, step_, batch_.first_position}, counts).to(pass_.device);
+}
+
+Tensor StepContext::uniform(std::string_view purpose) const {
+  return draws_.uniform({purpose, step_, batch_.first_position}, std::ssize(batch_.examples))
+      .to(pass_.device);
+}
+
+void StepContext::backward(const Tensor& loss) {
+  report("loss", loss);
+  if (at::GradMode::is_enabled()) (loss * share_).backward();
+}
+
+void StepContext::report(const std::string& metric, const Tensor& value) {
+  const Tensor part = value.detach().to(at::kFloat) * share_;
+  Tensor& total = record_.metrics[metric];
+  total = total.defined() ? total + part : part;
+}
+
+void StepContext::report_examples(const Tensor& noise_levels, const Tensor& losses) {
+  record_.noise_levels.push_back(noise_levels.detach());
+  record_.example_losses.push_back(losses.detach());
+}
+
+}  // namespace calotype

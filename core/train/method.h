@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/data/batch.h"
+#include "core/nn/block_runner.h"
+#include "core/train/container.h"
+
+namespace calotype {
+
+/// Names one batch's draws. Example i of the batch stands at first_position + i among its step's.
+struct DrawKey {
+  std::string_view purpose;
+  int64_t step = 0;
+  int64_t first_position = 0;
+};
+
+/// Where a method's random numbers come from. They are fp32, on the CPU.
+class Draws {
+ public:
+  virtual ~Draws() = default;
+  /// counts[i] standard normal values for example i, end to end.
+  virtual Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const = 0;
+  /// One value in [0, 1) for each example.
+  virtual Tensor uniform(const DrawKey& key, int64_t examples) const = 0;
+};
+
+/// Each example's draws depend only on the seed, the purpose, the step and its position.
+class SeededDraws : public Draws {
+ public:
+  explicit SeededDraws(int64_t seed) : seed_(seed) {}
+  Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override;
+  Tensor uniform(const DrawKey& key, int64_t examples) const override;
+
+ private:
+  int64_t seed_;
+};
+
+/// What the batches of one step have reported, still on the device.
+struct StepRecord {
+  std::map<std::string, Tensor> metrics;  ///< scalars, with "loss"
+  Tensors noise_levels;                   ///< [B] for each batch
+  Tensors example_losses;
+};
+
+/// A method's view of the trainer while it works on one batch.
+class StepContext {
+ public:
+  /// `share` is the batch's part of its step's loss.
+  StepContext(const Batch& batch, int64_t step, double share, const Draws& draws, Pass pass,
+              StepRecord& record);
+
+  int64_t step() const { return step_; }
+  Pass& pass() { return pass_; }
+  /// On the pass's device. See Draws.
+  Tensor normal(std::string_view purpose, const std::vector<int64_t>& counts) const;
+  Tensor uniform(std::string_view purpose) const;
+
+  /// Adds a term to the loss and, unless the trainer is only measuring, back-propagates it.
+  void backward(const Tensor& loss);
+  /// A mean over the batch, to be averaged over the step as the loss is.
+  void report(const std::string& metric, const Tensor& value);
+  /// Both [B].
+  void report_examples(const Tensor& noise_levels, const Tensor& losses);
+
+ private:
+  const Batch& batch_;
+  int64_t step_;
+  double share_;
+  const Draws& draws_;
+  Pass pass_;
+  StepRecord& record_;
+};
+
+/// A family's mathematics: batch in, losses out. Optimisers, accumulation, clipping and saving are the
+/// trainer's.
+class TrainingMethod {
+ public:
+  virtual ~TrainingMethod() = default;
+
+  /// The part that a step trains. It depends on the step alone, so resuming is exact.
+  virtual std::string role_at(int64_t /*step*/) const { return kPredictor; }
+  /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.
+  virtual int64_t weight_of(const Batch& batch) const = 0;
+  virtual void accumulate(const Batch& batch, StepContext& context) = 0;
+};
+
+}  // namespace calotype

@@ -1,0 +1,50 @@
+#include "core/train/model.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace calotype {
+
+std::string ModelDescription::class_name(int64_t label) const {
+  return label < std::ssize(class_names) ? class_names[label] : cat("Class ", label);
+}
+
+Json ModelDescription::to_json() const {
+  return {{"family", family},           {"network", network},
+          {"autoencoder", autoencoder}, {"class_count", class_count},
+          {"class_names", class_names}, {"width", size.width},
+          {"height", size.height},      {"sample", sample}};
+}
+
+ModelDescription ModelDescription::read(const fs::path& file) {
+  const Json json = read_json_file(file);
+  try {
+    return {json.at("family"),      json.at("network"),     json.at("autoencoder"),
+            json.at("class_count"), json.at("class_names"), {json.at("width"), json.at("height")},
+            json.at("sample")};
+  } catch (const Json::exception& error) {
+    throw InputError(cat(file.string(), " does not describe a model: ", error.what()));
+  }
+}
+
+Model::Model(ModelDescription description, const Compute& compute)
+    : description_(std::move(description)), compute_(compute) {
+  const Placement placement{compute.device, at::kFloat};
+  autoencoder_ = load_autoencoder(description_.autoencoder, placement);
+  add_part(kAutoencoder, autoencoder_, {.trained = false, .placement = placement});
+}
+
+std::vector<Image> Model::decode(const Tensor& latents) const {
+  constexpr int64_t kPixelsAtOnce = int64_t{512} * 512;
+  const at::NoGradGuard no_gradients;
+  const int64_t pixels =
+      latents.size(2) * latents.size(3) * autoencoder_->compression() * autoencoder_->compression();
+  std::vector<Image> images;
+  for (const Tensor& few : latents.split(std::max<int64_t>(1, kPixelsAtOnce / pixels))) {
+    for (const Tensor& levels : to_levels(autoencoder_->decode(few)).unbind())
+      images.push_back(to_image(levels));
+  }
+  return images;
+}
+
+}  // namespace calotype

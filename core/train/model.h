@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "core/data/dataset.h"
+#include "core/encoders/autoencoder.h"
+#include "core/train/compute.h"
+#include "core/train/method.h"
+
+// What a family gives the trainer and the commands.
+namespace calotype {
+
+/// Enough to rebuild a model without its config: a checkpoint's model.json.
+struct ModelDescription {
+  std::string family;
+  Json network;      ///< the family's own
+  Json autoencoder;  ///< see load_autoencoder
+  int64_t class_count = 0;
+  std::vector<std::string> class_names;
+  PictureSize size;  ///< to sample at, unless told otherwise
+  Json sample;       ///< its defaults for the `sample` section
+
+  std::string class_name(int64_t label) const;
+  Json to_json() const;
+  static ModelDescription read(const fs::path& file);
+};
+
+struct SampleRequest {
+  std::vector<int64_t> labels;  ///< one for each picture
+  PictureSize size;
+  int64_t seed = 0;
+  Json options;  ///< the values of the `sample` section
+};
+
+/// A sampler's state before each of its steps, and once more at the end.
+struct SamplerStep {
+  int64_t done = 0;
+  int64_t total = 0;
+  double noise_level = 0;
+  Tensor state;     ///< latents, [n, C, h, w]
+  Tensor estimate;  ///< of the clean latents
+};
+
+using SampleObserver = std::function<void(const SamplerStep&)>;
+
+class Model : public Container {
+ public:
+  Model(ModelDescription description, const Compute& compute);
+
+  const ModelDescription& description() const { return description_; }
+  void set_default_size(PictureSize size) { description_.size = size; }
+  const Compute& compute() const { return compute_; }
+  Autoencoder& autoencoder() const { return *autoencoder_; }
+  /// Latents [n, C, h, w] -> pictures.
+  std::vector<Image> decode(const Tensor& latents) const;
+
+  /// Picture sides must be multiples of this.
+  virtual int64_t size_multiple() const = 0;
+  /// May add the method's own parts. Throws InputError.
+  virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings) = 0;
+  /// Throws InputError for a request that this model cannot serve.
+  virtual void check_request(const SampleRequest& request) const = 0;
+  /// Returns latents, [n, C, h, w]. The observer may be empty.
+  virtual Tensor sample(const SampleRequest& request, const SampleObserver& observer) const = 0;
+
+ private:
+  ModelDescription description_;
+  Compute compute_;
+  std::shared_ptr<Autoencoder> autoencoder_;
+};
+
+/// A model on disk, mapped but not loaded.
+struct ModelSource {
+  fs::path path;  ///< the checkpoint, or the published folder or file
+  ModelDescription description;
+  std::map<std::string, StoredTensors> weights;  ///< by role
+  std::vector<std::string> warnings;
+};
+
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  virtual ModelSource open_published(const fs::path& path) const = 0;
+  /// The `network` and `autoencoder` of a run's model. `start` is the model that it starts from, if any.
+  virtual ModelDescription design(const Settings& settings, const Dataset& dataset,
+                                  const std::optional<ModelDescription>& start) const = 0;
+  /// The trained parts have no storage yet.
+  virtual std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute) const = 0;
+};
+
+}  // namespace calotype
