@@ -138,13 +138,15 @@ TypedValue typed_argument(const Field* field, const std::string& text) {
 }
 
 bool looks_like_hub_name(const std::string& text) {
-  const std::vector<std::string> parts = split(text, '/');
-  return parts.size() >= 2 && std::ranges::all_of(parts, [](const std::string& part) {
-           return !part.empty() && std::isalnum(static_cast<unsigned char>(part[0])) != 0 &&
-                  std::ranges::all_of(part, [](unsigned char letter) {
-                    return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
-                  });
-         });
+  const auto is_word = [](const std::string& part) {
+    return !part.empty() && std::isalnum(static_cast<unsigned char>(part[0])) != 0 &&
+           std::ranges::all_of(part, [](unsigned char letter) {
+             return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
+           });
+  };
+  const std::vector<std::string> halves = split(text, '@');
+  return halves.size() <= 2 && halves[0].find('/') != std::string::npos &&
+         std::ranges::all_of(split(join(halves, "/"), '/'), is_word);
 }
 
 }  // namespace calotype

@@ -15,7 +15,7 @@ Json convert_value(const Field& field, const TypedValue& typed, const std::files
 /// A value from a command line or a form: text is taken as it is, anything else as YAML. Throws as above.
 TypedValue typed_argument(const Field* field, const std::string& text);
 
-/// Whether text has the form `owner/name` of a model on the hub.
+/// Whether text has the form `owner/name[/sub/path][@revision]` of a model on the hub.
 bool looks_like_hub_name(const std::string& text);
 
 }  // namespace calotype

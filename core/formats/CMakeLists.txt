@@ -1,5 +1,6 @@
 find_package(ZLIB REQUIRED)
 calotype_library(formats
-  SOURCES idx.cpp safetensors.cpp stored_tensor.cpp
+  SOURCES idx.cpp model_config.cpp pickle.cpp pickled_tensor.cpp safetensors.cpp stored_tensor.cpp torch_archive.cpp
+          weights.cpp zip_index.cpp
   PUBLIC calotype_base
   PRIVATE ZLIB::ZLIB)

@@ -53,17 +53,8 @@ StoredTensor read_entry(const fs::path& path, const std::string& name, const Jso
 }  // namespace
 
 Safetensors read_safetensors(const fs::path& path) {
-  std::shared_ptr<const MappedFile> file;
-  try {
-    file = std::make_shared<MappedFile>(path);
-  } catch (const IoError& error) {
-    throw InputError(error.what());
-  }
+  const std::shared_ptr<const MappedFile> file = map_weights_file(path);
   const std::string_view bytes = file->bytes();
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw InputError(
-        cat(path.string(), " is a Git LFS pointer, not the weights. Run `git lfs pull` in its folder."));
-  }
   if (bytes.size() < kLengthBytes) refuse_safetensors(path, "it is too short to have a header");
   uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);

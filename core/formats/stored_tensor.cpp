@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 
 namespace calotype {
@@ -57,6 +58,24 @@ std::string format_shape(const Shape& shape) {
   std::vector<std::string> sizes(shape.size());
   std::ranges::transform(shape, sizes.begin(), [](int64_t size) { return std::to_string(size); });
   return cat("[", join(sizes, ", "), "]");
+}
+
+std::shared_ptr<const MappedFile> map_weights_file(const fs::path& path) {
+  std::shared_ptr<const MappedFile> file;
+  try {
+    file = std::make_shared<MappedFile>(path);
+  } catch (const IoError& error) {
+    throw InputError(error.what());
+  }
+  const std::string start = lower_ascii(file->bytes().substr(0, 32));
+  if (start.starts_with("version https://git-lfs")) {
+    throw InputError(
+        cat(path.string(), " is a Git LFS pointer, not the weights. Run `git lfs pull` in its folder."));
+  }
+  if (start.starts_with("<!doctype html") || start.starts_with("<html")) {
+    throw InputError(cat(path.string(), " is a web page, not the weights. Use the page's download link."));
+  }
+  return file;
 }
 
 }  // namespace calotype

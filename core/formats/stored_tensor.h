@@ -36,4 +36,7 @@ struct StoredTensor {
 
 using StoredTensors = std::map<std::string, StoredTensor>;
 
+/// Throws InputError if the file cannot be read, or is a pointer or a web page in the place of the weights.
+std::shared_ptr<const MappedFile> map_weights_file(const fs::path& path);
+
 }  // namespace calotype

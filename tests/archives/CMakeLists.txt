@@ -1,0 +1,4 @@
+find_package(ZLIB REQUIRED)
+calotype_test(archives
+  SOURCES mutation_test.cpp torch_archive_test.cpp weights_test.cpp
+  LIBRARIES calotype_formats ZLIB::ZLIB)
