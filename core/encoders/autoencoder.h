@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/json.h"
+#include "core/hub/fetch.h"
 #include "core/nn/weights.h"
 
 namespace calotype {
@@ -20,10 +21,17 @@ class Autoencoder : public Module {
   /// [n, image_channels, H, W] in [-1, 1] -> [n, latent_channels, H / f, W / f], scaled for the generator.
   virtual Tensor encode(const Tensor& pixels) const = 0;
   virtual Tensor decode(const Tensor& latents) const = 0;
+
+  /// Free the memory of one half. It is read again from its file if it is used again.
+  virtual void unload_encoder() {}
+  virtual void unload_decoder() {}
 };
 
-/// Opens the autoencoder that a model's description names, such as {"type": "pixels", "channels": 1, "patch":
-/// 4}. Throws InputError.
-std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement);
+/// Opens the autoencoder that a model's description names, which one of these makes:
+///   PixelAutoencoder::description   {"type": "pixels", "channels": 1, "patch": 4}
+///   DcAe::description               {"type": "dc-ae", "path": a folder or a hub name}
+/// Throws InputError, and what model_files throws.
+std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement,
+                                              const FetchOptions& fetch = {});
 
 }  // namespace calotype

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+
+#include "core/encoders/autoencoder.h"
+#include "core/encoders/dc_ae_blocks.h"
+#include "core/encoders/tiling.h"
+
+namespace calotype {
+
+class DcAeEncoder : public Module {
+ public:
+  explicit DcAeEncoder(const DcAeConfig& config);
+
+  /// Pixels -> latents, unscaled.
+  Tensor forward(const Tensor& pixels) const;
+  /// Stops after a stage.
+  Tensor through_stage(const Tensor& pixels, size_t last) const;
+
+ private:
+  int64_t shortcut_channels_;  // 0 for none
+  const Conv2d* conv_in_ = nullptr;
+  const dc_ae::Down* down_in_ = nullptr;  // in its place, when stage 0 has no blocks
+  std::vector<const dc_ae::Stage*> stages_;
+  Conv2d& conv_out_;
+};
+
+class DcAeDecoder : public Module {
+ public:
+  explicit DcAeDecoder(const DcAeConfig& config);
+
+  /// Unscaled latents -> pixels.
+  Tensor forward(const Tensor& latents) const;
+  /// Stops after a stage. They run from the highest down.
+  Tensor through_stage(const Tensor& latents, size_t last) const;
+
+ private:
+  int64_t shortcut_channels_;  // 0 for none
+  bool relu_;
+  Conv2d& conv_in_;
+  std::vector<const dc_ae::Stage*> stages_;
+  const ChannelNorm* norm_out_ = nullptr;
+  const Conv2d* conv_out_ = nullptr;
+  const dc_ae::Up* up_out_ = nullptr;  // in its place, when stage 0 has no blocks
+};
+
+/// The deep compression autoencoder of Sana and NiT. It is deterministic: a latent is the encoder's output
+/// times the scaling factor. The sides of a picture must be multiples of the compression.
+class DcAe : public Autoencoder {
+ public:
+  /// `tiling` is in pixels. It bounds memory on large pictures, and changes their result a little.
+  explicit DcAe(const DcAeConfig& config, std::optional<Tiling> tiling = {});
+  /// For load_autoencoder. `path` is a diffusers folder or a hub name.
+  static Json description(const std::string& path, std::optional<Tiling> tiling = {});
+  /// From a local folder. Throws InputError.
+  static std::shared_ptr<DcAe> load(const fs::path& path, const Placement& placement,
+                                    std::optional<Tiling> tiling = {});
+
+  int64_t image_channels() const override { return config_.image_channels; }
+  int64_t latent_channels() const override { return config_.latent_channels; }
+  int64_t compression() const override { return config_.compression(); }
+  Tensor encode(const Tensor& pixels) const override;
+  Tensor decode(const Tensor& latents) const override;
+  void unload_encoder() override { encoder_.unload(); }
+  void unload_decoder() override { decoder_.unload(); }
+
+  const DcAeEncoder& encoder() const { return encoder_; }
+  const DcAeDecoder& decoder() const { return decoder_; }
+
+ private:
+  /// Brings back a half that was unloaded.
+  void ensure_loaded(Module& half, std::string_view prefix) const;
+  Tensor placed(const Tensor& x) const { return x.to(placement_.device, placement_.dtype); }
+  Tiling in_cells() const { return {tiling_->size / compression(), tiling_->stride / compression()}; }
+
+  DcAeConfig config_;
+  std::optional<Tiling> tiling_;
+  DcAeEncoder& encoder_;
+  DcAeDecoder& decoder_;
+  StoredTensors stored_;
+  Placement placement_;
+};
+
+}  // namespace calotype
