@@ -98,7 +98,7 @@ Json DcAe::description(const std::string& path, std::optional<Tiling> tiling) {
 
 std::shared_ptr<DcAe> DcAe::load(const fs::path& path, const Placement& placement,
                                  std::optional<Tiling> tiling) {
-  auto model = std::make_shared<DcAe>(DcAeConfig::read(ModelConfig::beside(path)), tiling);
+  auto model = std::make_shared<DcAe>(DcAeConfig::read(PublishedConfig::beside(path)), tiling);
   model->stored_ = read_weights(path);
   // Its activations overflow fp16.
   model->placement_ = {placement.device, placement.dtype == at::kHalf ? at::kFloat : placement.dtype};

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kMostDcAeStages = 12;
 constexpr int64_t kWidestDcAe = 65536;
 
-std::vector<int64_t> read_attention_kernels(const ModelConfig& config, const std::string& key) {
+std::vector<int64_t> read_attention_kernels(const PublishedConfig& config, const std::string& key) {
   std::vector<int64_t> kernels(config.length(key, 8));
   for (size_t scale = 0; scale < kernels.size(); ++scale) {
     kernels[scale] = config.entry(key, scale).size(key, 1, 63);
@@ -18,7 +18,7 @@ std::vector<int64_t> read_attention_kernels(const ModelConfig& config, const std
 }
 
 /// `half` is "encoder" or "decoder". Only the decoder's keys can choose a norm and an activation.
-DcAeStageConfig read_dc_ae_stage(const ModelConfig& config, const std::string& half, size_t index) {
+DcAeStageConfig read_dc_ae_stage(const PublishedConfig& config, const std::string& half, size_t index) {
   const auto size = [&](const char* key, int64_t least, int64_t most) {
     return config.entry(half + key, index).size(half + key, least, most);
   };
@@ -34,7 +34,7 @@ DcAeStageConfig read_dc_ae_stage(const ModelConfig& config, const std::string& h
           .relu = is_second("_act_fns", {"silu", "relu"})};
 }
 
-std::vector<DcAeStageConfig> read_dc_ae_stages(const ModelConfig& config, const std::string& half,
+std::vector<DcAeStageConfig> read_dc_ae_stages(const PublishedConfig& config, const std::string& half,
                                                const DcAeConfig& whole) {
   const std::string widths = half + "_block_out_channels";
   const size_t count = config.length(widths, kMostDcAeStages);
@@ -56,7 +56,7 @@ std::vector<DcAeStageConfig> read_dc_ae_stages(const ModelConfig& config, const 
 
 }  // namespace
 
-DcAeConfig DcAeConfig::read(const ModelConfig& config) {
+DcAeConfig DcAeConfig::read(const PublishedConfig& config) {
   config.choice("_class_name", {"AutoencoderDC"});
   DcAeConfig result = {
       .image_channels = config.size("in_channels", 1, 4, 3),

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/formats/model_config.h"
+#include "core/formats/published_config.h"
 
 namespace calotype {
 
@@ -34,7 +34,7 @@ struct DcAeConfig {
   bool relu_before_output = true;
 
   /// Throws InputError for what describes no network.
-  static DcAeConfig read(const ModelConfig& config);
+  static DcAeConfig read(const PublishedConfig& config);
   int64_t compression() const { return int64_t{1} << (encoder.stages.size() - 1); }
 };
 

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kDinov2Positions = "embeddings.position_embeddings";
 constexpr int64_t kPooledSide = 224;
 
-VitLayout dinov2_layout(const ModelConfig& config) {
+VitLayout dinov2_layout(const PublishedConfig& config) {
   if (config.text("model_type") != "dinov2") config.refuse("model_type", "dinov2");
   config.choice("hidden_act", {"gelu"});
   const int64_t width = config.size("hidden_size", 1, 65536);
@@ -32,7 +32,7 @@ VitLayout dinov2_layout(const ModelConfig& config) {
           .layer_scales = {"layer_scale1.lambda1", "layer_scale2.lambda1"}};
 }
 
-int64_t dinov2_positions(const ModelConfig& config, int64_t patch_size) {
+int64_t dinov2_positions(const PublishedConfig& config, int64_t patch_size) {
   const int64_t side = config.size("image_size", patch_size, 65536, 224) / patch_size;
   return 1 + side * side;
 }
@@ -46,7 +46,7 @@ Tensor imagenet_normalised(const Tensor& pictures) {
 
 }  // namespace
 
-Dinov2::Dinov2(const ModelConfig& config)
+Dinov2::Dinov2(const PublishedConfig& config)
     : layout_(dinov2_layout(config)),
       patch_size_(config.size("patch_size", 1, kPooledSide, 14)),
       class_token_(add_parameter("embeddings.cls_token", {1, 1, layout_.width})),
@@ -60,7 +60,7 @@ Dinov2::Dinov2(const ModelConfig& config)
 }
 
 std::shared_ptr<Dinov2> Dinov2::load(const fs::path& path, const Placement& placement) {
-  auto model = std::make_shared<Dinov2>(ModelConfig::beside(path));
+  auto model = std::make_shared<Dinov2>(PublishedConfig::beside(path));
   model->load_frozen(read_weights(path), placement, path.string(), {kDinov2Positions});
   return model;
 }

@@ -2,14 +2,14 @@
 
 #include "core/encoders/vision_teacher.h"
 #include "core/encoders/vit.h"
-#include "core/formats/model_config.h"
+#include "core/formats/published_config.h"
 
 namespace calotype {
 
 /// DINOv2 (Oquab et al., arXiv 2304.07193) in the layout of transformers.
 class Dinov2 : public VisionTeacher {
  public:
-  explicit Dinov2(const ModelConfig& config);
+  explicit Dinov2(const PublishedConfig& config);
   /// From a local folder. Throws InputError.
   static std::shared_ptr<Dinov2> load(const fs::path& path, const Placement& placement);
 

@@ -31,7 +31,7 @@ constexpr std::array<TimmSize, 4> kTimmSizes = {{{"vit_small_patch16", 384, 12, 
                                                  {"vit_huge_patch16", 1280, 32, 16}}};
 
 /// A summary token for each teacher, then registers up to the next multiple.
-int64_t radio_learnt_tokens(const ModelConfig& args) {
+int64_t radio_learnt_tokens(const PublishedConfig& args) {
   std::set<std::string> teachers;
   for (size_t i = 0; i < args.length("teachers", 256); ++i) {
     teachers.insert(args.entry("teachers", i).section("teachers").text("name"));
@@ -82,13 +82,13 @@ void take_sizes_from_shapes(RadioConfig& config, const StoredTensors& backbone) 
 
 }  // namespace
 
-RadioConfig RadioConfig::read(const ModelConfig& args) {
+RadioConfig RadioConfig::read(const PublishedConfig& args) {
   const std::string model = args.text("model");
   const auto* size =
       std::ranges::find_if(kTimmSizes, [&](const TimmSize& known) { return model.starts_with(known.name); });
   if (size == kTimmSizes.end())
     args.refuse("model", "a small, base, large or huge ViT with 16-pixel patches");
-  const ModelConfig changes = args.section("model_kwargs");
+  const PublishedConfig changes = args.section("model_kwargs");
   return {.width = changes.size("embed_dim", 1, 65536, size->width),
           .depth = changes.size("depth", 1, 1024, size->depth),
           .heads = changes.size("num_heads", 1, 1024, size->heads),
@@ -108,7 +108,7 @@ Radio::Radio(const RadioConfig& config)
       blocks_(add<VitBlocks>("base_model.blocks", radio_layout(config))),
       norm_(config.final_norm ? &add<LayerNorm>("base_model.norm", width_, kRadioEpsilon) : nullptr) {}
 
-std::shared_ptr<Radio> Radio::load(const ModelConfig& args, const StoredTensors& stored,
+std::shared_ptr<Radio> Radio::load(const PublishedConfig& args, const StoredTensors& stored,
                                    const Placement& placement, const std::string& source) {
   RadioConfig config = RadioConfig::read(args);
   const StoredTensors backbone = radio_backbone(stored, config.final_norm);

@@ -2,7 +2,7 @@
 
 #include "core/encoders/vision_teacher.h"
 #include "core/encoders/vit.h"
-#include "core/formats/model_config.h"
+#include "core/formats/published_config.h"
 
 namespace calotype {
 
@@ -15,7 +15,7 @@ struct RadioConfig {
   bool final_norm = false;
 
   /// From the arguments of the authors' trainer, which a checkpoint carries. Throws InputError.
-  static RadioConfig read(const ModelConfig& args);
+  static RadioConfig read(const PublishedConfig& args);
 };
 
 /// RADIO v2.5 (Heinrich et al., arXiv 2412.07679) as NiT was trained against it: the backbone alone, with no
@@ -24,7 +24,7 @@ class Radio : public VisionTeacher {
  public:
   explicit Radio(const RadioConfig& config);
   /// `stored` has the names of a .pth.tar or of the hub form. Its shapes outrank `args`. Throws InputError.
-  static std::shared_ptr<Radio> load(const ModelConfig& args, const StoredTensors& stored,
+  static std::shared_ptr<Radio> load(const PublishedConfig& args, const StoredTensors& stored,
                                      const Placement& placement, const std::string& source);
 
   int64_t width() const override { return width_; }

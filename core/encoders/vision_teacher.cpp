@@ -54,7 +54,7 @@ std::shared_ptr<VisionTeacher> load_vision_teacher(const std::string& path_or_na
                          placement, path.string());
     }
   }
-  const ModelConfig config = ModelConfig::beside(path);
+  const PublishedConfig config = PublishedConfig::beside(path);
   if (config.has("args"))
     return Radio::load(config.section("args"), read_weights(path), placement, path.string());
   if (config.text("model_type", "") == "dinov2") return Dinov2::load(path, placement);

@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 calotype_library(formats
-  SOURCES idx.cpp model_config.cpp pickle.cpp pickled_tensor.cpp safetensors.cpp stored_tensor.cpp torch_archive.cpp
-          weights.cpp zip_index.cpp
+  SOURCES idx.cpp pickle.cpp pickled_tensor.cpp published_config.cpp safetensors.cpp stored_tensor.cpp
+          torch_archive.cpp weights.cpp zip_index.cpp
   PUBLIC calotype_base
   PRIVATE ZLIB::ZLIB)

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/formats/model_config.h"
+#include "core/formats/published_config.h"
 #include "tests/archives/archive_builder.h"
 
 namespace calotype::test {
@@ -95,9 +95,9 @@ TEST(Weights, AFoldersFileIsChosenByRule) {
   EXPECT_THAT(refusal_of([&] { read_weights(space.path()); }), HasSubstr("a.pt, b.pt"));
 }
 
-TEST(ModelConfig, RefusalsNameTheFileAndTheKey) {
-  const ModelConfig config(Json::parse(R"({"depth": 2.5, "widths": [8, 0], "act": "tanh", "rate": null})"),
-                           "c.json");
+TEST(PublishedConfig, RefusalsNameTheFileAndTheKey) {
+  const PublishedConfig config(
+      Json::parse(R"({"depth": 2.5, "widths": [8, 0], "act": "tanh", "rate": null})"), "c.json");
   EXPECT_EQ(refusal_of([&] { config.size("depth", 1, 9); }),
             "c.json: depth must be a whole number from 1 to 9, but is 2.5.");
   EXPECT_EQ(config.entry("widths", 0).size("widths", 1, 9), 8);

@@ -19,7 +19,7 @@ const Tensor& dc_ae_case(const std::string& name) {
 }
 
 DcAeConfig dc_ae_config(const std::string& name) {
-  return DcAeConfig::read(ModelConfig::beside(dc_ae_fixture(name)));
+  return DcAeConfig::read(PublishedConfig::beside(dc_ae_fixture(name)));
 }
 
 Tensor dc_ae_pixels() {

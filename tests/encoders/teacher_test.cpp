@@ -67,7 +67,7 @@ TEST(Radio, TheFinalNormIsAppliedOnlyWhenAskedFor) {
 TEST(Radio, SpectralWeightsAreRefused) {
   StoredTensors stored = read_weights(teacher_fixture("radio/radio_tiny.pth.tar"));
   stored["base_model.blocks.0.attn.qkv.parametrizations.weight.original"] = {};
-  const ModelConfig args = ModelConfig::beside(teacher_fixture("radio/hf")).section("args");
+  const PublishedConfig args = PublishedConfig::beside(teacher_fixture("radio/hf")).section("args");
   EXPECT_THAT(refusal_of([&] { Radio::load(args, stored, {}, "r.pth.tar"); }), HasSubstr("spectral"));
 }
 
@@ -104,12 +104,12 @@ TEST(Teacher, BatchingKeepsTheOrderAndBf16StaysClose) {
 TEST(Teacher, PublishedSizesHaveTheirListedTensors) {
   for (const std::string size : {"small", "base", "large", "giant"}) {
     const fs::path folder = teacher_fixture("real/dinov2_" + size);
-    Dinov2 model(ModelConfig::beside(folder));
+    Dinov2 model(PublishedConfig::beside(folder));
     EXPECT_TRUE(has_listed_tensors(model, folder / "tensors.json")) << size;
   }
   for (const std::string size : {"b", "h"}) {
     const fs::path folder = teacher_fixture("real/radio_v2.5_" + size);
-    Radio model(RadioConfig::read(ModelConfig::beside(folder).section("args")));
+    Radio model(RadioConfig::read(PublishedConfig::beside(folder).section("args")));
     EXPECT_TRUE(has_listed_tensors(model, folder / "tensors.json")) << size;
   }
 }

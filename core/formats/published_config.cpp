@@ -1,4 +1,4 @@
-#include "core/formats/model_config.h"
+#include "core/formats/published_config.h"
 
 #include <algorithm>
 
@@ -7,12 +7,12 @@
 
 namespace calotype {
 
-ModelConfig::ModelConfig(Json values, std::string source)
+PublishedConfig::PublishedConfig(Json values, std::string source)
     : values_(std::move(values)), source_(std::move(source)) {
   if (!values_.is_object()) throw InputError(source_ + " must be a mapping of keys to values.");
 }
 
-ModelConfig ModelConfig::beside(const fs::path& weights) {
+PublishedConfig PublishedConfig::beside(const fs::path& weights) {
   std::error_code unreadable;
   const fs::path file =
       (fs::is_directory(weights, unreadable) ? weights : weights.parent_path()) / "config.json";
@@ -23,12 +23,12 @@ ModelConfig ModelConfig::beside(const fs::path& weights) {
   return {read_json_file(file), file.string()};
 }
 
-bool ModelConfig::has(const std::string& key) const {
+bool PublishedConfig::has(const std::string& key) const {
   return values_.contains(key) && !values_[key].is_null();
 }
 
-int64_t ModelConfig::size(const std::string& key, int64_t least, int64_t most,
-                          std::optional<int64_t> fallback) const {
+int64_t PublishedConfig::size(const std::string& key, int64_t least, int64_t most,
+                              std::optional<int64_t> fallback) const {
   if (!has(key) && fallback) return *fallback;
   if (has(key) && values_[key].is_number_integer()) {
     const auto value = values_[key].get<int64_t>();
@@ -37,7 +37,7 @@ int64_t ModelConfig::size(const std::string& key, int64_t least, int64_t most,
   refuse(key, least == most ? cat(least) : cat("a whole number from ", least, " to ", most));
 }
 
-double ModelConfig::positive(const std::string& key, double most, std::optional<double> fallback) const {
+double PublishedConfig::positive(const std::string& key, double most, std::optional<double> fallback) const {
   if (!has(key) && fallback) return *fallback;
   if (has(key) && values_[key].is_number()) {
     const auto value = values_[key].get<double>();
@@ -46,43 +46,43 @@ double ModelConfig::positive(const std::string& key, double most, std::optional<
   refuse(key, cat("a number above 0 and at most ", most));
 }
 
-bool ModelConfig::flag(const std::string& key, bool fallback) const {
+bool PublishedConfig::flag(const std::string& key, bool fallback) const {
   if (!has(key)) return fallback;
   if (!values_[key].is_boolean()) refuse(key, "true or false");
   return values_[key].get<bool>();
 }
 
-std::string ModelConfig::text(const std::string& key, const std::optional<std::string>& fallback) const {
+std::string PublishedConfig::text(const std::string& key, const std::optional<std::string>& fallback) const {
   if (!has(key) && fallback) return *fallback;
   if (!has(key) || !values_[key].is_string()) refuse(key, "text");
   return values_[key].get<std::string>();
 }
 
-std::string ModelConfig::choice(const std::string& key, const std::vector<std::string>& choices) const {
+std::string PublishedConfig::choice(const std::string& key, const std::vector<std::string>& choices) const {
   std::string chosen = text(key, choices.front());
   if (std::ranges::find(choices, chosen) == choices.end()) refuse(key, join(choices, " or "));
   return chosen;
 }
 
-ModelConfig ModelConfig::section(const std::string& key) const {
+PublishedConfig PublishedConfig::section(const std::string& key) const {
   return {has(key) ? values_[key] : Json::object(), cat(source_, ": ", key)};
 }
 
-size_t ModelConfig::length(const std::string& key, size_t most) const {
+size_t PublishedConfig::length(const std::string& key, size_t most) const {
   if (!has(key)) return 0;
   if (!values_[key].is_array() || values_[key].size() > most) refuse(key, cat("a list of at most ", most));
   return values_[key].size();
 }
 
-ModelConfig ModelConfig::entry(const std::string& key, size_t index) const {
+PublishedConfig PublishedConfig::entry(const std::string& key, size_t index) const {
   if (!has(key) || !values_[key].is_array()) return *this;
   if (index >= values_[key].size()) refuse(key, cat("a list of at least ", index + 1));
-  ModelConfig narrowed = *this;
+  PublishedConfig narrowed = *this;
   narrowed.values_[key] = values_[key][index];
   return narrowed;
 }
 
-void ModelConfig::refuse(const std::string& key, const std::string& wanted) const {
+void PublishedConfig::refuse(const std::string& key, const std::string& wanted) const {
   const std::string found = has(key) ? to_json_text(values_[key]).substr(0, 200) : "absent";
   throw InputError(cat(source_, ": ", key, " must be ", wanted, ", but is ", found, "."));
 }

@@ -11,12 +11,12 @@ namespace calotype {
 
 /// The config.json of a published model. A key that is null counts as absent, and one without a fallback is
 /// required. Every refusal is an InputError that names the file and the key.
-class ModelConfig {
+class PublishedConfig {
  public:
   /// `source` says where the values come from.
-  ModelConfig(Json values, std::string source);
+  PublishedConfig(Json values, std::string source);
   /// The config.json in a folder, or beside a file.
-  static ModelConfig beside(const fs::path& weights);
+  static PublishedConfig beside(const fs::path& weights);
 
   bool has(const std::string& key) const;
   /// A whole number from `least` to `most`.
@@ -30,11 +30,11 @@ class ModelConfig {
   std::string choice(const std::string& key, const std::vector<std::string>& choices) const;
 
   /// The mapping under a key; empty if absent.
-  ModelConfig section(const std::string& key) const;
+  PublishedConfig section(const std::string& key) const;
   /// The length of a list of at most `most`; 0 if absent.
   size_t length(const std::string& key, size_t most) const;
   /// This config with `key` set to one entry of its list. A value that is no list serves for every entry.
-  ModelConfig entry(const std::string& key, size_t index) const;
+  PublishedConfig entry(const std::string& key, size_t index) const;
 
   /// "<source>: <key> must be <wanted>, but is <its value>."
   [[noreturn]] void refuse(const std::string& key, const std::string& wanted) const;
