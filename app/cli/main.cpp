@@ -219,6 +219,19 @@ class Program {
         "  calotype sample runs/first --label Sneaker --count 16 --out sneakers.png\n"
         "  calotype sample runs/first --label 0 --label 1 --set solver=sde --steps 50 --out pictures");
 
+    Command& eval = add("eval", "Compare a model's samples with real pictures", Command::hand_to_worker);
+    eval.value("--data", "PATH", "The real pictures. Default: those that the checkpoint was trained on.");
+    eval.number("--count", 2, 100'000, "Samples to draw. Default 1,000.");
+    eval.number("--data-count", 2, 10'000'000,
+                "Real pictures to measure against. Default: as many as samples.");
+    eval.value("--features", "MODEL", "A DINOv2 folder or hub name. Default facebook/dinov2-small.");
+    eval.value("--out", "DIR", "Where the results go. Default: beside the checkpoint.");
+    eval.json_flag();
+    add_sampler_arguments(eval);
+    eval.examples(
+        "  calotype eval runs/first --count 500\n"
+        "  calotype eval runs/first --data ~/held-out --guidance 1 --json");
+
     Command& inspect = add(
         "inspect", "Describe and verify a run, a checkpoint or a weights file", [](const Command& command) {
           return inspect_command(command.get("PATH"), command.has("--tensors"), command.has("--json"));

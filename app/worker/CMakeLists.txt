@@ -1,9 +1,10 @@
 add_executable(calotype-worker
   check_command.cpp
   doctor_command.cpp
+  eval_command.cpp
   main.cpp
   model_request.cpp
   sample_command.cpp
   train_command.cpp)
-target_link_libraries(calotype-worker PRIVATE calotype_families calotype_media)
+target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media)
 calotype_use_tensors(calotype-worker)

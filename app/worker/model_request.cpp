@@ -1,5 +1,7 @@
 #include "app/worker/model_request.h"
 
+#include <unistd.h>
+
 #include <iostream>
 
 #include "core/base/error.h"
@@ -79,6 +81,15 @@ SampleRequest RequestedModel::sample_request(const WorkerRequest& request) const
                        .options = settings.values_of("sample")};
   model->check_request(sample);
   return sample;
+}
+
+void prepare_folder(const fs::path& folder, const std::string& flag) {
+  try {
+    create_folders(folder);
+    if (::access(folder.c_str(), W_OK) != 0) throw IoError("write in", folder, errno);
+  } catch (const IoError& error) {
+    throw InputError(cat(flag, ": ", error.what(), ". Choose another place."));
+  }
 }
 
 }  // namespace calotype

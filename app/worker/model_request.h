@@ -17,4 +17,7 @@ struct RequestedModel {
   std::unique_ptr<Model> model;
 };
 
+/// Makes the folder that a flag names before any work, so that no sampling is lost to a bad path.
+void prepare_folder(const fs::path& folder, const std::string& flag);
+
 }  // namespace calotype

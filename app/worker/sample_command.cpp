@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <charconv>
 #include <iostream>
 
@@ -43,16 +41,6 @@ std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelD
     labels.insert(labels.end(), std::stoll(request.find("count").value_or("1")), parse_label(typed, model));
   }
   return labels;
-}
-
-/// Before any work, so that no sampling is lost to a bad path.
-void prepare_folder(const fs::path& folder, const std::string& flag) {
-  try {
-    create_folders(folder);
-    if (::access(folder.c_str(), W_OK) != 0) throw IoError("write in", folder, errno);
-  } catch (const IoError& error) {
-    throw InputError(cat(flag, ": ", error.what(), ". Choose another place."));
-  }
 }
 
 bool names_a_file(const fs::path& out) {

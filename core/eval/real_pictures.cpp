@@ -1,0 +1,56 @@
+#include "core/eval/real_pictures.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/data/layout/framing.h"
+
+namespace calotype {
+namespace {
+
+/// By name where both have names, else by number.
+std::vector<int64_t> match_classes(const Dataset& dataset, const ModelDescription& model,
+                                   const Settings& settings) {
+  std::vector<int64_t> labels;
+  const std::vector<std::string>& names = dataset.class_names();
+  const bool by_name = !names.empty() && !model.class_names.empty();
+  if (model.class_count == 1) return labels;
+  for (int64_t label = 0; label < dataset.class_count(); ++label) {
+    const int64_t found =
+        by_name ? std::ranges::find(model.class_names, names[label]) - model.class_names.begin() : label;
+    const bool is_known = found < (by_name ? std::ssize(model.class_names) : model.class_count);
+    if (dataset.class_count() == 1 && !(by_name && is_known)) break;
+    if (!is_known) {
+      settings.refuse("data.path",
+                      cat("has the class ", by_name ? cat("'", printable(names[label]), "'") : cat(label),
+                          ", which the model cannot draw. Give data with the model's classes"));
+    }
+    labels.push_back(found);
+  }
+  return labels;
+}
+
+}  // namespace
+
+RealPictures::RealPictures(const Settings& settings, const Model& model, std::optional<PictureSize> size)
+    : dataset_(settings),
+      examples_(dataset_, model.autoencoder(), model.size_multiple(), settings),
+      size_(size),
+      channels_(static_cast<int>(model.autoencoder().image_channels())),
+      model_classes_(model.description().class_count),
+      labels_(match_classes(dataset_, model.description(), settings)) {
+  if (dataset_.size() < 2) settings.refuse("data.path", "has one picture, and a comparison needs at least 2");
+}
+
+Image RealPictures::load(int64_t index) const {
+  Image picture = with_channels(to_image(examples_.pixels(index)), channels_);
+  if (!size_) return picture;
+  const Size wanted = {static_cast<int>(size_->width), static_cast<int>(size_->height)};
+  return apply_framing(picture, bucket_framing(size_of(picture), wanted), 0.5);
+}
+
+int64_t RealPictures::label(int64_t index) const {
+  return labels_.empty() ? index % model_classes_ : labels_[dataset_.label(index)];
+}
+
+}  // namespace calotype
