@@ -3,22 +3,113 @@
 #include "app/worker/commands.h"
 #include "core/base/console.h"
 #include "core/base/paths.h"
+#include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/config/loader.h"
+#include "core/data/dump.h"
+#include "core/data/summary.h"
 #include "core/families/registry.h"
-#include "core/media/image_writer.h"
-#include "core/train/job.h"
+#include "core/run/progress_bar.h"
+#include "core/train/estimates.h"
 
 namespace calotype {
 namespace {
 
-void dump_samples(const Job& job, const fs::path& folder) {
-  create_folders(folder);
-  for (int64_t index = 0; index < job.dataset->size(); ++index) {
-    const std::string name = job.dataset->name(index);
-    write_file(folder / (name + ".png"), encode_image(to_image(job.examples->pixels(index)), "a.png"));
-    write_file(folder / (name + ".txt"), job.model->description().class_name(job.dataset->label(index)));
+constexpr size_t kMostBucketsShown = 12;
+constexpr double kQuietSeconds = 1;  // a quick check shows no progress
+
+Json check_report(const Job& job) {
+  const auto train = job.settings.section<TrainConfig>("train");
+  const Estimates estimates = estimate_needs(job);
+  Json report = summarise_data(*job.views, *job.plan);
+  report.update({{"classes", job.model->description().class_count},
+                 {"family", job.model->description().family},
+                 {"parameters", job.model->trained_parameter_count()},
+                 {"steps", job.total_steps},
+                 {"steps_per_epoch", job.plan->steps_in_epoch()},
+                 {"device", job.compute.device.str()},
+                 {"precision", train.precision},
+                 {"threads", train.threads},
+                 {"memory_bytes", estimates.memory()},
+                 {"model_bytes", estimates.model},
+                 {"activation_bytes", estimates.activations},
+                 {"index_bytes", estimates.index},
+                 {"checkpoint_bytes", estimates.checkpoint},
+                 {"cache_bytes", estimates.cache},
+                 {"disk_bytes", estimates.disk()},
+                 {"warnings", Json::array()}});
+  for (const Notice& notice : job.notices) report["warnings"].push_back(notice.text);
+  return report;
+}
+
+/// The fullest first.
+std::string bucket_list(Json buckets) {
+  std::stable_sort(buckets.begin(), buckets.end(),
+                   [](const Json& a, const Json& b) { return a["samples"] > b["samples"]; });
+  std::vector<std::string> sizes;
+  for (const Json& bucket : buckets) {
+    sizes.push_back(cat(bucket["width"], "x", bucket["height"], " (", format_count(bucket["samples"]), ")"));
   }
+  return join_some(sizes, kMostBucketsShown);
+}
+
+Table data_rows(const Json& report) {
+  std::string counts = cat(counted(report["samples"], "sample"), " in ", counted(report["classes"], "class"),
+                           ", ", format_count(report["captioned"]), " captioned");
+  if (report["masked"] > 0) counts += cat(", ", format_count(report["masked"]), " masked");
+  if (report["validation"] > 0)
+    counts += cat(", ", format_count(report["validation"]), " held out for validation");
+  Table rows = {{"Data", counts}};
+  for (const Json& source : report["sources"]) {
+    rows.push_back(
+        {"Source", cat(source["path"].get<std::string>(), ": ", counted(source["samples"], "sample"),
+                       source["repeats"] != 1 ? cat(" x ", source["repeats"].get<double>()) : "", " (",
+                       join(source["kinds"], ", "), ")")});
+  }
+  if (!report["class_names"].empty()) rows.push_back({"Classes", join_some(report["class_names"], 10)});
+  rows.push_back({"Sizes", bucket_list(report["buckets"])});
+  if (!report["pack_fill"].is_null()) {
+    rows.push_back({"Packs", format_fixed(100 * report["pack_fill"].get<double>(), 1) + "% full"});
+  }
+  std::vector<std::string> others;
+  for (const auto& [extension, count] : report["other_files"].items()) {
+    others.push_back(
+        cat(format_count(count), extension.empty() ? " without an extension" : " ." + extension));
+  }
+  if (!others.empty()) rows.push_back({"Unused", join_some(others, 10)});
+  return rows;
+}
+
+void print_report(const Json& report) {
+  if (const Json& skipped = report["skipped"]; !skipped.empty()) {
+    std::cout << "Skipped " << counted(std::ssize(skipped), "file") << ":\n";
+    for (const Json& file : skipped) {
+      const std::string source =
+          report["sources"].size() > 1 ? cat("source ", file["source"].get<int>() + 1, ", ") : "";
+      std::cout << printable(cat("  ", source, file["file"].get<std::string>(), ": ",
+                                 file["reason"].get<std::string>()))
+                << "\n";
+    }
+    std::cout << "\n";
+  }
+  const auto bytes = [&](const char* key) { return format_bytes(report[key]); };
+  Table rows = data_rows(report);
+  rows.insert(
+      rows.end(),
+      {{"Model", cat(report["family"].get<std::string>(), ", ", counted(report["parameters"], "parameter"))},
+       {"Length",
+        cat(counted(report["steps"], "step"), "; an epoch is ", format_count(report["steps_per_epoch"]))},
+       {"Compute", cat(report["device"].get<std::string>(), ", ", report["precision"].get<std::string>(),
+                       ", ", counted(report["threads"], "thread"))},
+       {"Memory", cat("about ", bytes("memory_bytes"), ": ", bytes("model_bytes"), " of weights and state, ",
+                      bytes("activation_bytes"), " of activations, ", bytes("index_bytes"), " of data")},
+       {"Disk",
+        cat("about ", bytes("disk_bytes"), ": ", bytes("checkpoint_bytes"), " a checkpoint",
+            report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " of latents to cache") : "")}});
+  print_table(rows);
+  for (const Json& warning : report["warnings"])
+    std::cerr << "warning: " << warning.get<std::string>() << "\n";
+  std::cout << "Ready to train.\n";
 }
 
 }  // namespace
@@ -28,40 +119,19 @@ int check_command(const WorkerRequest& request) {
   throw_problems(missing_paths(settings));
   const std::optional<std::string> dump = request.find("dump");
   if (dump) check_outside_dataset(settings, resolve_path(*dump), "--dump");
-  const Job job(std::move(settings), all_families(), std::nullopt);
-  if (dump) dump_samples(job, resolve_path(*dump));
 
-  const auto train = job.settings.section<TrainConfig>("train");
-  const ModelDescription& model = job.model->description();
-  const int64_t parameters = job.model->trained_parameter_count();
-  const int64_t checkpoint_bytes = parameters * 4 * (job.settings.get("ema.enabled") == true ? 4 : 3);
-  std::vector<std::string> warnings(job.notices.size());
-  std::ranges::transform(job.notices, warnings.begin(), &Notice::text);
-  if (request.has("json")) {
-    print_json({{"samples", job.dataset->size()},
-                {"skipped", Json::array()},
-                {"classes", model.class_count},
-                {"family", model.family},
-                {"parameters", parameters},
-                {"steps", job.total_steps},
-                {"steps_per_epoch", job.plan->steps_per_epoch()},
-                {"device", job.compute.device.str()},
-                {"precision", train.precision},
-                {"checkpoint_bytes", checkpoint_bytes},
-                {"warnings", warnings}});
-    return kExitDone;
+  ProgressBar bar;
+  const ReportProgress progress = [&bar, since_start = Stopwatch()](const TaskProgress& now) {
+    if (since_start.seconds() > kQuietSeconds) bar.show(now.task, now.done, now.total, "");
+  };
+  const Job job(std::move(settings), all_families(), std::nullopt, {progress, true});
+  if (dump) {
+    dump_samples(*job.views, static_cast<int>(job.model->autoencoder().image_channels()), resolve_path(*dump),
+                 progress);
   }
-  print_table(
-      {{"Data", cat(counted(job.dataset->size(), "sample"), " in ", counted(model.class_count, "class"),
-                    ", at ", model.size.width, "x", model.size.height)},
-       {"Model", cat(model.family, ", ", counted(parameters, "parameter"))},
-       {"Length",
-        cat(counted(job.total_steps, "step"), "; an epoch is ", format_count(job.plan->steps_per_epoch()))},
-       {"Compute",
-        cat(job.compute.device.str(), ", ", train.precision, ", ", counted(train.threads, "thread"))},
-       {"Disk", format_bytes(static_cast<double>(checkpoint_bytes)) + " a checkpoint"}});
-  for (const std::string& warning : warnings) std::cerr << "warning: " << warning << "\n";
-  std::cout << "Ready to train.\n";
+  bar.finish();
+  const Json report = check_report(job);
+  request.has("json") ? print_json(report) : print_report(report);
   return kExitDone;
 }
 

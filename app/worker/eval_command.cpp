@@ -39,7 +39,7 @@ Settings data_settings_for(const RequestedModel& requested, const WorkerRequest&
   // Problems are passed over: what the run started from may be gone, and only its data matters here.
   Settings settings = read_config(config, catalog).settings;
   if (const auto path = request.find("data")) {
-    for (const char* key : {"data.sources", "data.max_samples", "data.class_names"}) {
+    for (const char* key : {"data.sources", "data.masks", "data.max_samples", "data.class_names"}) {
       if (settings.schema().find(key) != nullptr) settings.reset(key);
     }
     apply_argument(settings, "data.path", *path, "--data");

@@ -10,19 +10,38 @@
 
 namespace calotype {
 
+namespace {
+
+int stop_before_start(Reporter& reporter, Steering& steering, const std::string& reason) {
+  reporter.set_state(RunState::Stopped, reason);
+  reporter.tell_terminal(
+      cat(reason, " Go on with: calotype resume ", shell_quoted(reporter.run().path().string())));
+  steering.confirm_stop();
+  return kExitDone;
+}
+
+}  // namespace
+
 int train_command(const WorkerRequest& request) {
   catch_stop_signals();
   TrainingHandover handover(request);
   std::optional<Reporter> reporter;
+  std::optional<Steering> steering;
   std::optional<Job> job;
   std::optional<Trainer> trainer;
   try {
     reporter.emplace(handover.run());
+    steering.emplace(*reporter);
     job.emplace(load_config(request.get("config"), request.all("set"), all_families().catalog),
-                all_families(), handover.run());
+                all_families(), handover.run(), DatasetReading{steering->watcher()});
+    reporter->set_activity("");
     job->load();
     trainer.emplace(*job, *reporter, encode_image);
     trainer->begin();
+  } catch (const Interrupted& interrupted) {
+    return stop_before_start(*reporter, *steering, interrupted.what());
+  } catch (const Abandoned& abandoned) {
+    return stop_before_start(*reporter, *steering, abandoned.what());
   } catch (...) {
     if (reporter && !reporter->has_begun()) reporter->withdraw();
     if (!reporter || !reporter->has_begun()) handover.discard_if_new();

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
-#include "core/base/paths.h"
-#include "core/base/text.h"
-
 namespace calotype {
 namespace {
 
@@ -32,33 +28,6 @@ void describe(Binder& binder, ModelConfig& model) {
 
 void describe(Binder& binder, MethodConfig& method) {
   binder.field("name", method.name).label("Method").fixed().help("The training objective.");
-}
-
-void describe(Binder& binder, DataConfig& data) {
-  binder.field("path", data.path)
-      .label("Dataset")
-      .required()
-      .help("The dataset: an IDX file of pictures, or a folder that holds one. It is only ever read.");
-  binder.field("resolution", data.resolution)
-      .between(1, 8192)
-      .basic()
-      .help("Training size in pixels, as the square root of the picture's area.");
-  binder.field("batch_size", data.batch_size)
-      .between(1, 1e6)
-      .basic()
-      .help("Samples in one forward pass. A step sees this times `train.accumulate`.");
-  binder.field("flip", data.flip)
-      .label("Random mirroring")
-      .help("Mirrors half of the pictures left to right, chosen anew each time.");
-  binder.field("class_names", data.class_names)
-      .help("Names for labels 0, 1, 2..., shown with previews and accepted by `sample --label`.");
-  binder.field("max_samples", data.max_samples)
-      .at_least(1)
-      .help("Uses only the first so many samples, for a quick trial.");
-  binder.field("workers", data.workers)
-      .label("Loader threads")
-      .between(1, 256)
-      .help("Threads that prepare batches in the background. The result does not depend on it.");
 }
 
 void describe(Binder& binder, OptimizerConfig& optimizer) {
@@ -215,13 +184,6 @@ void describe(Binder& binder, PreviewConfig& preview) {
   binder.field("trajectory_frames", preview.trajectory_frames)
       .between(0, 64)
       .help("The most denoising steps recorded for each picture. 0 records none.");
-}
-
-void check_outside_dataset(const Settings& settings, const fs::path& path, const std::string& flag) {
-  const fs::path dataset = settings.section<DataConfig>("data").path;
-  if (!is_inside(path, dataset)) return;
-  throw InputError(cat(flag, " ", path.string(), " lies inside the dataset ", dataset.string(),
-                       ", which is never written to. Choose a folder outside it."));
 }
 
 Schema make_schema(const Catalog& catalog, const FamilySpec& family) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config/data_config.h"
 #include "core/config/family_spec.h"
 
 // The settings that every family shares. Their limits and help texts are in config.cpp.
@@ -19,16 +20,6 @@ struct ModelConfig {
 
 struct MethodConfig {
   std::string name;
-};
-
-struct DataConfig {
-  std::filesystem::path path;
-  int64_t resolution = 32;
-  int64_t batch_size = 64;
-  bool flip = false;
-  std::vector<std::string> class_names;
-  std::optional<int64_t> max_samples;
-  int64_t workers = 1;
 };
 
 struct OptimizerConfig {
@@ -89,7 +80,6 @@ struct PreviewConfig {
 
 void describe(Binder& binder, ModelConfig& model);
 void describe(Binder& binder, MethodConfig& method);
-void describe(Binder& binder, DataConfig& data);
 void describe(Binder& binder, OptimizerConfig& optimizer);
 void describe(Binder& binder, TrainConfig& train);
 void describe(Binder& binder, EmaConfig& ema);
@@ -97,10 +87,6 @@ void describe(Binder& binder, ParallelConfig& parallel);
 void describe(Binder& binder, CheckpointConfig& checkpoint);
 void describe(Binder& binder, SampleConfig& sample);
 void describe(Binder& binder, PreviewConfig& preview);
-
-/// Throws InputError if writing to `path`, which `flag` named, would write into the dataset.
-void check_outside_dataset(const Settings& settings, const std::filesystem::path& path,
-                           const std::string& flag);
 
 /// The shared keys and those of `family`.
 Schema make_schema(const Catalog& catalog, const FamilySpec& family);

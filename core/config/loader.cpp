@@ -113,6 +113,7 @@ class ConfigReader {
     settings.resolve("model.family", family.name);
     fill_defaults(settings, family);
     if (is_readable) check_required(settings);
+    if (problems_.empty()) validate_data(settings, problems_);
     if (problems_.empty()) family.validate(settings, problems_);
     return {std::move(settings), std::move(problems_)};
   }
@@ -209,7 +210,9 @@ class ConfigReader {
   void check_required(const Settings& settings) {
     for (const Field& field : settings.schema().fields) {
       const bool is_reported = std::ranges::count(problems_, field.key, &Problem::key) > 0;
-      if (field.required && !settings.was_given(field.key) && !is_reported) {
+      const bool is_replaced = field.key == "data.path" && settings.was_given("data.sources") &&
+                               !settings.get("data.sources").empty();
+      if (field.required && !settings.was_given(field.key) && !is_reported && !is_replaced) {
         problems_.push_back(settings.problem(field.key, cat("is missing. Set it to ", field.allowed())));
       }
     }
@@ -232,7 +235,9 @@ void collect_missing(const Field& field, const Json& value, std::vector<std::str
   } else if (field.type == FieldType::Path && value.is_string()) {
     const fs::path path = value.get<std::string>();  // only a hub name is left relative
     std::error_code unreadable;
-    if (path.is_absolute() && !fs::exists(path, unreadable)) missing.push_back(printable(path.string()));
+    const bool lists_shards = matches_pattern(path, "*{*}*") || matches_pattern(path, "*::*");
+    if (path.is_absolute() && !lists_shards && !fs::exists(path, unreadable))
+      missing.push_back(printable(path.string()));
   }
 }
 

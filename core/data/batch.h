@@ -7,13 +7,14 @@
 
 namespace calotype {
 
-/// One sample as a method sees it. Tensors are on the CPU, and already mirrored if it was to be.
+/// One sample as a method sees it. Tensors are on the CPU, and share one crop and one mirroring.
 struct Example {
   std::string name;
   int64_t label = 0;
-  Tensor pixels;  ///< [channels, H, W], uint8
-  Tensor latent;  ///< [C, h, w], fp32
-  Tensor mask;    ///< [h, w]: each cell's weight in the loss; undefined for all ones
+  Tensor pixels;        ///< [channels, H, W], uint8. With cached latents, only if the method needs_pixels().
+  Tensor latent;        ///< [C, h, w], fp32
+  Tensor mask;          ///< [h, w]: each cell's weight in the loss; undefined for all ones
+  std::string caption;  ///< with the trigger word; empty if there is none, or it was dropped
 };
 
 /// What one forward pass takes. Its examples may differ in size.

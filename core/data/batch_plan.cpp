@@ -1,80 +1,239 @@
 #include "core/data/batch_plan.h"
 
-#include <numeric>
+#include <cmath>
 #include <span>
 #include <unordered_map>
 
+#include "core/base/hash.h"
 #include "core/base/random.h"
+#include "core/base/text.h"
 
 namespace calotype {
 namespace {
 
-int64_t divide_up(int64_t total, int64_t part) {
-  return (total + part - 1) / part;
+constexpr double kLongestEpoch = 1e9;  // views
+
+/// A sample with r repeats has been used floor(r e + phase) times after e epochs. Spreading the phases of
+/// equal samples evenly over (0, 1) gives every epoch its share and, in time, every sample.
+std::vector<float> repeat_phases(const std::vector<Sample>& samples, int64_t seed) {
+  std::map<float, std::vector<uint32_t>> by_repeats;
+  for (uint32_t at = 0; at < samples.size(); ++at) {
+    const Sample& sample = samples[at];
+    if (!sample.held_out && sample.repeats != std::floor(sample.repeats))
+      by_repeats[sample.repeats].push_back(at);
+  }
+  std::vector<float> phases(by_repeats.empty() ? 0 : samples.size());
+  for (auto& [repeats, alike] : by_repeats) {
+    RandomStream(seed, "repeats").shuffle(alike);
+    for (size_t rank = 0; rank < alike.size(); ++rank) {
+      phases[alike[rank]] = (static_cast<float>(rank) + 0.5F) / static_cast<float>(alike.size());
+    }
+  }
+  return phases;
+}
+
+Groups reordered(const Groups& groups, const std::vector<uint32_t>& order) {
+  Groups result;
+  result.members.reserve(groups.members.size());
+  for (const uint32_t group : order) {
+    std::ranges::copy(groups[group], std::back_inserter(result.members));
+    result.close_group();
+  }
+  return result;
+}
+
+Groups cut_evenly(std::vector<View> order, size_t size) {
+  Groups groups = {std::move(order)};
+  for (size_t end = size; end < groups.members.size(); end += size) groups.ends.push_back(end);
+  if (!groups.members.empty()) groups.close_group();
+  return groups;
+}
+
+std::span<const int64_t> numbers_of(const Tensor& list) {
+  return {list.const_data_ptr<int64_t>(), static_cast<size_t>(list.numel())};
 }
 
 }  // namespace
 
-BatchPlan::BatchPlan(const Dataset& dataset, const Settings& settings)
-    : dataset_(dataset),
+BatchPlan::BatchPlan(const Views& views, const Settings& settings)
+    : views_(views),
+      config_(views.dataset().config()),
       seed_(settings.get("train.seed")),
-      batch_size_(settings.get("data.batch_size")),
-      accumulate_(settings.get("train.accumulate")) {}
-
-int64_t BatchPlan::steps_per_epoch() const {
-  return divide_up(divide_up(dataset_.size(), batch_size_), accumulate_);
+      accumulate_(settings.get("train.accumulate")),
+      groups_per_batch_(config_.pack_tokens ? config_.batch_size : 1),
+      phases_(repeat_phases(views.dataset().index().samples, seed_)) {
+  double length = 0;
+  for (const Sample& sample : views.dataset().index().samples) length += sample.repeats;
+  if (length * views.per_sample() > kLongestEpoch) {
+    settings.refuse("data.sources",
+                    "repeat so often that an epoch has over a billion pictures. Lower the repeats");
+  }
 }
 
-int64_t BatchPlan::steps_left_in_epoch(const DataCursor& cursor) const {
-  return divide_up(static_cast<int64_t>(cursor.batches->size() - cursor.next), accumulate_);
+Groups BatchPlan::plan_epoch(int64_t epoch) const {
+  std::vector<View> order;
+  for (View view = 0; view < views_.count(); ++view) {
+    const int64_t at = views_.sample_of(view);
+    const Sample& sample = views_.dataset().sample(at);
+    const auto uses_after = [&](int64_t epochs) {
+      return static_cast<size_t>(sample.repeats * static_cast<double>(epochs) +
+                                 (phases_.empty() ? 0 : phases_[at]));
+    };
+    if (!sample.held_out) order.insert(order.end(), uses_after(epoch) - uses_after(epoch - 1), view);
+  }
+  RandomStream(seed_, "order", epoch).shuffle(order);
+  return group(std::move(order), seed_, epoch);
 }
 
-PlannedBatches BatchPlan::advance(DataCursor& cursor) const {
-  if (cursor.next == cursor.batches->size()) {
-    std::vector<int64_t> order(dataset_.size());
-    std::iota(order.begin(), order.end(), 0);
-    RandomStream(seed_, "order", cursor.epoch + 1).shuffle(order);
-    cursor = {cursor.epoch + 1, std::make_shared<PlannedBatches>(cut_into_batches(order))};
+Groups BatchPlan::group(std::vector<View> order, int64_t seed, int64_t epoch) const {
+  if (!config_.pack_tokens && config_.layout != "buckets")
+    return cut_evenly(std::move(order), config_.batch_size);
+  const Groups groups = config_.pack_tokens ? group_into_packs(order) : group_by_size(order);
+  // One bucket's batches are in a random order already, and this way the short one stays last.
+  const auto size_of_group = [&](size_t at) { return views_.framing(groups[at].front()).target; };
+  if (groups.size() == 0 || (!config_.pack_tokens && size_of_group(0) == size_of_group(groups.size() - 1)))
+    return groups;
+  return reordered(groups, pack_order(groups.size(), seed, epoch - 1));
+}
+
+Groups BatchPlan::group_into_packs(const std::vector<View>& order) const {
+  std::vector<int64_t> lengths(order.size());
+  std::ranges::transform(order, lengths.begin(), [&](View view) { return views_.tokens(view); });
+  const int64_t budget = *config_.pack_tokens;
+  Groups packs = fill_packs(lengths, plan_packs(lengths, budget, config_.pack_pictures.value_or(budget)));
+  for (uint32_t& member : packs.members) member = order[member];
+  return packs;
+}
+
+Groups BatchPlan::group_by_size(const std::vector<View>& order) const {
+  std::map<Size, std::vector<View>> buckets;
+  for (const View view : order) buckets[views_.framing(view).target].push_back(view);
+  Groups batches;
+  for (auto& [size, members] : buckets) {
+    const Groups bucket = cut_evenly(std::move(members), config_.batch_size);
+    for (const uint32_t end : bucket.ends) batches.ends.push_back(batches.members.size() + end);
+    std::ranges::copy(bucket.members, std::back_inserter(batches.members));
   }
-  PlannedBatches step;
-  while (std::ssize(step) < accumulate_ && cursor.next < cursor.batches->size()) {
-    step.push_back((*cursor.batches)[cursor.next++]);
+  return batches;
+}
+
+int64_t BatchPlan::steps_for(size_t groups) const {
+  const int64_t per_step = groups_per_batch_ * accumulate_;
+  return (static_cast<int64_t>(groups) + per_step - 1) / per_step;
+}
+
+int64_t BatchPlan::steps_in_epoch(int64_t epoch) const {
+  return steps_for(plan_epoch(epoch).size());
+}
+
+int64_t BatchPlan::steps_until(const DataCursor& cursor, double epochs) const {
+  const int64_t usual = steps_in_epoch();
+  const auto length = [&](int64_t epoch) { return phases_.empty() ? usual : steps_in_epoch(epoch); };
+  const auto whole = static_cast<int64_t>(epochs);
+  const double part = (epochs - static_cast<double>(whole)) * static_cast<double>(length(whole + 1));
+  int64_t steps =
+      steps_for(cursor.groups->size() - cursor.next) + static_cast<int64_t>(std::ceil(part - 1e-9));
+  for (int64_t epoch = cursor.epoch + 1; epoch <= whole; ++epoch) steps += length(epoch);
+  for (int64_t epoch = whole + 1; epoch <= cursor.epoch; ++epoch) steps -= length(epoch);
+  return steps;
+}
+
+std::vector<View> BatchPlan::take_batch(const Groups& groups, size_t& next) const {
+  std::vector<View> batch;
+  for (const size_t end = std::min<size_t>(next + groups_per_batch_, groups.size()); next < end; ++next) {
+    std::ranges::copy(groups[next], std::back_inserter(batch));
   }
+  return batch;
+}
+
+PlannedStep BatchPlan::advance(DataCursor& cursor) const {
+  while (cursor.next == cursor.groups->size()) {
+    cursor = {cursor.epoch + 1, std::make_shared<Groups>(plan_epoch(cursor.epoch + 1))};
+  }
+  PlannedStep step;
+  const size_t first = cursor.next;
+  while (std::ssize(step.batches) < accumulate_ && cursor.next < cursor.groups->size()) {
+    step.batches.push_back(take_batch(*cursor.groups, cursor.next));
+  }
+  step.token_budget = static_cast<int64_t>(cursor.next - first) * config_.pack_tokens.value_or(0);
   return step;
 }
 
-TensorMap BatchPlan::store(const DataCursor& cursor) const {
-  std::vector<int64_t> ids;
-  for (const auto& batch : std::span(*cursor.batches).subspan(cursor.next)) {
-    for (const int64_t index : batch) ids.push_back(static_cast<int64_t>(dataset_.id(index)));
+std::optional<double> BatchPlan::pack_fill() const {
+  if (!config_.pack_tokens) return std::nullopt;
+  const Groups packs = plan_epoch(1);
+  double tokens = 0;
+  for (const View view : packs.members) tokens += static_cast<double>(views_.tokens(view));
+  return tokens / static_cast<double>(std::max<size_t>(1, packs.size()) * *config_.pack_tokens);
+}
+
+int64_t BatchPlan::largest_batch_tokens() const {
+  const Groups groups = plan_epoch(1);
+  int64_t largest = 0;
+  for (size_t next = 0; next < groups.size();) {
+    int64_t tokens = 0;
+    for (const View view : take_batch(groups, next)) tokens += views_.tokens(view);
+    largest = std::max(largest, tokens);
   }
+  return largest;
+}
+
+std::vector<std::vector<View>> BatchPlan::validation_batches() const {
+  std::vector<View> order;
+  for (View view = 0; view < views_.count(); view += views_.per_sample()) {
+    if (views_.dataset().sample(views_.sample_of(view)).held_out) order.push_back(view);
+  }
+  const Groups groups = group(std::move(order), 0, 1);
+  std::vector<std::vector<View>> batches;
+  for (size_t next = 0; next < groups.size();) batches.push_back(take_batch(groups, next));
+  return batches;
+}
+
+int64_t BatchPlan::grouping_key(std::span<const View> order) const {
+  uint64_t key = hash_bytes(cat(config_.layout, " ", config_.pack_tokens ? 0 : config_.batch_size, " ",
+                                config_.pack_tokens.value_or(0), " ", config_.pack_pictures.value_or(0)));
+  for (const View view : order) {
+    const Size size = views_.framing(view).target;
+    key = hash_number(size.width, hash_number(size.height, key));
+  }
+  return static_cast<int64_t>(key);
+}
+
+TensorMap BatchPlan::store(const DataCursor& cursor) const {
+  const Groups& groups = *cursor.groups;
+  const uint32_t used = cursor.next == 0 ? 0 : groups.ends[cursor.next - 1];
+  const auto remaining = std::span(groups.members).subspan(used);
+  std::vector<int64_t> ids;
+  std::vector<int64_t> ends;
+  for (const View view : remaining) ids.push_back(static_cast<int64_t>(views_.id(view)));
+  for (const uint32_t end : std::span(groups.ends).subspan(cursor.next)) ends.push_back(end - used);
   return {{"epoch", at::tensor(cursor.epoch)},
-          {"dataset_fingerprint", at::tensor(static_cast<int64_t>(dataset_.fingerprint()))},
-          {"remaining_ids", at::tensor(ids)}};
+          {"dataset_fingerprint", at::tensor(static_cast<int64_t>(views_.dataset().fingerprint()))},
+          {"remaining_ids", at::tensor(ids)},
+          {"group_ends", at::tensor(ends)},
+          {"grouping_key", at::tensor(grouping_key(remaining))}};
 }
 
 DataCursor BatchPlan::restore(const TensorMap& stored) const {
-  std::unordered_map<uint64_t, int64_t> index_of;
-  for (int64_t index = 0; index < dataset_.size(); ++index) index_of[dataset_.id(index)] = index;
-  const Tensor& ids = stored.at("remaining_ids");
-  std::vector<int64_t> order;
-  for (const int64_t id : std::span(ids.const_data_ptr<int64_t>(), ids.numel())) {
-    if (const auto found = index_of.find(id); found != index_of.end()) order.push_back(found->second);
+  std::unordered_map<uint64_t, View> view_of;
+  for (View view = 0; view < views_.count(); ++view) {
+    if (!views_.dataset().sample(views_.sample_of(view)).held_out) view_of[views_.id(view)] = view;
   }
-  return {stored.at("epoch").item<int64_t>(), std::make_shared<PlannedBatches>(cut_into_batches(order))};
+  std::vector<View> order;
+  for (const int64_t id : numbers_of(stored.at("remaining_ids"))) {
+    if (const auto found = view_of.find(id); found != view_of.end()) order.push_back(found->second);
+  }
+  const int64_t epoch = stored.at("epoch").item<int64_t>();
+  if (stored.at("grouping_key").item<int64_t>() != grouping_key(order)) {
+    return {epoch, std::make_shared<Groups>(group(std::move(order), seed_, epoch))};
+  }
+  const auto ends = numbers_of(stored.at("group_ends"));
+  return {epoch, std::make_shared<Groups>(Groups{std::move(order), {ends.begin(), ends.end()}})};
 }
 
 bool BatchPlan::dataset_changed_since(const TensorMap& stored) const {
-  return stored.at("dataset_fingerprint").item<int64_t>() != static_cast<int64_t>(dataset_.fingerprint());
-}
-
-PlannedBatches BatchPlan::cut_into_batches(const std::vector<int64_t>& order) const {
-  PlannedBatches batches;
-  for (const int64_t index : order) {
-    if (batches.empty() || std::ssize(batches.back()) == batch_size_) batches.emplace_back();
-    batches.back().push_back(index);
-  }
-  return batches;
+  return stored.at("dataset_fingerprint").item<int64_t>() !=
+         static_cast<int64_t>(views_.dataset().fingerprint());
 }
 
 }  // namespace calotype

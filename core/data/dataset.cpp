@@ -1,118 +1,89 @@
 #include "core/data/dataset.h"
 
 #include <algorithm>
-#include <cmath>
-#include <regex>
+#include <map>
 
 #include "core/base/error.h"
-#include "core/base/files.h"
-#include "core/base/hash.h"
+#include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/config/config.h"
+#include "core/data/sources/parallel.h"
 
 namespace calotype {
 namespace {
 
-const std::regex kIdxPictures("images([-.])idx[34]-ubyte");
-
-/// Of a folder's picture files, the training split's.
-fs::path find_idx_pictures(const fs::path& path) {
-  if (!fs::is_directory(path)) return path;
-  std::vector<fs::path> found;
-  for (const auto& entry : fs::directory_iterator(path)) {
-    const std::string name = entry.path().filename().string();
-    if (!name.starts_with('.') && std::regex_search(name, kIdxPictures)) found.push_back(entry.path());
-  }
-  if (found.empty())
-    throw InputError(path.string() + " holds no IDX file named like train-images-idx3-ubyte.gz.");
-  std::ranges::sort(found);
-  const auto training = std::ranges::find_if(found, [](const fs::path& file) {
-    return file.filename().string().find("train") != std::string::npos;
-  });
-  return training == found.end() ? found.front() : *training;
-}
-
-std::optional<fs::path> find_idx_labels(const fs::path& pictures) {
-  std::string name = std::regex_replace(pictures.filename().string(), kIdxPictures, "labels$1idx1-ubyte");
-  if (name == pictures.filename()) return std::nullopt;
-  if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  for (const char* ending : {"", ".gz"}) {
-    if (fs::exists(pictures.parent_path() / (name + ending))) return pictures.parent_path() / (name + ending);
-  }
-  return std::nullopt;
-}
-
-uint64_t hash_idx(const IdxArray& array, int64_t rows, uint64_t seed) {
-  if (array.values.empty()) return seed;
-  return hash_bytes(
-      {reinterpret_cast<const char*>(array.values.data()), array.values.size() / array.shape[0] * rows},
-      seed);
+CaptionLines caption_lines_named(const std::string& name) {
+  return name == "join" ? CaptionLines::Join : name == "random" ? CaptionLines::Random : CaptionLines::First;
 }
 
 }  // namespace
 
-PictureSize training_size(PictureSize source, int64_t resolution, int64_t multiple) {
-  const double scale = static_cast<double>(resolution) / std::sqrt(source.width * source.height);
-  const auto side = [&](int64_t pixels) {
-    return multiple * std::max<int64_t>(1, std::llround(static_cast<double>(pixels) * scale /
-                                                        static_cast<double>(multiple)));
-  };
-  return {side(source.width), side(source.height)};
-}
-
-Dataset::Dataset(const Settings& settings) {
-  const auto config = settings.section<DataConfig>("data");
+Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
+    : config_(settings.section<DataConfig>("data")),
+      cache_folder_(config_.cache.empty() ? user_cache_folder() : config_.cache) {
+  for (const SourceConfig& source : config_.all_sources()) {
+    sources_.push_back({source.path, source.masks, source.repeats, source.validation});
+  }
+  if (!config_.cache.empty()) check_outside_dataset(settings, cache_folder_, "data.cache");
+  if (config_.folder_holding(cache_folder_)) cache_folder_.clear();
   try {
-    const fs::path file = find_idx_pictures(config.path);
-    file_name_ = file.filename().string();
-    pictures_ = read_idx(file);
-    const size_t axes = pictures_.shape.size();
-    if (pictures_.values.empty() || axes < 3 || axes > 4 || (channels() != 1 && channels() != 3)) {
-      throw InputError(cat(file.string(), " has the shape ", format_shape(pictures_.shape),
-                           ", not [pictures, height, width]. Give the file of pictures."));
-    }
-    if (const auto labels = find_idx_labels(file)) {
-      labels_ = read_idx(*labels);
-      if (labels_.shape != Shape{pictures_.shape[0]}) {
-        throw InputError(cat(labels->string(), " has the shape ", format_shape(labels_.shape), " for ",
-                             counted(pictures_.shape[0], "picture"), ". Give files that belong together."));
-      }
-      class_count_ = std::ranges::max(labels_.values) + 1;
-    }
-  } catch (const std::runtime_error& error) {
-    settings.refuse("data.path", cat("cannot be used: ", error.what()));
+    scan_ = scan_sources({.sources = sources_,
+                          .caption_lines = caption_lines_named(config_.caption_lines),
+                          .caption_column = config_.caption_column,
+                          .text_encoding = config_.text_encoding,
+                          .class_names = config_.class_names,
+                          .folder_repeats = config_.folder_repeats,
+                          .clip_frames = config_.clip_frames,
+                          .validation_fraction = config_.validation_fraction,
+                          .max_samples = config_.max_samples,
+                          .cache_folder = cache_folder_,
+                          .read_again = reading.thorough,
+                          .threads = usable_cores(),
+                          .progress = reading.progress});
+  } catch (const InputError& error) {
+    // A message that starts with a key is about that setting; any other is about the data.
+    const std::string message = error.what();
+    const std::string key = message.substr(0, message.find(' '));
+    if (settings.schema().find(key) != nullptr) settings.refuse(key, message.substr(key.size() + 1));
+    settings.refuse(config_.sources.empty() ? "data.path" : "data.sources", "cannot be used: " + message);
   }
-  class_names_ = config.class_names;
-  if (!class_names_.empty() && std::ssize(class_names_) < class_count_) {
-    settings.refuse("data.class_names",
-                    cat("has ", counted(std::ssize(class_names_), "name"), ", but the dataset has ",
-                        counted(class_count_, "class"), ". Give one for each, or none"));
+  fingerprint_ = index().fingerprint();
+}
+
+int64_t Dataset::held_out_count() const {
+  return std::ranges::count(index().samples, true, &Sample::held_out);
+}
+
+int64_t Dataset::channels() const {
+  const auto is_grey = [](const Store& store) {
+    return store.array && (store.array->shape.size() == 3 || store.array->shape[3] == 1);
+  };
+  return std::ranges::all_of(index().stores, is_grey) ? 1 : 3;
+}
+
+bool Dataset::is_in_memory() const {
+  return std::ranges::all_of(index().stores, [](const Store& store) { return store.array != nullptr; });
+}
+
+std::vector<std::string> Dataset::class_names() const {
+  const std::vector<std::string>& names = index().class_names;
+  for (size_t label = 0; label < names.size(); ++label) {
+    if (names[label] != std::to_string(label)) return names;
   }
-  class_names_.resize(std::min<size_t>(class_names_.size(), class_count_));
-  size_ = std::min(pictures_.shape[0], config.max_samples.value_or(pictures_.shape[0]));
-  fingerprint_ = hash_idx(labels_, size_, hash_idx(pictures_, size_, 0));
+  return {};
 }
 
-std::string Dataset::name(int64_t index) const {
-  return cat(file_name_, "#", index);
-}
-
-uint64_t Dataset::id(int64_t index) const {
-  return index;
-}
-
-int64_t Dataset::label(int64_t index) const {
-  return labels_.values.empty() ? 0 : labels_.values[index];
-}
-
-Image Dataset::load(int64_t index) const {
-  const auto [width, height] = picture_size();
-  const int64_t bytes = width * height * channels();
-  const auto first = pictures_.values.begin() + index * bytes;
-  return {static_cast<int>(width),
-          static_cast<int>(height),
-          static_cast<int>(channels()),
-          {first, first + bytes}};
+void Dataset::follow_classes(const std::vector<std::string>& known) {
+  if (!config_.class_names.empty() || class_names().empty()) return;
+  std::map<std::string, int32_t> label_of;
+  for (size_t label = 0; label < known.size(); ++label) label_of.emplace(known[label], label);
+  std::vector<int32_t> labels;
+  for (const std::string& name : index().class_names) {
+    if (!label_of.contains(name)) return;
+    labels.push_back(label_of[name]);
+  }
+  for (Sample& sample : scan_.index.samples) sample.label = labels[sample.label];
+  scan_.index.class_names = known;
+  fingerprint_ = index().fingerprint();
 }
 
 }  // namespace calotype

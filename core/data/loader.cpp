@@ -1,61 +1,70 @@
 #include "core/data/loader.h"
 
-#include "core/base/random.h"
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/data/sources/parallel.h"
 
 namespace calotype {
+namespace {
 
-ExampleMaker::ExampleMaker(const Dataset& dataset, const Autoencoder& autoencoder, int64_t size_multiple,
-                           const Settings& settings)
-    : dataset_(dataset),
-      autoencoder_(autoencoder),
-      size_(training_size(dataset.picture_size(), settings.get("data.resolution"), size_multiple)),
-      seed_(settings.get("train.seed")),
-      flip_(settings.get("data.flip")) {}
-
-Tensor ExampleMaker::pixels(int64_t index) const {
-  Tensor levels = to_tensor(dataset_.load(index));
-  if (dataset_.picture_size() == size_) return levels;
-  // On bytes, with antialiasing, this is Pillow's bicubic filter.
-  return at::_upsample_bicubic2d_aa(levels.unsqueeze(0), Shape{size_.height, size_.width}, false)[0];
+int64_t loader_threads(const Dataset& dataset) {
+  return dataset.config().workers.value_or(dataset.is_in_memory() ? 1 : std::clamp(usable_cores() / 2, 1, 8));
 }
 
-Example ExampleMaker::make(int64_t index, int64_t step, int64_t position) const {
-  Example example{.name = dataset_.name(index), .label = dataset_.label(index), .pixels = pixels(index)};
-  if (flip_ && RandomStream(seed_, "flip", step, position).below(2) == 1)
-    example.pixels = example.pixels.flip(-1);
-  example.latent = autoencoder_.encode(to_signed_unit(example.pixels).unsqueeze(0))[0];
-  return example;
-}
+}  // namespace
 
 int64_t StepData::example_count() const {
-  return batches.back().first_position + std::ssize(batches.back().examples);
+  return batches.empty() ? 0 : batches.back().first_position + std::ssize(batches.back().examples);
 }
 
-Loader::Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step,
-               int64_t threads)
+Loader::Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step)
     : plan_(plan), maker_(maker), cursor_(std::move(cursor)), next_step_(first_step) {
-  for (int64_t thread = 0; thread < threads; ++thread) {
+  for (int64_t left = loader_threads(maker.views().dataset()); left > 0; --left) {
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
     order_step();
   }
 }
 
 StepData Loader::next() {
-  order_step();
-  std::future<StepData> oldest = std::move(ordered_.front());
-  ordered_.pop_front();
-  return oldest.get();
+  std::vector<LostFile> lost;
+  for (std::optional<int64_t> first_epoch;;) {
+    order_step();
+    std::future<StepData> oldest = std::move(ordered_.front());
+    ordered_.pop_front();
+    StepData data = oldest.get();
+    lost.insert(lost.end(), data.lost.begin(), data.lost.end());
+    if (!data.batches.empty()) {
+      data.lost = std::move(lost);
+      return data;
+    }
+    first_epoch = first_epoch.value_or(data.cursor.epoch);
+    if (data.cursor.epoch > *first_epoch + 1) {
+      throw std::runtime_error(cat("No file of the dataset can be read any more (",
+                                   printable(maker_.views().dataset().name(lost.back().sample)), ": ",
+                                   lost.back().reason, "). Bring it back, and resume."));
+    }
+    start_over(data);
+  }
+}
+
+/// What was ordered ahead was augmented for steps that have now moved.
+void Loader::start_over(const StepData& empty) {
+  const size_t ahead = std::exchange(ordered_, {}).size();
+  {
+    const std::scoped_lock lock(mutex_);
+    work_.clear();
+  }
+  cursor_ = empty.cursor;
+  next_step_ = empty.step;
+  while (ordered_.size() < ahead) order_step();
 }
 
 void Loader::order_step() {
-  const PlannedBatches planned = plan_.advance(cursor_);
+  const PlannedStep planned = plan_.advance(cursor_);
   std::packaged_task<StepData()> task([this, planned, step = next_step_++, cursor = cursor_] {
-    StepData data{.step = step, .cursor = cursor};
-    int64_t position = 0;
-    for (const std::vector<int64_t>& indices : planned) {
-      Batch& batch = data.batches.emplace_back(Batch{.first_position = position});
-      for (const int64_t index : indices) batch.examples.push_back(maker_.make(index, step, position++));
-    }
+    StepData data = prepare(planned, step);
+    data.cursor = cursor;
     return data;
   });
   ordered_.push_back(task.get_future());
@@ -64,8 +73,25 @@ void Loader::order_step() {
   has_work_.notify_one();
 }
 
+StepData Loader::prepare(const PlannedStep& planned, int64_t step) const {
+  StepData data = {.step = step};
+  int64_t tokens = 0;
+  for (const std::vector<View>& views : planned.batches) {
+    Batch batch = maker_.make_batch(views, step, data.example_count(), data.lost);
+    if (!batch.examples.empty()) data.batches.push_back(std::move(batch));
+    if (planned.token_budget == 0) continue;
+    for (const View view : views) {
+      const bool is_lost =
+          std::ranges::count(data.lost, maker_.views().sample_of(view), &LostFile::sample) > 0;
+      tokens += is_lost ? 0 : maker_.views().tokens(view);
+    }
+  }
+  if (planned.token_budget > 0)
+    data.pack_fill = static_cast<double>(tokens) / static_cast<double>(planned.token_budget);
+  return data;
+}
+
 void Loader::work(const std::stop_token& stop) {
-  const at::NoGradGuard no_gradients;
   while (true) {
     std::unique_lock lock(mutex_);
     has_work_.wait(lock, stop, [&] { return !work_.empty(); });
@@ -75,6 +101,19 @@ void Loader::work(const std::stop_token& stop) {
     lock.unlock();
     task();
   }
+}
+
+ValidationSet::ValidationSet(const BatchPlan& plan, const ExampleMaker& maker)
+    : maker_(maker), batches_(plan.validation_batches()) {
+  int64_t position = 0;
+  for (const std::vector<View>& views : batches_) {
+    first_positions_.push_back(position);
+    position += std::ssize(views);
+  }
+}
+
+Batch ValidationSet::batch(size_t at, std::vector<LostFile>& lost) const {
+  return maker_.make_batch(batches_[at], std::nullopt, first_positions_[at], lost);
 }
 
 }  // namespace calotype

@@ -6,37 +6,17 @@
 #include <mutex>
 #include <thread>
 
-#include "core/data/batch.h"
 #include "core/data/batch_plan.h"
-#include "core/encoders/autoencoder.h"
+#include "core/data/examples.h"
 
 namespace calotype {
 
-/// Turns dataset entries into examples. Safe to call from several threads.
-class ExampleMaker {
- public:
-  /// Picture sides become multiples of `size_multiple`.
-  ExampleMaker(const Dataset& dataset, const Autoencoder& autoencoder, int64_t size_multiple,
-               const Settings& settings);
-
-  PictureSize size() const { return size_; }
-  /// [channels, H, W], uint8, not mirrored
-  Tensor pixels(int64_t index) const;
-  /// Any augmentation depends only on the seed, the step and the position in it.
-  Example make(int64_t index, int64_t step, int64_t position) const;
-
- private:
-  const Dataset& dataset_;
-  const Autoencoder& autoencoder_;
-  PictureSize size_;
-  int64_t seed_;
-  bool flip_;
-};
-
 struct StepData {
   int64_t step = 0;
-  std::vector<Batch> batches;
-  DataCursor cursor;  ///< the place after this step
+  std::vector<Batch> batches;       ///< none is empty
+  DataCursor cursor;                ///< the place after this step
+  std::optional<double> pack_fill;  ///< the share of the token budget that is used
+  std::vector<LostFile> lost;
 
   int64_t example_count() const;
 };
@@ -44,14 +24,16 @@ struct StepData {
 /// Prepares the coming steps on background threads, and hands them over in order.
 class Loader {
  public:
-  Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step,
-         int64_t threads);
+  Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step);
 
-  /// Waits for the next step's data. Rethrows what went wrong in preparing it.
+  /// Waits for the next step's data. If all of a step's files have gone bad, it takes the next step's. Throws
+  /// if a whole epoch's have, and rethrows whatever else went wrong.
   StepData next();
 
  private:
   void order_step();
+  StepData prepare(const PlannedStep& planned, int64_t step) const;
+  void start_over(const StepData& empty);
   void work(const std::stop_token& stop);
 
   const BatchPlan& plan_;
@@ -63,6 +45,22 @@ class Loader {
   std::condition_variable_any has_work_;
   std::deque<std::packaged_task<StepData()>> work_;
   std::vector<std::jthread> threads_;  // last, so that they end before what they use
+};
+
+/// The held-out samples as batches without augmentation, the same every time. They are made one at a time, so
+/// that a large set takes no memory.
+class ValidationSet {
+ public:
+  ValidationSet(const BatchPlan& plan, const ExampleMaker& maker);
+
+  size_t batch_count() const { return batches_.size(); }
+  /// Its positions count through the whole set. It lacks files that have gone bad, and so may be empty.
+  Batch batch(size_t at, std::vector<LostFile>& lost) const;
+
+ private:
+  const ExampleMaker& maker_;
+  std::vector<std::vector<View>> batches_;
+  std::vector<int64_t> first_positions_;
 };
 
 }  // namespace calotype

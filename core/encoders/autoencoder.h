@@ -15,6 +15,8 @@ class Autoencoder : public Module {
  public:
   virtual int64_t image_channels() const = 0;
   virtual int64_t latent_channels() const = 0;
+  /// All that decides a latent besides the weights, as text. Cached latents are filed under it.
+  virtual std::string encoding_settings() const = 0;
   /// Pixels along the side of one latent cell.
   virtual int64_t compression() const = 0;
 

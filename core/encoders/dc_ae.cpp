@@ -111,6 +111,15 @@ void DcAe::ensure_loaded(Module& half, std::string_view prefix) const {
   load_weights(half, tensors_under(stored_, prefix), placement_, "The autoencoder");
 }
 
+std::string DcAe::encoding_settings() const {
+  Json settings = {config_.scaling_factor, config_.head_size, config_.encoder.shuffles,
+                   config_.encoder.latent_shortcut};
+  for (const DcAeStageConfig& stage : config_.encoder.stages)
+    settings.push_back({stage.batch_norm, stage.relu});
+  if (tiling_) settings.push_back({tiling_->size, tiling_->stride});
+  return to_json_text(settings);
+}
+
 Tensor DcAe::encode(const Tensor& pixels) const {
   if (pixels.size(2) % compression() != 0 || pixels.size(3) % compression() != 0) {
     throw InputError(cat("The autoencoder needs sides that are multiples of ", compression(), ", not ",

@@ -59,6 +59,7 @@ class DcAe : public Autoencoder {
   int64_t image_channels() const override { return config_.image_channels; }
   int64_t latent_channels() const override { return config_.latent_channels; }
   int64_t compression() const override { return config_.compression(); }
+  std::string encoding_settings() const override;
   Tensor encode(const Tensor& pixels) const override;
   Tensor decode(const Tensor& latents) const override;
   void unload_encoder() override { encoder_.unload(); }

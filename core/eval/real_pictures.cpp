@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/data/layout/framing.h"
+#include "core/data/shots.h"
 
 namespace calotype {
 namespace {
@@ -34,7 +34,7 @@ std::vector<int64_t> match_classes(const Dataset& dataset, const ModelDescriptio
 
 RealPictures::RealPictures(const Settings& settings, const Model& model, std::optional<PictureSize> size)
     : dataset_(settings),
-      examples_(dataset_, model.autoencoder(), model.size_multiple(), settings),
+      views_(dataset_, model.size_multiple(), settings),
       size_(size),
       channels_(static_cast<int>(model.autoencoder().image_channels())),
       model_classes_(model.description().class_count),
@@ -43,7 +43,7 @@ RealPictures::RealPictures(const Settings& settings, const Model& model, std::op
 }
 
 Image RealPictures::load(int64_t index) const {
-  Image picture = with_channels(to_image(examples_.pixels(index)), channels_);
+  Image picture = render_shot(views_, {static_cast<View>(index * views_.per_sample())}, channels_).colour;
   if (!size_) return picture;
   const Size wanted = {static_cast<int>(size_->width), static_cast<int>(size_->height)};
   return apply_framing(picture, bucket_framing(size_of(picture), wanted), 0.5);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/data/loader.h"
+#include "core/data/views.h"
 #include "core/train/model.h"
 
 namespace calotype {
@@ -23,7 +23,7 @@ class RealPictures {
 
  private:
   Dataset dataset_;
-  ExampleMaker examples_;
+  Views views_;
   std::optional<PictureSize> size_;
   int channels_;
   int64_t model_classes_;

@@ -28,15 +28,19 @@ int terminal_columns() {
 void ProgressBar::show(const std::string& label, int64_t done, int64_t total, const std::string& detail) {
   const int columns = terminal_columns();
   const double now = unix_time();
-  if (done < total && now - last_shown_ < (columns > 0 ? kTerminalInterval : kFileInterval)) return;
+  if ((done < total || total == 0) && now - last_shown_ < (columns > 0 ? kTerminalInterval : kFileInterval))
+    return;
   last_shown_ = now;
-  const std::string figures = cat(format_count(done), "/", format_count(total), "  ", detail);
+  const std::string figures =
+      cat(format_count(done), total > 0 ? "/" + format_count(total) : "", "  ", detail);
   if (columns == 0) {
     print(cat(label, " ", figures));
     return;
   }
   const int64_t cells = std::min<int64_t>(columns - std::ssize(label) - std::ssize(figures) - 3, 30);
-  if (cells < 5) {
+  if (total == 0) {
+    drawn_ = cat(label, " ", figures).substr(0, columns - 1);
+  } else if (cells < 5) {
     drawn_ = figures.substr(0, columns - 1);
   } else {
     drawn_ = label + " ";

@@ -14,7 +14,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { finish(); }
 
-  /// Shows "<label> [bar] done/total  <detail>".
+  /// Shows "<label> [bar] done/total  <detail>". A total of 0 is unknown.
   void show(const std::string& label, int64_t done, int64_t total, const std::string& detail);
   /// Prints a line above the bar.
   void print(const std::string& line);

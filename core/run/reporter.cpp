@@ -102,9 +102,9 @@ void Reporter::set_activity(const std::string& activity) {
 }
 
 void Reporter::show_progress(const std::string& activity, int64_t done, int64_t total) {
-  set_activity(cat(activity, ": ", format_count(done), " of ", format_count(total)));
+  set_activity(cat(activity, ": ", format_count(done), total > 0 ? " of " + format_count(total) : ""));
   bar_.show(activity, done, total, "");
-  if (done >= total) set_activity("");
+  if (total > 0 && done >= total) set_activity("");
 }
 
 void Reporter::set_state(RunState state, const std::string& reason) {

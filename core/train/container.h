@@ -34,6 +34,7 @@ class Container {
 
   void add_part(std::string role, std::shared_ptr<Module> module, PartPolicy policy);
   const Part& part(const std::string& role) const;
+  const std::vector<Part>& parts() const { return parts_; }
   std::vector<Part> trained_parts() const;
   int64_t trained_parameter_count() const;
 

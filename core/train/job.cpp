@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/config/loader.h"
 #include "core/config/yaml_text.h"
+#include "core/data/summary.h"
 #include "core/train/previews.h"
 
 namespace calotype {
@@ -16,15 +17,18 @@ constexpr const char* kDataFile = "data.safetensors";
 
 }  // namespace
 
-Job::Job(Settings requested, const Families& families, const std::optional<RunFolder>& run)
+Job::Job(Settings requested, const Families& families, const std::optional<RunFolder>& run,
+         const DatasetReading& reading)
     : settings(std::move(requested)), compute(start_compute(settings)) {
   if (run) checkpoints = newest_intact_checkpoint(*run);
   if (checkpoints.intact) compare_settings(families.catalog);
-  dataset = std::make_unique<Dataset>(settings);
+  dataset = std::make_unique<Dataset>(settings, reading);
   build_model(families);
   method_ = model->make_method(settings);
-  examples = std::make_unique<ExampleMaker>(*dataset, model->autoencoder(), model->size_multiple(), settings);
-  plan = std::make_unique<BatchPlan>(*dataset, settings);
+  examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->needs_pixels(),
+                                            settings.get("train.seed"));
+  plan = std::make_unique<BatchPlan>(*views, settings);
+  for (const std::string& warning : data_warnings(*views)) notices.push_back({Level::Warning, warning});
   previews = preview_request(*model, settings);
   if (checkpoints.intact) restore_progress();
   plan_length();
@@ -56,6 +60,7 @@ void Job::build_model(const Families& families) {
     for (const std::string& warning : start_->warnings) notices.push_back({Level::Warning, warning});
   }
 
+  if (start_) dataset->follow_classes(start_->description.class_names);
   ModelDescription description =
       checkpoints.intact
           ? start_->description
@@ -69,15 +74,15 @@ void Job::build_model(const Families& families) {
     description.class_names = dataset->class_names();
   description.sample = settings.values_of("sample");
   model = family.build(description, compute);
-  model->set_default_size(
-      training_size(dataset->picture_size(), settings.get("data.resolution"), model->size_multiple()));
+  views = std::make_unique<Views>(*dataset, model->size_multiple(), settings);
+  model->set_default_size(views->typical_size());
   if (settings.get("data.resolution").get<int64_t>() % model->size_multiple() != 0) {
     const PictureSize size = model->description().size;
     notices.push_back(
         {Level::Warning, cat("data.resolution is not a multiple of ", model->size_multiple(),
                              ", so pictures are trained at ", size.width, "x", size.height, ".")});
   }
-  if (dataset->channels() != model->autoencoder().image_channels()) {
+  if (dataset->channels() > model->autoencoder().image_channels()) {
     settings.refuse("data.path",
                     cat("has pictures of ", counted(dataset->channels(), "channel"), ", but the model takes ",
                         model->autoencoder().image_channels(), ". Use other data, or a new model"));
@@ -101,11 +106,8 @@ void Job::plan_length() {
   total_steps = config.steps.value_or(0);
   if (config.epochs) {
     // Counted from where the data stands, which stays right if the batch size or the dataset has changed.
-    const int64_t per_epoch = plan->steps_per_epoch();
-    const int64_t behind = progress.cursor.epoch * per_epoch - plan->steps_left_in_epoch(progress.cursor);
-    const auto wanted =
-        static_cast<int64_t>(std::ceil(*config.epochs * static_cast<double>(per_epoch) - 1e-9));
-    total_steps = progress.step + std::max<int64_t>(wanted, 1) - behind;
+    total_steps = progress.step + plan->steps_until(progress.cursor, *config.epochs);
+    if (progress.step == 0) total_steps = std::max<int64_t>(total_steps, 1);
   }
   if (total_steps < progress.step) {
     settings.refuse(config.epochs ? "train.epochs" : "train.steps",

@@ -22,11 +22,12 @@ struct Notice {
 };
 
 /// A config made concrete: the data, the model and where to go on from. Making one checks everything that can
-/// be checked before the first step, and writes nothing. Throws InputError.
+/// be checked before the first step, and writes nothing but its notes in the cache. Throws InputError.
 class Job {
  public:
   /// With a run that has an intact checkpoint, the job goes on from there.
-  Job(Settings requested, const Families& families, const std::optional<RunFolder>& run);
+  Job(Settings requested, const Families& families, const std::optional<RunFolder>& run,
+      const DatasetReading& reading = {});
 
   /// Loads or initialises the weights, and makes the learner.
   void load();
@@ -40,6 +41,7 @@ class Job {
   std::vector<Notice> notices;
   std::unique_ptr<Dataset> dataset;
   std::unique_ptr<Model> model;
+  std::unique_ptr<Views> views;
   std::unique_ptr<ExampleMaker> examples;
   std::unique_ptr<BatchPlan> plan;
   std::unique_ptr<Learner> learner;

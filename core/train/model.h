@@ -59,6 +59,8 @@ class Model : public Container {
 
   /// Picture sides must be multiples of this.
   virtual int64_t size_multiple() const = 0;
+  /// Roughly what training on a batch of this many tokens keeps for its backward pass.
+  virtual uint64_t activation_bytes(int64_t /*tokens*/) const { return 0; }
   /// May add the method's own parts. Throws InputError.
   virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings) = 0;
   /// Throws InputError for a request that this model cannot serve.

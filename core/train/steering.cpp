@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(25);
 constexpr double kRetrySeconds = 3;
+constexpr double kWatchSeconds = 0.09;
 
 void answer_all(std::vector<ControlRequest>& requests, bool applied) {
   for (const ControlRequest& request : std::exchange(requests, {})) request.answer(applied);
@@ -48,6 +49,16 @@ bool Steering::should_go_on(const Actions& actions) {
     if (!paused_) return true;
     std::this_thread::sleep_for(kPollInterval);
   }
+}
+
+ReportProgress Steering::watcher() {
+  return [this, since_last = Stopwatch()](const TaskProgress& progress) mutable {
+    const bool is_done = progress.total > 0 && progress.done == progress.total;
+    if (!is_done && since_last.seconds() < kWatchSeconds) return;
+    reporter_.show_progress(progress.task, progress.done, progress.total);
+    if (!should_go_on()) throw Interrupted();
+    since_last = Stopwatch();
+  };
 }
 
 bool Steering::should_stop() const {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "core/data/sources/scan_options.h"
 #include "core/run/control.h"
 #include "core/run/reporter.h"
 
@@ -11,6 +12,11 @@ namespace calotype {
 /// Thrown when the user asks to stop without saving.
 struct Abandoned : std::runtime_error {
   Abandoned() : std::runtime_error("Stopped without saving.") {}
+};
+
+/// Thrown when the user stops long work before the first step.
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("Stopped while preparing the data. What is done so far is kept.") {}
 };
 
 /// Obeys controls and signals between steps, and holds the run while its disk cannot be written.
@@ -28,6 +34,9 @@ class Steering {
   bool should_go_on(const Actions& actions);
   /// For long work before the first step: serves pauses and stops, and leaves other requests for later.
   bool should_go_on() { return should_go_on({}); }
+
+  /// Shows the progress of such work, and throws Interrupted to end it.
+  ReportProgress watcher();
 
   /// Whether a signal or a request to stop stands.
   bool should_stop() const;

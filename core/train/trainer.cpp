@@ -14,6 +14,7 @@ namespace calotype {
 namespace {
 
 constexpr int kNoiseBins = 10;
+constexpr int64_t kMostLostFilesLogged = 20;
 constexpr int64_t kLongestFrameSide = 256;
 constexpr uint64_t kEventBytes = 1 << 16;
 
@@ -93,6 +94,8 @@ RunState Trainer::run() {
     return train_to_end();
   } catch (const Abandoned& abandoned) {
     return end(RunState::Stopped, abandoned.what());
+  } catch (const Interrupted& interrupted) {
+    return end(RunState::Stopped, interrupted.what());
   } catch (const Diverged& diverged) {
     return end(RunState::Failed, cat(diverged.what(),
                                      " These weights were not saved. Lower optimizer.learning_rate, "
@@ -107,8 +110,8 @@ RunState Trainer::train_to_end() {
   const Progress& progress = job_.progress;
   const std::string config = job_.settings.to_yaml();
   steering_.insist("the config", kEventBytes, [&] { write_file_atomically(run_.config_file(), config); });
-  Loader loader(*job_.plan, *job_.examples, progress.cursor, progress.step + 1,
-                job_.settings.get("data.workers"));
+  if (LatentCache* cache = job_.examples->cache()) cache->fill(steering_.watcher());
+  Loader loader(*job_.plan, *job_.examples, progress.cursor, progress.step + 1);
   if (is_due(preview_.every) && (progress.step == 0 || !fs::exists(preview_folder(run_, progress.step))))
     preview();
 
@@ -139,6 +142,7 @@ bool Trainer::is_due(int64_t every) const {
 void Trainer::train_step(Loader& loader) {
   const Stopwatch stopwatch;
   const StepData data = loader.next();
+  report_lost_files(data.lost);
   const double rate = learning_rate_at(optimizer_, data.step, job_.total_steps);
   const StepResult result = job_.learner->train(data.batches, data.step, rate, draws_);
   Progress& progress = job_.progress;
@@ -158,6 +162,7 @@ void Trainer::train_step(Loader& loader) {
 void Trainer::report_step(const StepData& data, const StepResult& result, double rate, double seconds) {
   Json metrics = result.metrics;
   metrics["learning_rate"] = rate;
+  if (data.pack_fill) metrics["pack_fill"] = *data.pack_fill;
   metrics["step_seconds"] = seconds;
   metrics["samples_per_second"] = static_cast<double>(data.example_count()) / seconds;
   metrics["memory_bytes"] = job_.compute.memory_bytes();
@@ -186,6 +191,21 @@ void Trainer::report_skip(const StepData& data, const StepResult& result) {
   reporter_.say(Level::Warning, cat("Skipped step ", data.step, ": ", result.fault, ". Samples: ",
                                     printable(join_some(culprits.empty() ? names : culprits, 4))));
   reporter_.step_done(data.step, std::nullopt);
+}
+
+void Trainer::report_lost_files(const std::vector<LostFile>& lost) {
+  for (const auto& [sample, reason] : lost) {
+    if (!lost_samples_.insert(sample).second) continue;
+    const std::string name = job_.dataset->name(sample);
+    const int64_t count = std::ssize(lost_samples_);
+    reporter_.event("skipped_file",
+                    {{"step", job_.progress.step + 1}, {"file", name}, {"reason", reason}, {"count", count}});
+    if (count > kMostLostFilesLogged) continue;
+    reporter_.say(
+        Level::Warning,
+        printable(cat("Skipping ", name, ": ", reason, ". That makes ", counted(count, "file"), ".",
+                      count == kMostLostFilesLogged ? " Any more are listed in events.jsonl." : "")));
+  }
 }
 
 bool Trainer::save() {
@@ -260,6 +280,10 @@ bool Trainer::preview() {
 
 RunState Trainer::end(RunState state, const std::string& reason) {
   const int64_t step = job_.progress.step;
+  if (!lost_samples_.empty()) {
+    reporter_.say(Level::Warning,
+                  "Skipped " + counted(std::ssize(lost_samples_), "file") + " that went bad during the run.");
+  }
   if (state == RunState::Failed) {
     reporter_.say(Level::Error, reason);
   } else if (state == RunState::Stopped) {

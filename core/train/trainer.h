@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/train/job.h"
 #include "core/train/previews.h"
@@ -23,6 +24,7 @@ class Trainer {
   void train_step(Loader& loader);
   void report_step(const StepData& data, const StepResult& result, double rate, double seconds);
   void report_skip(const StepData& data, const StepResult& result);
+  void report_lost_files(const std::vector<LostFile>& lost);
   bool is_due(int64_t every) const;
   /// False if the weights have diverged. Waits while the disk is full.
   bool save();
@@ -41,6 +43,7 @@ class Trainer {
   PreviewConfig preview_;
   SeededDraws draws_;
   std::optional<int64_t> saved_step_;
+  std::set<int64_t> lost_samples_;
 };
 
 }  // namespace calotype

@@ -36,10 +36,10 @@ Collector::Collector(int source, const ScanOptions& options, Scan& scan, LabelBo
       labels_(labels),
       inspector_(options.sources[source], options) {}
 
-uint32_t Collector::add_container(Container container) {
-  container.source = source_;
-  scan_.index.containers.push_back(std::move(container));
-  return scan_.index.containers.size() - 1;
+uint32_t Collector::add_store(Store store) {
+  store.source = source_;
+  scan_.index.stores.push_back(std::move(store));
+  return scan_.index.stores.size() - 1;
 }
 
 void Collector::add(Candidate candidate) {
@@ -73,17 +73,17 @@ void Collector::close(bool finished) {
 }
 
 Collector::Examined Collector::examine(const Candidate& candidate, const std::stop_token& stop) {
-  const Container& container = scan_.index.containers[candidate.container];
+  const Store& store = scan_.index.stores[candidate.store];
   Examined result;
   std::string part;  // which of the sample's files is being read
   try {
-    result.media = inspector_.inspect(container.kind == Container::Kind::Archive
-                                          ? FileSlice{container.path, candidate.offset, candidate.length}
-                                          : FileSlice{container.path / candidate.name},
+    result.media = inspector_.inspect(store.kind == Store::Kind::Archive
+                                          ? FileSlice{store.path, candidate.offset, candidate.length}
+                                          : FileSlice{store.path / candidate.name},
                                       stop);
     if (!candidate.caption_file.empty()) {
       part = "its caption " + candidate.caption_file + ": ";
-      const SliceReader file({container.path / candidate.caption_file});
+      const SliceReader file({store.path / candidate.caption_file});
       const DecodedText decoded = decode_text(file.read_all(kLongestCaption), options_.text_encoding);
       result.legacy_text = decoded.used_legacy;
       result.caption = tidy_caption(decoded.text, options_.caption_lines);
@@ -96,7 +96,7 @@ Collector::Examined Collector::examine(const Candidate& candidate, const std::st
     }
     if (!candidate.mask_file.empty()) {
       part = "its mask " + candidate.mask_file + ": ";
-      const MediaFacts mask = inspector_.inspect({container.path / candidate.mask_file}, stop).front();
+      const MediaFacts mask = inspector_.inspect({store.path / candidate.mask_file}, stop).front();
       if (mask.frames > 1 || mask.tick != 0) throw UnusableFile("it is not a still picture");
       check_mask_shape(mask.size, result.media.front().size);
       result.mask_content = mask.content;
@@ -114,7 +114,7 @@ void Collector::file_sample(const Candidate& candidate, const MediaFacts& media,
                    .offset = candidate.offset,
                    .length = candidate.length,
                    .member = candidate.member,
-                   .container = candidate.container,
+                   .store = candidate.store,
                    .label = labels_.enter(candidate.label),
                    .repeats = static_cast<float>(candidate.repeats * source().repeats),
                    .held_out = candidate.held_out || source().held_out},
@@ -131,7 +131,7 @@ void Collector::flush() {
     const Candidate& candidate = pending_[at];
     const Examined& result = results[at];
     if (!result.refusal.empty()) {
-      const std::string& archive = scan_.index.containers[candidate.container].name;
+      const std::string& archive = scan_.index.stores[candidate.store].name;
       skip(archive.empty() ? candidate.name : archive + "/" + candidate.name, result.refusal);
       continue;
     }

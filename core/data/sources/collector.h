@@ -15,9 +15,9 @@ struct Scan {
   ScanFindings findings;
 };
 
-/// A file that a source proposes as a sample. Paths are relative to its container, or absolute.
+/// A file that a source proposes as a sample. Paths are relative to its store, or absolute.
 struct Candidate {
-  uint32_t container = 0;
+  uint32_t store = 0;
   std::string name;
   uint64_t offset = 0;  ///< in an archive, like the next two
   uint32_t length = 0;
@@ -40,10 +40,12 @@ class Collector {
   const SourceOptions& source() const { return options_.sources[source_]; }
   ScanFindings& findings() { return scan_.findings; }
 
-  uint32_t add_container(Container container);
+  uint32_t add_store(Store store);
   void add(Candidate candidate);
   /// For a picture that is already in memory and so needs no examining.
   void add_decoded(const Candidate& candidate, const MediaFacts& media);
+  /// Makes a class known, though data.max_samples may leave it without a sample.
+  void add_class(const Label& label) { labels_.enter(label); }
   void skip(const std::string& file, const std::string& reason);
   void recognise(const std::string& kind) { findings().kinds[source_].insert(kind); }
   /// Whether `data.max_samples` is reached, so that the source can stop.

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/data/sources/folder_names.h"
 #include "core/data/sources/listing.h"
@@ -237,12 +239,12 @@ class FolderWalk {
 }  // namespace
 
 void scan_folder(const fs::path& root, Collector& collector) {
-  FolderWalk(root, collector).walk({.defaults = {.container = collector.add_container({.path = root})}});
+  FolderWalk(root, collector).walk({.defaults = {.store = collector.add_store({.path = root})}});
 }
 
 void scan_single_file(const fs::path& path, Collector& collector) {
   const fs::path folder = path.parent_path();
-  Candidate candidate = {.container = collector.add_container({.path = folder}), .name = path.filename()};
+  Candidate candidate = {.store = collector.add_store({.path = folder}), .name = path.filename()};
   const Listing listing(folder);
   Companions(listing, "", collector.source().masks).attach(candidate.name, candidate);
   collector.recognise("one file");
@@ -251,8 +253,9 @@ void scan_single_file(const fs::path& path, Collector& collector) {
 
 void scan_list(const fs::path& path, Collector& collector) {
   const fs::path folder = path.parent_path();
-  const uint32_t container = collector.add_container({.path = folder});
+  const uint32_t store = collector.add_store({.path = folder});
   collector.recognise("list");
+  std::unordered_map<uint64_t, uint32_t> mentions;
   std::optional<Listing> masks;
   if (!collector.source().masks.empty()) masks.emplace(collector.source().masks);
   const bool legacy = read_table(path, collector.options(), [&](const TableRow& row) {
@@ -262,11 +265,11 @@ void scan_list(const fs::path& path, Collector& collector) {
     }
     const fs::path file = (folder / row.file).lexically_normal();
     const fs::path relative = file.lexically_relative(folder);
-    Candidate candidate = {.container = container,
-                           .name = relative.native().starts_with("../") ? file : relative};
+    Candidate candidate = {.store = store, .name = relative.native().starts_with("../") ? file : relative};
     if (const std::string* mask = masks ? masks->find_media(file.stem().native()) : nullptr) {
       candidate.mask_file = collector.source().masks / *mask;
     }
+    candidate.member = mentions[hash_bytes(candidate.name)]++;
     apply_row(row, "", candidate);
     collector.add(std::move(candidate));
   });

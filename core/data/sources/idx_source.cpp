@@ -75,11 +75,12 @@ void scan_idx(const fs::path& path, Collector& collector) {
                            ", but ", path.filename().string(), " holds ", counted(shape[0], "picture"),
                            ". Use the two files of one dataset."));
     }
+    collector.add_class({.number = *std::ranges::max_element(labels.values)});
   }
 
   Candidate candidate = {
-      .container = collector.add_container(
-          {.kind = Container::Kind::Idx, .path = path, .name = path.filename(), .array = pictures})};
+      .store = collector.add_store(
+          {.kind = Store::Kind::Idx, .path = path, .name = path.filename(), .array = pictures})};
   const size_t length = pictures->values.size() / shape[0];
   const auto* bytes = reinterpret_cast<const char*>(pictures->values.data());
   const Size size = {static_cast<int>(shape[2]), static_cast<int>(shape[1])};

@@ -65,6 +65,7 @@ std::vector<MediaFacts> decode_facts(const SliceReader& file, int64_t clip_frame
 }  // namespace
 
 Inspector::Inspector(const SourceOptions& source, const ScanOptions& options) : options_(options) {
+  if (options.cache_folder.empty()) return;
   const uint64_t key = hash_number(options.clip_frames, hash_bytes(source.path.native(), kRecordVersion));
   record_path_ = options.cache_folder / "scans" / to_hex(key);
   known_ = read_record(record_path_);
@@ -88,7 +89,7 @@ void Inspector::save(bool saw_everything) {
   const auto key = [](const MediaFacts& facts) { return std::pair(facts.stamp, facts.frame); };
   std::ranges::sort(seen_, {}, key);
   seen_.erase(std::ranges::unique(seen_, {}, key).begin(), seen_.end());
-  if (std::ranges::equal(seen_, known_, {}, key, key)) return;
+  if (record_path_.empty() || std::ranges::equal(seen_, known_, {}, key, key)) return;
   try {
     create_folders(record_path_.parent_path());
     write_file_atomically(record_path_, record_bytes(seen_));

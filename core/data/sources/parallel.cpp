@@ -7,6 +7,7 @@
 #include <chrono>
 #include <exception>
 #include <future>
+#include <mutex>
 #include <vector>
 
 namespace calotype {
@@ -15,6 +16,7 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t, co
                   const std::function<void(size_t)>& pulse) {
   std::atomic<size_t> next = 0;
   std::atomic<size_t> done = 0;
+  std::mutex gate;  // held during a pulse
   std::stop_source stop;
   std::exception_ptr failure;
   const auto guarded = [&](const auto& action) {
@@ -26,6 +28,7 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t, co
   };
   const auto work_through = [&] {
     for (size_t at = next++; at < count && !stop.stop_requested(); at = next++, ++done) {
+      std::unique_lock<std::mutex>{gate}.unlock();
       guarded([&] { work(at, stop.get_token()); });
     }
   };
@@ -34,6 +37,7 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t, co
   for (auto& worker : workers) worker = std::async(std::launch::async, work_through);
   for (const auto& worker : workers) {
     while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+      const std::scoped_lock lock(gate);
       if (!stop.stop_requested()) guarded([&] { pulse(done); });
     }
   }

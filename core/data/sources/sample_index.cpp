@@ -26,20 +26,26 @@ std::string_view SampleIndex::text(const Sample& sample, int which) const {
 }
 
 std::string SampleIndex::name(const Sample& sample) const {
-  const Container& container = containers[sample.container];
-  if (container.kind == Container::Kind::Idx) return cat(container.name, "#", sample.member);
-  if (container.kind == Container::Kind::Archive) return cat(container.name, "/", text(sample, 0));
+  const Store& store = stores[sample.store];
+  if (store.kind == Store::Kind::Idx) return cat(store.name, "#", sample.member);
+  if (store.kind == Store::Kind::Archive) return cat(store.name, "/", text(sample, 0));
   return std::string(text(sample, 0));
 }
 
+uint64_t SampleIndex::id(const Sample& sample) const {
+  const Store& store = stores[sample.store];
+  const uint64_t place = hash_bytes(text(sample, 0), hash_bytes(store.name, store.source));
+  return hash_number(sample.media.frame, hash_number(sample.member, place));
+}
+
 FileSlice SampleIndex::file(const Sample& sample) const {
-  const Container& container = containers[sample.container];
-  if (container.kind == Container::Kind::Folder) return {container.path / text(sample, 0)};
-  return {container.path, sample.offset, sample.length};
+  const Store& store = stores[sample.store];
+  if (store.kind == Store::Kind::Folder) return {store.path / text(sample, 0)};
+  return {store.path, sample.offset, sample.length};
 }
 
 fs::path SampleIndex::mask_file(const Sample& sample) const {
-  return containers[sample.container].path / text(sample, 2);
+  return stores[sample.store].path / text(sample, 2);
 }
 
 uint64_t SampleIndex::fingerprint() const {
@@ -59,7 +65,7 @@ uint64_t SampleIndex::fingerprint() const {
 
 uint64_t SampleIndex::memory_bytes() const {
   uint64_t bytes = samples.capacity() * sizeof(Sample) + pool_.capacity();
-  for (const Container& container : containers) bytes += container.array ? container.array->values.size() : 0;
+  for (const Store& store : stores) bytes += store.array ? store.array->values.size() : 0;
   return bytes;
 }
 

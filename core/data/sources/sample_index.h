@@ -15,7 +15,7 @@
 namespace calotype {
 
 /// What holds samples: a tree of files, a tar archive or an IDX array.
-struct Container {
+struct Store {
   enum class Kind { Folder, Archive, Idx };
 
   Kind kind = Kind::Folder;
@@ -44,8 +44,8 @@ struct Sample {
   uint64_t offset = 0;        ///< in its archive
   uint64_t texts = 0;
   uint32_t length = 0;  ///< in its archive
-  uint32_t member = 0;  ///< its place in its archive or array
-  uint32_t container = 0;
+  uint32_t member = 0;  ///< its place in its archive or array, or which mention in a list
+  uint32_t store = 0;
   int32_t label = -1;
   float repeats = 1;
   bool held_out = false;
@@ -71,7 +71,7 @@ struct ScanFindings {
 /// All that training keeps in memory of a dataset.
 class SampleIndex {
  public:
-  std::vector<Container> containers;
+  std::vector<Store> stores;
   std::vector<Sample> samples;
   std::vector<std::string> class_names;  ///< one for each label; none if no sample is labelled
 
@@ -80,6 +80,8 @@ class SampleIndex {
 
   /// Relative to the dataset: "cats/a.jpg", "shard-0.tar/a.jpg" or "train-images-idx3-ubyte#7".
   std::string name(const Sample& sample) const;
+  /// Stays with a sample when others are added or removed.
+  uint64_t id(const Sample& sample) const;
   std::string_view caption(const Sample& sample) const { return text(sample, 1); }
   FileSlice file(const Sample& sample) const;
   fs::path mask_file(const Sample& sample) const;

@@ -26,7 +26,7 @@ Picture read_media(const FileSlice& slice, const MediaFacts& facts, const Decode
 }  // namespace
 
 Picture read_picture(const SampleIndex& index, const Sample& sample, const DecodeOptions& options) {
-  const auto& array = index.containers[sample.container].array;
+  const auto& array = index.stores[sample.store].array;
   if (!array) return read_media(index.file(sample), sample.media, options);
   const Size size = sample.media.size;
   const int64_t length = std::ssize(array->values) / array->shape[0];

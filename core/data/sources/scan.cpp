@@ -94,8 +94,9 @@ void hold_out(double fraction, std::vector<Sample>& samples) {
 
 Scan scan_sources(const ScanOptions& options) {
   if (!is_known_encoding(options.text_encoding)) {
-    throw InputError(cat("data.text_encoding: '", printable(options.text_encoding),
-                         "' is not an encoding. Use a name from `iconv -l`, such as shift_jis or gb18030."));
+    throw InputError(
+        cat("data.text_encoding is '", printable(options.text_encoding),
+            "', which is no encoding. Use a name from `iconv -l`, such as shift_jis or gb18030."));
   }
   Scan scan;
   LabelBook labels;

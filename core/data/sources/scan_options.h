@@ -21,6 +21,10 @@ struct TaskProgress {
 /// Called often, on the thread that began the task. It may throw, to abandon the task.
 using ReportProgress = std::function<void(const TaskProgress&)>;
 
+inline constexpr const char* kCacheInsideDataset =
+    "The cache folder lies inside the dataset, which is never written to. Set data.cache to a folder outside "
+    "it.";
+
 struct SourceOptions {
   fs::path path;
   fs::path masks;  ///< a folder of masks named like the pictures
@@ -39,7 +43,7 @@ struct ScanOptions {
   double validation_fraction = 0;
   std::optional<int64_t> max_samples;
 
-  fs::path cache_folder;    ///< for what was learnt of each file, and for unpacked shards
+  fs::path cache_folder;    ///< for what was learnt of each file, and unpacked shards; may be empty
   bool read_again = false;  ///< decode even the files that are known and unchanged
   int threads = 1;
   ReportProgress progress;

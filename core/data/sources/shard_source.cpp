@@ -39,6 +39,7 @@ fs::path plain_tar(const fs::path& path, Collector& collector) {
   }
   if (archive_filter_code(reader.get(), 0) == ARCHIVE_FILTER_NONE) return path;
 
+  if (collector.options().cache_folder.empty()) throw InputError(kCacheInsideDataset);
   const fs::path folder = collector.options().cache_folder / "shards";
   const fs::path copy = folder / (to_hex(file.hash()) + ".tar");
   if (fs::exists(copy)) return copy;
@@ -68,8 +69,7 @@ class ShardSamples {
  public:
   ShardSamples(const fs::path& tar, const Candidate& defaults, Collector& collector)
       : tar_(tar), defaults_(defaults), collector_(collector) {
-    defaults_.container =
-        collector.add_container({.kind = Container::Kind::Archive, .path = tar, .name = defaults.name});
+    defaults_.store = collector.add_store({.kind = Store::Kind::Archive, .path = tar, .name = defaults.name});
   }
 
   void add(const std::string& name, uint64_t offset, uint64_t length) {

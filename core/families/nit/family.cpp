@@ -22,6 +22,13 @@ class NitModel : public Model {
 
   int64_t size_multiple() const override { return autoencoder().compression() * architecture().patch_size; }
 
+  uint64_t activation_bytes(int64_t tokens) const override {
+    constexpr int64_t kKeptByBlock = 32;  // tensors of [tokens, width], the MLP's wider ones counted in parts
+    const int64_t depth = architecture().depth;
+    const int64_t kept = compute().recompute ? depth + 2 * kKeptByBlock : (depth + 1) * kKeptByBlock;
+    return kept * tokens * architecture().hidden_size * at::elementSize(compute().dtype);
+  }
+
   std::unique_ptr<TrainingMethod> make_method(const Settings& settings) override {
     const auto options = settings.section<FlowOptions>("method");
     if (options.class_dropout > 0 && !architecture().has_null_class()) {

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/config/settings.h"
+
+// The `data` section. Its limits and help texts are in data_config.cpp.
+namespace calotype {
+
+struct SourceConfig {
+  std::filesystem::path path;
+  double repeats = 1;
+  std::filesystem::path masks;
+  bool validation = false;
+};
+
+struct DataConfig {
+  std::filesystem::path path;
+  std::vector<SourceConfig> sources;
+  int64_t resolution = 32;
+  int64_t batch_size = 64;
+
+  std::string layout = "buckets";
+  std::optional<int64_t> pack_tokens;
+  std::optional<int64_t> pack_pictures;
+  std::vector<int64_t> extra_squares;
+  std::optional<int64_t> bucket_step;
+  std::optional<int64_t> bucket_min_side;
+  std::optional<int64_t> bucket_max_side;
+  bool bucket_upscale = true;
+
+  bool flip = false;
+  std::string crop = "center";
+  std::vector<int64_t> background = {255, 255, 255};
+  bool alpha_mask = false;
+  std::filesystem::path masks;
+  int64_t clip_frames = 1;
+
+  std::vector<std::string> class_names;
+  std::string caption_lines = "first";
+  std::string caption_column;
+  std::string text_encoding = "windows-1252";
+  std::string trigger_word;
+  double caption_dropout = 0;
+
+  double validation_fraction = 0;
+  bool folder_repeats = true;
+  std::optional<int64_t> max_samples;
+  std::filesystem::path cache;
+  std::optional<int64_t> workers;
+
+  /// `path`, if it is set, and then `sources`.
+  std::vector<SourceConfig> all_sources() const;
+  /// The source or folder of masks that `place` lies in, if any.
+  std::optional<std::filesystem::path> folder_holding(const std::filesystem::path& place) const;
+};
+
+void describe(Binder& binder, SourceConfig& source);
+void describe(Binder& binder, DataConfig& data);
+
+/// Checks the rules that span several keys.
+void validate_data(const Settings& settings, std::vector<Problem>& problems);
+
+/// Throws InputError if writing to `path`, which `flag` named, would write into the dataset.
+void check_outside_dataset(const Settings& settings, const std::filesystem::path& path,
+                           const std::string& flag);
+
+}  // namespace calotype

@@ -1,0 +1,68 @@
+#include "core/data/dump.h"
+
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/data/shots.h"
+#include "core/data/sources/parallel.h"
+#include "core/media/image_writer.h"
+
+namespace calotype {
+namespace {
+
+constexpr size_t kLongestDumpName = 230;  // with its endings, within the 255 bytes of a file's name
+
+/// Relative to the dump's folder, which it never leaves, and without an ending.
+fs::path dump_name(const Dataset& dataset, const Sample& sample) {
+  const Store& store = dataset.index().stores[sample.store];
+  const bool is_file = store.kind == Store::Kind::Folder;
+  std::string name = is_file ? dataset.index().name(sample) : store.name;
+  if (!is_file || sample.member > 0) name += "." + zero_padded(sample.member, 6);
+  if (sample.media.frames > 1) name += "." + zero_padded(sample.media.frame, 3);
+
+  fs::path path;
+  if (dataset.sources().size() > 1) path = cat("source-", store.source + 1);
+  for (const fs::path& part : fs::path(name).relative_path()) path /= part == ".." ? "_" : part;
+  if (const std::string file = path.filename(); file.size() > kLongestDumpName) {
+    path.replace_filename(file.substr(0, kLongestDumpName - 17) + "." + to_hex(hash_bytes(file)));
+  }
+  return path;
+}
+
+void dump_sample(const Views& views, int64_t at, int channels, const fs::path& folder) {
+  const Dataset& dataset = views.dataset();
+  const fs::path base = folder / dump_name(dataset, dataset.sample(at));
+  if (const auto inside = dataset.config().folder_holding(base)) {
+    throw InputError(cat("--dump would write ", base.string(), ".png into the dataset ", inside->string(),
+                         ". Choose another folder."));
+  }
+  ShotImages images;
+  try {
+    images = render_shot(views, {static_cast<View>(at * views.per_sample())}, channels);
+  } catch (const UnusableFile& error) {
+    throw std::runtime_error(cat(printable(dataset.name(at)), ": ", error.what()));
+  }
+  std::vector<std::string> captions = split(dataset.index().caption(dataset.sample(at)), '\n');
+  for (std::string& caption : captions) caption = with_trigger_word(caption, dataset.config().trigger_word);
+
+  create_folders(base.parent_path());
+  write_file(base.native() + ".png", encode_image(images.colour, "a.png"));
+  write_file(base.native() + ".txt", join(captions, "\n"));
+  if (images.mask) write_file(base.native() + "-masklabel.png", encode_image(*images.mask, "a.png"));
+}
+
+}  // namespace
+
+void dump_samples(const Views& views, int channels, const fs::path& folder, const ReportProgress& progress) {
+  const int64_t count = views.dataset().size();
+  parallel_for(
+      count, usable_cores(),
+      [&](size_t at, const std::stop_token&) {
+        dump_sample(views, static_cast<int64_t>(at), channels, folder);
+      },
+      [&](size_t done) {
+        if (progress) progress({"Writing samples", static_cast<int64_t>(done), count});
+      });
+}
+
+}  // namespace calotype

@@ -1,0 +1,72 @@
+#include "core/data/examples.h"
+
+#include "core/base/random.h"
+#include "core/base/text.h"
+
+namespace calotype {
+
+ExampleMaker::ExampleMaker(const Views& views, Autoencoder& autoencoder, bool keep_pixels, int64_t seed)
+    : views_(views),
+      config_(views.dataset().config()),
+      autoencoder_(autoencoder),
+      keep_pixels_(keep_pixels),
+      seed_(seed) {
+  if (autoencoder.parameter_count() > 0) cache_ = std::make_unique<LatentCache>(views, autoencoder);
+}
+
+Shot ExampleMaker::draw_shot(View view, int64_t step, int64_t position) const {
+  Shot shot = {view};
+  shot.mirrored = config_.flip && RandomStream(seed_, "flip", step, position).below(2) == 1;
+  if (config_.crop == "random") {
+    const double draw = RandomStream(seed_, "crop", step, position).uniform();
+    shot.crop = cache_ ? LatentCache::cached_crop(draw) : draw;
+  }
+  return shot;
+}
+
+std::string ExampleMaker::draw_caption(std::string_view alternatives, std::optional<int64_t> step,
+                                       int64_t position) const {
+  const std::vector<std::string> lines = split(alternatives, '\n');
+  if (!step) return with_trigger_word(lines.front(), config_.trigger_word);
+  RandomStream random(seed_, "caption", *step, position);
+  if (random.uniform() < config_.caption_dropout) return "";
+  return with_trigger_word(lines[random.below(lines.size())], config_.trigger_word);
+}
+
+Example ExampleMaker::make(const Shot& shot) const {
+  const Dataset& dataset = views_.dataset();
+  const int64_t sample = views_.sample_of(shot.view);
+  Example example = {.name = dataset.name(sample), .label = dataset.label(sample)};
+  if (!cache_ || keep_pixels_ || has_mask(dataset, dataset.sample(sample))) {
+    const ShotImages images = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels()));
+    example.pixels = to_tensor(images.colour);
+    if (images.mask) {
+      example.mask =
+          at::avg_pool2d(to_tensor(*images.mask).to(at::kFloat) / 255, autoencoder_.compression())[0];
+    }
+  }
+  example.latent =
+      cache_ ? cache_->latent(shot) : autoencoder_.encode(to_signed_unit(example.pixels).unsqueeze(0))[0];
+  return example;
+}
+
+Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_t> step,
+                               int64_t first_position, std::vector<LostFile>& lost) const {
+  const at::NoGradGuard no_gradients;
+  Batch batch = {.first_position = first_position};
+  for (const View view : views) {
+    const int64_t position = first_position + std::ssize(batch.examples);
+    const int64_t sample = views_.sample_of(view);
+    try {
+      Example example = make(step ? draw_shot(view, *step, position) : Shot{view});
+      example.caption =
+          draw_caption(views_.dataset().index().caption(views_.dataset().sample(sample)), step, position);
+      batch.examples.push_back(std::move(example));
+    } catch (const UnusableFile& error) {
+      lost.push_back({sample, error.what()});
+    }
+  }
+  return batch;
+}
+
+}  // namespace calotype

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/data/batch.h"
+#include "core/data/latent_cache.h"
+
+namespace calotype {
+
+/// A file that could be read when the run started, and cannot now.
+struct LostFile {
+  int64_t sample = 0;
+  std::string reason;
+};
+
+/// Turns views into examples. Safe to call from several threads.
+class ExampleMaker {
+ public:
+  /// An autoencoder with weights gets a cache. `keep_pixels` has pictures decoded even so.
+  ExampleMaker(const Views& views, Autoencoder& autoencoder, bool keep_pixels, int64_t seed);
+
+  const Views& views() const { return views_; }
+  /// Null for an autoencoder without weights.
+  LatentCache* cache() const { return cache_.get(); }
+
+  /// Any augmentation depends only on the seed, the step and the position in it. Without a step there is
+  /// none, as validation wants. Files that have gone bad are left out and added to `lost`, so the batch may
+  /// be empty.
+  Batch make_batch(std::span<const View> views, std::optional<int64_t> step, int64_t first_position,
+                   std::vector<LostFile>& lost) const;
+
+ private:
+  Shot draw_shot(View view, int64_t step, int64_t position) const;
+  std::string draw_caption(std::string_view alternatives, std::optional<int64_t> step,
+                           int64_t position) const;
+  Example make(const Shot& shot) const;
+
+  const Views& views_;
+  const DataConfig& config_;
+  const Autoencoder& autoencoder_;
+  std::unique_ptr<LatentCache> cache_;
+  bool keep_pixels_;
+  int64_t seed_;
+};
+
+}  // namespace calotype

@@ -1,0 +1,129 @@
+#include "core/data/latent_cache.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/data/sources/parallel.h"
+
+namespace calotype {
+namespace {
+
+constexpr const char* kLatentName = "latent";
+constexpr int kCachedCrops = 3;
+constexpr int kMostDecodingThreads = 8;  // one encoder serves them all
+constexpr int64_t kHitsThatEndRepairs = 256;
+constexpr uint64_t kDiskBlock = 4096;
+
+const fs::path& usable_cache_folder(const Dataset& dataset) {
+  if (dataset.cache_folder().empty()) throw InputError(kCacheInsideDataset);
+  return dataset.cache_folder();
+}
+
+}  // namespace
+
+LatentCache::LatentCache(const Views& views, Autoencoder& autoencoder)
+    : views_(views),
+      autoencoder_(autoencoder),
+      cache_(usable_cache_folder(views.dataset()),
+             hash_tensors(weights_of(autoencoder), hash_bytes(autoencoder.encoding_settings()))) {}
+
+double LatentCache::cached_crop(double draw) {
+  return std::floor(draw * kCachedCrops) / (kCachedCrops - 1);
+}
+
+std::vector<Shot> LatentCache::shots_of(View view) const {
+  const DataConfig& config = views_.dataset().config();
+  const bool augmented = !views_.dataset().sample(views_.sample_of(view)).held_out;
+  if (!augmented && view % views_.per_sample() != 0) return {};
+  const int crops = augmented && config.crop == "random" ? kCachedCrops : 1;
+  std::vector<Shot> shots;
+  for (int crop = 0; crop < crops; ++crop) {
+    const Shot shot = {view, cached_crop((crop + 0.5) / crops)};
+    if (shots.empty() || shot_key(views_, shot) != shot_key(views_, {view, shots.back().crop})) {
+      shots.push_back(shot);
+      if (augmented && config.flip) shots.push_back({view, shot.crop, true});
+    }
+  }
+  return shots;
+}
+
+LatentCache::Needs LatentCache::needs() const {
+  const int64_t cell = autoencoder_.compression() * autoencoder_.compression();
+  Needs needs;
+  for (View view = 0; view < views_.count(); ++view) {
+    const uint64_t bytes =
+        views_.framing(view).target.area() / cell * autoencoder_.latent_channels() * sizeof(float);
+    for (const Shot& shot : shots_of(view)) {
+      ++needs.entries;
+      if (cache_.has(shot_key(views_, shot))) continue;
+      ++needs.missing;
+      needs.missing_bytes += (bytes / kDiskBlock + 1) * kDiskBlock;
+    }
+  }
+  return needs;
+}
+
+void LatentCache::fill(const ReportProgress& progress) {
+  const Needs before = needs();
+  if (const uint64_t free = free_disk_bytes(folder()); before.missing_bytes > free) {
+    throw InputError(cat("The cache of latents needs ",
+                         format_bytes(static_cast<double>(before.missing_bytes)), " in ", folder().string(),
+                         ", where ", format_bytes(static_cast<double>(free)),
+                         " is free. Make room, or set data.cache to a folder on a larger disk."));
+  }
+  std::atomic<int64_t> done = before.entries - before.missing;
+  const auto fill_view = [&](size_t view, const std::stop_token& stop) {
+    for (const Shot& shot : shots_of(view)) {
+      const uint64_t key = shot_key(views_, shot);
+      if (stop.stop_requested() || cache_.has(key)) continue;
+      try {
+        cache_.write(key, {{kLatentName, encode(shot)}});
+      } catch (const UnusableFile&) {
+        return;  // it is reported when training comes to it
+      }
+      ++done;
+    }
+  };
+  if (before.missing > 0) {
+    parallel_for(views_.count(), std::min(usable_cores(), kMostDecodingThreads), fill_view,
+                 [&](size_t views_done) {
+                   const int64_t shown = views_done == views_.count() ? before.entries : done.load();
+                   if (progress) progress({"Encoding pictures", shown, before.entries});
+                 });
+  }
+  const std::scoped_lock lock(encoder_mutex_);
+  autoencoder_.unload_encoder();
+}
+
+// One picture at a time, so that a latent does not depend on its neighbours in a batch.
+Tensor LatentCache::encode(const Shot& shot) {
+  const at::NoGradGuard no_gradients;
+  const Image colour = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels())).colour;
+  const Tensor pixels = to_signed_unit(to_tensor(colour)).unsqueeze(0);
+  const std::scoped_lock lock(encoder_mutex_);
+  hits_in_a_row_ = 0;
+  return autoencoder_.encode(pixels)[0].cpu();
+}
+
+Tensor LatentCache::latent(const Shot& shot) {
+  const uint64_t key = shot_key(views_, shot);
+  if (const auto features = cache_.read(key)) {
+    if (++hits_in_a_row_ == kHitsThatEndRepairs) {
+      const std::scoped_lock lock(encoder_mutex_);
+      autoencoder_.unload_encoder();
+    }
+    return features->at(kLatentName);
+  }
+  Tensor latent = encode(shot);
+  try {
+    cache_.write(key, {{kLatentName, latent}});
+  } catch (const IoError&) {
+    return latent;  // a full cache slows the run down, but need not end it
+  }
+  return latent;
+}
+
+}  // namespace calotype

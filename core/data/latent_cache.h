@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "core/data/feature_cache.h"
+#include "core/data/shots.h"
+#include "core/encoders/autoencoder.h"
+
+namespace calotype {
+
+/// The latent of every shot that training can draw, encoded once.
+class LatentCache {
+ public:
+  struct Needs {
+    int64_t entries = 0;
+    int64_t missing = 0;
+    uint64_t missing_bytes = 0;
+  };
+
+  /// Throws InputError if the cache has no place outside the dataset.
+  LatentCache(const Views& views, Autoencoder& autoencoder);
+
+  /// Random crops are limited to the start, the middle and the end. `draw` is uniform in [0, 1).
+  static double cached_crop(double draw);
+
+  const fs::path& folder() const { return cache_.folder(); }
+  Needs needs() const;
+  /// Encodes what is missing, then frees the encoder's weights. If `progress` throws, the work so far is
+  /// kept.
+  void fill(const ReportProgress& progress);
+
+  /// [C, h, w]. An entry that is missing or damaged is made again. Thread-safe. Throws UnusableFile.
+  Tensor latent(const Shot& shot);
+
+ private:
+  std::vector<Shot> shots_of(View view) const;
+  Tensor encode(const Shot& shot);
+
+  const Views& views_;
+  Autoencoder& autoencoder_;
+  FeatureCache cache_;
+
+  std::mutex encoder_mutex_;
+  std::atomic<int64_t> hits_in_a_row_ =
+      0;  ///< the encoder comes back for repairs, and leaves when they seem over
+};
+
+}  // namespace calotype

@@ -1,0 +1,81 @@
+#include "core/data/shots.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/base/hash.h"
+#include "core/data/sources/sample_reader.h"
+
+namespace calotype {
+namespace {
+
+/// Raise it when a change to decoding or resizing would give other pixels.
+constexpr uint64_t kRenderingVersion = 1;
+
+Colour background_of(const DataConfig& config) {
+  Colour colour{};
+  std::ranges::copy(config.background, colour.begin());
+  return colour;
+}
+
+bool has_word(const std::string& text, const std::string& word) {
+  const auto is_letter = [&](size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    if ((at == 0 || !is_letter(at - 1)) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool has_mask(const Dataset& dataset, const Sample& sample) {
+  return sample.mask_content != 0 || (dataset.config().alpha_mask && sample.media.has_alpha);
+}
+
+ShotImages render_shot(const Views& views, const Shot& shot, int channels) {
+  const Dataset& dataset = views.dataset();
+  const Sample& sample = dataset.sample(views.sample_of(shot.view));
+  const Framing framing = views.framing(shot.view);
+  const auto frame = [&](const Image& image) {
+    Image framed = apply_framing(image, framing, shot.crop);
+    return shot.mirrored ? mirror(framed) : framed;
+  };
+  const Picture picture =
+      read_picture(dataset.index(), sample, {background_of(dataset.config()), framing.resized});
+  ShotImages images = {with_channels(frame(picture.colour), channels)};
+  if (const auto mask = read_mask(dataset.index(), sample, framing.resized)) {
+    images.mask = frame(*mask);
+  } else if (dataset.config().alpha_mask && picture.alpha) {
+    images.mask = frame(*picture.alpha);
+  }
+  return images;
+}
+
+uint64_t shot_key(const Views& views, const Shot& shot) {
+  const MediaFacts& media = views.dataset().sample(views.sample_of(shot.view)).media;
+  const Framing framing = views.framing(shot.view);
+  const Window window = framing.window(shot.crop);
+  const Colour background = media.has_alpha ? background_of(views.dataset().config()) : Colour{};
+  const auto facts = std::to_array<int64_t>({media.tick, media.size.width, framing.resized.width,
+                                             framing.resized.height, framing.halves_first, window.left,
+                                             window.top, window.size.width, window.size.height, shot.mirrored,
+                                             background[0], background[1], background[2]});
+  return hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts},
+                    hash_number(media.content, kRenderingVersion));
+}
+
+std::string with_trigger_word(std::string caption, const std::string& word) {
+  constexpr std::string_view kPlaceholder = "[trigger]";
+  if (word.empty()) return caption;
+  for (size_t at = caption.find(kPlaceholder); at != std::string::npos;
+       at = caption.find(kPlaceholder, at + word.size())) {
+    caption.replace(at, kPlaceholder.size(), word);
+  }
+  if (has_word(caption, word)) return caption;
+  return caption.empty() ? word : word + ", " + caption;
+}
+
+}  // namespace calotype

@@ -1,0 +1,89 @@
+#include "core/data/summary.h"
+
+#include "core/base/text.h"
+#include "core/data/shots.h"
+
+namespace calotype {
+namespace {
+
+int64_t captioned_count(const SampleIndex& index) {
+  return std::ranges::count_if(index.samples,
+                               [&](const Sample& sample) { return !index.caption(sample).empty(); });
+}
+
+int64_t masked_count(const Dataset& dataset) {
+  return std::ranges::count_if(dataset.index().samples,
+                               [&](const Sample& sample) { return has_mask(dataset, sample); });
+}
+
+Json summarise_sources(const Dataset& dataset) {
+  std::vector<int64_t> counts(dataset.sources().size());
+  for (const Sample& sample : dataset.index().samples) ++counts[dataset.index().stores[sample.store].source];
+  Json sources = Json::array();
+  for (size_t at = 0; at < counts.size(); ++at) {
+    sources.push_back({{"path", dataset.sources()[at].path.string()},
+                       {"kinds", dataset.findings().kinds[at]},
+                       {"repeats", dataset.sources()[at].repeats},
+                       {"samples", counts[at]}});
+  }
+  return sources;
+}
+
+}  // namespace
+
+std::vector<std::string> data_warnings(const Views& views) {
+  const Dataset& dataset = views.dataset();
+  const ScanFindings& findings = dataset.findings();
+  std::vector<std::string> warnings;
+  if (!findings.skipped.empty()) {
+    const SkippedFile& first = findings.skipped.front();
+    warnings.push_back(printable(cat("Skipping ", counted(std::ssize(findings.skipped), "file"), ", such as ",
+                                     first.file, ": ", first.reason, ". `calotype check` lists them all.")));
+  }
+  if (findings.legacy_texts > 0) {
+    warnings.push_back(cat("Read ", counted(findings.legacy_texts, "text file"),
+                           " that Unicode does not fit as ", dataset.config().text_encoding,
+                           ". If that is wrong, set data.text_encoding."));
+  }
+  if (findings.several_line_captions > 0 && dataset.config().caption_lines == "first") {
+    warnings.push_back(cat("Using only the first line of ",
+                           counted(findings.several_line_captions, "caption"),
+                           ". data.caption_lines can join the lines, or choose among them."));
+  }
+  if (const int64_t shrunk = views.shrunk_to_fit(); shrunk > 0) {
+    warnings.push_back(cat("Shrinking ", counted(shrunk, "picture"), " to fit in data.pack_tokens."));
+  }
+  const bool wants_masks =
+      dataset.config().alpha_mask ||
+      std::ranges::any_of(dataset.sources(), [](const auto& source) { return !source.masks.empty(); });
+  if (const int64_t unmasked = dataset.size() - masked_count(dataset); wants_masks && unmasked > 0) {
+    warnings.push_back(
+        cat("There is no mask for ", counted(unmasked, "sample"), ", so all of each is trained."));
+  }
+  return warnings;
+}
+
+Json summarise_data(const Views& views, const BatchPlan& plan) {
+  const Dataset& dataset = views.dataset();
+  Json buckets = Json::array();
+  for (const auto& [size, count] : views.sizes()) {
+    buckets.push_back({{"width", size.width}, {"height", size.height}, {"samples", count}});
+  }
+  Json skipped = Json::array();
+  for (const SkippedFile& file : dataset.findings().skipped) {
+    skipped.push_back({{"file", file.file}, {"reason", file.reason}, {"source", file.source}});
+  }
+  const std::optional<double> fill = plan.pack_fill();
+  return {{"samples", dataset.size()},
+          {"captioned", captioned_count(dataset.index())},
+          {"masked", masked_count(dataset)},
+          {"validation", dataset.held_out_count()},
+          {"class_names", dataset.class_names()},
+          {"sources", summarise_sources(dataset)},
+          {"buckets", buckets},
+          {"pack_fill", fill ? Json(*fill) : Json()},
+          {"skipped", skipped},
+          {"other_files", dataset.findings().other_files}};
+}
+
+}  // namespace calotype

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/train/job.h"
+
+namespace calotype {
+
+/// Roughly what a run will take, in bytes, besides the program itself.
+struct Estimates {
+  uint64_t model = 0;        ///< all weights, and gradients, optimiser moments and averages
+  uint64_t activations = 0;  ///< of the largest batch
+  uint64_t index = 0;        ///< what is kept of the dataset
+  uint64_t checkpoint = 0;
+  uint64_t checkpoints = 0;  ///< the most on disk at once
+  uint64_t cache = 0;        ///< latents that are still to be encoded
+
+  uint64_t memory() const { return model + activations + index; }
+  uint64_t disk() const { return checkpoints + cache; }
+};
+
+Estimates estimate_needs(const Job& job);
+
+}  // namespace calotype
