@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Calotype VERSION 0.1.0 LANGUAGES CXX)
 
 option(CALOTYPE_STUDIO "Build the Qt studio" ON)
-option(CALOTYPE_TESTS "Define the tests (target `tests`)" ON)
+option(CALOTYPE_TESTS "Define the tests (target `tests`)" OFF)
 option(CALOTYPE_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
