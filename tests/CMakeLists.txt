@@ -1,7 +1,9 @@
 find_package(GTest REQUIRED)
 add_custom_target(tests)
 
-calotype_library(test_support SOURCES support/process.cpp support/workspace.cpp PUBLIC calotype_base)
+calotype_library(test_support
+  SOURCES support/process.cpp support/small_run.cpp support/workspace.cpp
+  PUBLIC calotype_run)
 target_compile_definitions(calotype_test_support PRIVATE CALOTYPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 calotype_library(tensor_test_support TENSORS
   SOURCES support/tensors.cpp

@@ -38,10 +38,18 @@ TypedValue convert_node(const YAML::Node& node, int depth, int& values_left) {
   return value;
 }
 
-/// yaml-cpp knows LF and CRLF, but not the bare CR of old Mac files.
-std::string with_line_feeds(std::string text) {
+bool is_blank_or_comment(const std::string& line) {
+  return trim(line).empty() || trim(line).starts_with('#');
+}
+
+/// yaml-cpp trips over the bare CR of old Mac files, and over tabs on lines that hold no value.
+std::string tidied(std::string text) {
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  return text;
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) {
+    if (is_blank_or_comment(line)) std::ranges::replace(line, '\t', ' ');
+  }
+  return join(lines, "\n");
 }
 
 /// The number of the first line whose indentation holds `character`, or 0.
@@ -49,10 +57,8 @@ int line_indented_with(const std::string& text, std::string_view character) {
   int number = 0;
   for (const std::string& line : split(text, '\n')) {
     ++number;
-    const size_t first = line.find_first_not_of(' ');
-    const std::string_view content = trim(line);
-    if (content.empty() || content.starts_with('#')) continue;
-    if (line.compare(first, character.size(), character) == 0) return number;
+    if (is_blank_or_comment(line)) continue;
+    if (line.compare(line.find_first_not_of(' '), character.size(), character) == 0) return number;
   }
   return 0;
 }
@@ -93,7 +99,7 @@ TypedValue parse_yaml(const std::string& text) {
         "this line is indented with non-breaking spaces, as web pages paste them; type plain ones", line);
   }
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(with_line_feeds(text));
+    std::vector<YAML::Node> documents = YAML::LoadAll(tidied(text));
     TypedValue result;
     int values_left = kMostYamlValues;
     for (const YAML::Node& document : documents) {

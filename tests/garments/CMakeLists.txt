@@ -1,0 +1,6 @@
+calotype_library(garments SOURCES garments.cpp PUBLIC calotype_test_support PRIVATE calotype_formats calotype_media)
+add_executable(score_garments score_garments.cpp)
+target_link_libraries(score_garments PRIVATE calotype_garments)
+add_dependencies(tests score_garments)
+
+calotype_test(garments PROGRAMS SOURCES garments_test.cpp LIBRARIES calotype_garments calotype_formats)
