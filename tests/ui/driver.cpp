@@ -1,0 +1,94 @@
+#include "tests/ui/driver.h"
+
+#include <QFileDialog>
+#include <QListView>
+#include <QMessageBox>
+
+#include "tests/ui/written_run.h"
+
+namespace calotype::test {
+
+Driver::Driver() {
+  window_.show();
+  activate();
+}
+
+void Driver::activate() {
+  QVERIFY(QTest::qWaitForWindowExposed(&window_, 180'000));
+  window_.activateWindow();  // there is no window manager to do it
+  EVENTUALLY(window_.isActiveWindow());
+}
+
+void Driver::click(const QString& button) {
+  // A button that has just appeared has no size until its layout has run.
+  const auto isReady = [](const QWidget* widget) {
+    return widget != nullptr && widget->isEnabled() && !widget->size().isEmpty();
+  };
+  EVENTUALLY(isReady(find<QAbstractButton>(button)));
+  QTest::mouseClick(find<QAbstractButton>(button), Qt::LeftButton);
+}
+
+void Driver::typeInField(const QString& key, const QString& text) {
+  EVENTUALLY(inField<QLineEdit>(key) && inField<QLineEdit>(key)->isVisible() &&
+             inField<QLineEdit>(key)->isEnabled());
+  auto* line = inField<QLineEdit>(key);
+  activate();
+  line->setFocus();
+  QTest::keyClick(line, Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClick(line, Qt::Key_Backspace);
+  QTest::keyClicks(line, text);
+  QTest::keyClick(line, Qt::Key_Return);
+}
+
+void Driver::answer(const QString& buttonOfDialog) {
+  const auto question = [] { return qobject_cast<QMessageBox*>(QApplication::activeModalWidget()); };
+  EVENTUALLY(question());
+  for (QAbstractButton* button : question()->buttons()) {
+    if (button->text().remove('&') != buttonOfDialog) continue;
+    QTest::mouseClick(button, Qt::LeftButton);
+    return;
+  }
+  QFAIL(qPrintable("The dialog has no button " + buttonOfDialog));
+}
+
+void Driver::chooseFile(const QString& path) {
+  const auto dialog = [] { return qobject_cast<QFileDialog*>(QApplication::activeModalWidget()); };
+  EVENTUALLY(dialog());
+  auto* name = dialog()->findChild<QLineEdit*>("fileNameEdit");
+  name->setText(path);  // typing would raise the completer, which takes the Return
+  QTest::keyClick(name, Qt::Key_Return);
+}
+
+void Driver::chooseTab(const QString& name, int tab) {
+  EVENTUALLY(find<QTabBar>(name) && find<QTabBar>(name)->isEnabled());
+  QTest::mouseClick(find<QTabBar>(name), Qt::LeftButton, {}, find<QTabBar>(name)->tabRect(tab).center());
+}
+
+void Driver::chooseRun(int row) {
+  EVENTUALLY(find<QListView>("Runs") && find<QListView>("Runs")->model()->rowCount() > row);
+  const auto* list = find<QListView>("Runs");
+  QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
+                    list->visualRect(list->model()->index(row, 0)).center());
+}
+
+void Driver::press(const QString& shortcut) {
+  activate();
+  QTest::keySequence(window_.windowHandle(), QKeySequence(shortcut));
+}
+
+bool Driver::shows(const QString& text) {
+  return std::ranges::any_of(window_.findChildren<QLabel*>(), [&](const QLabel* label) {
+    return label->isVisible() && label->text().contains(text);
+  });
+}
+
+QString Driver::unnamedControl() {
+  for (const QWidget* widget : window_.findChildren<QWidget*>()) {
+    const bool isControl =
+        widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
+    if (isControl && widget->accessibleName().isEmpty()) return widget->metaObject()->className();
+  }
+  return {};
+}
+
+}  // namespace calotype::test

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QTest>
+
+#include <optional>
+
+#include "core/run/events.h"
+#include "core/run/liveness.h"
+
+/// Runs the event loop until the condition holds. The limit only ends a hang: no test depends on speed.
+#define EVENTUALLY(condition) QVERIFY2(QTest::qWaitFor([&] { return bool(condition); }, 180'000), #condition)
+
+namespace calotype::test {
+
+/// A run folder written by the test, for what a real trainer cannot be made to do on cue.
+class WrittenRun {
+ public:
+  explicit WrittenRun(const std::string& name);
+
+  const RunFolder& folder() const { return folder_; }
+  /// Holds the lock while the state is a live one.
+  void setState(RunState state, const std::string& reason = "");
+  /// Drops the lock without a word.
+  void kill() { lock_.reset(); }
+  void start(int64_t step);
+  /// Steps whose loss is `level / step`.
+  void addSteps(int64_t first, int64_t last, double level);
+  /// Two samples of three frames. Every pixel's grey is step + 10 * sample + frame, plus 100 in the
+  /// estimates.
+  void addPreview(int step);
+  void addEvent(const std::string& type, Json fields);
+
+ private:
+  RunFolder folder_;
+  std::optional<RunLock> lock_;
+  PatientAppender events_;
+  Heartbeat beat_;
+};
+
+}  // namespace calotype::test

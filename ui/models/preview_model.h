@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QImage>
+#include <QObject>
+
+#include <vector>
+
+#include "core/run/preview_index.h"
+#include "ui/models/run_history.h"
+
+namespace calotype::ui {
+
+/// A sample grid, with the trajectory of one of its samples. A picture that cannot be read is null.
+struct Preview {
+  PreviewMark mark;
+  PreviewIndex index;
+  QList<QImage> pictures;
+  int sample = 0;
+  QList<QImage> states;  ///< one for each of index.frames, or none
+  QList<QImage> estimates;
+};
+
+/// Which of a run's previews is shown. It follows the newest until another is chosen. Only what is shown is
+/// in memory, and choices that were passed over while scrubbing are never loaded.
+class PreviewModel : public QObject {
+  Q_OBJECT
+
+ public:
+  using QObject::QObject;
+
+  void setRun(const fs::path& run);
+  void setMarks(const std::vector<PreviewMark>& marks);
+
+  const std::vector<PreviewMark>& marks() const { return marks_; }
+  int position() const { return position_; }
+  /// The last position follows the newest again.
+  void setPosition(int position);
+  bool isFollowing() const { return position_ + 1 >= std::ssize(marks_); }
+  void setSample(int sample);
+
+  /// Nothing until the first is loaded.
+  const std::optional<Preview>& shown() const { return shown_; }
+
+ signals:
+  void positionChanged();
+  void shownChanged();
+
+ private:
+  void load();
+
+  fs::path run_;
+  std::vector<PreviewMark> marks_;
+  int position_ = 0;
+  int sample_ = 0;
+  bool loading_ = false;
+  std::optional<Preview> shown_;
+};
+
+}  // namespace calotype::ui

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QString>
+
+#include <filesystem>
+#include <string>
+
+namespace calotype::ui {
+
+namespace fs = std::filesystem;
+
+inline QString toQt(const std::string& text) {
+  return QString::fromStdString(text);
+}
+inline fs::path toPath(const QString& text) {
+  return text.toStdString();
+}
+
+/// Tool tips take whatever looks like HTML for HTML. This keeps text as text, and lets it wrap.
+QString plainToolTip(const QString& text);
+/// Starts with a capital and ends with a full stop.
+QString asSentence(QString text);
+/// About four significant digits: 0.3125, 152.4, 12,400, 2.5e-5.
+QString formatNumber(double value);
+QString formatCount(int64_t value);
+
+}  // namespace calotype::ui

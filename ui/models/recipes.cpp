@@ -1,0 +1,43 @@
+#include "ui/models/recipes.h"
+
+#include <QStringList>
+
+#include <algorithm>
+
+#include "ui/models/text_file.h"
+
+namespace calotype::ui {
+namespace {
+
+Recipe readRecipe(const fs::path& file) {
+  Recipe recipe{.file = file, .title = toQt(file.stem())};
+  QStringList comments;
+  try {
+    for (const QString& line : TextFile::read(file).text.trimmed().split('\n')) {
+      if (!line.startsWith('#')) break;
+      comments << line.mid(1).trimmed();
+    }
+  } catch (const std::exception& error) {
+    recipe.description = asSentence(QString::fromUtf8(error.what()));
+  }
+  if (comments.isEmpty()) return recipe;
+  recipe.title = comments.takeFirst();
+  recipe.description = comments.join(' ').simplified();
+  return recipe;
+}
+
+}  // namespace
+
+std::vector<Recipe> findRecipes(const fs::path& folder) {
+  std::vector<Recipe> recipes;
+  std::error_code absent;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, absent)) {
+    if (entry.path().extension() != ".yaml") continue;
+    recipes.emplace_back(readRecipe(entry.path())).isQuickStart = entry.path() == folder / "quickstart.yaml";
+  }
+  std::ranges::sort(recipes, {},
+                    [](const Recipe& recipe) { return std::pair(!recipe.isQuickStart, recipe.file); });
+  return recipes;
+}
+
+}  // namespace calotype::ui

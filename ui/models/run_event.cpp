@@ -1,0 +1,70 @@
+#include "ui/models/run_event.h"
+
+#include <map>
+
+#include "core/base/text.h"
+
+namespace calotype::ui {
+namespace {
+
+std::vector<NoiseBin> noiseBinsOf(const Json& byNoise) {
+  if (!byNoise.is_object()) return {};
+  const Json& means = byNoise.at("mean");
+  std::vector<NoiseBin> bins(means.size());
+  for (size_t bin = 0; bin < bins.size(); ++bin) {
+    const double count = byNoise.at("count").at(bin);
+    if (means.at(bin).is_number()) bins[bin] = {means[bin].get<double>() * count, count};
+  }
+  return bins;
+}
+
+std::string describeStart(const Json& event) {
+  std::vector<std::string> parts;
+  if (event.contains("precision")) parts.push_back(event["precision"]);
+  if (event.contains("parameters") && event["parameters"].is_number()) {
+    const double count = event["parameters"];
+    parts.push_back(count >= 1e9   ? format_fixed(count / 1e9, 1) + "B parameters"
+                    : count >= 1e6 ? format_fixed(count / 1e6, 1) + "M parameters"
+                                   : counted(event["parameters"], "parameter"));
+  }
+  return join(parts, " · ");
+}
+
+std::string describeSkip(const Json& event) {
+  const auto samples = event.value("samples", std::vector<std::string>());
+  return cat("Step ", format_count(event.at("step")),
+             " was skipped: ", event.value("reason", "it was not finite"),
+             samples.empty() ? "" : cat(" (samples ", join_some(samples, 4), ")"));
+}
+
+}  // namespace
+
+std::optional<RunEvent> RunEvent::from(const Json& event) {
+  static const std::map<std::string, Kind> kKinds = {
+      {"start", Kind::Start},     {"step", Kind::Step},       {"validation", Kind::Validation},
+      {"preview", Kind::Preview}, {"message", Kind::Warning}, {"skipped_step", Kind::SkippedStep}};
+  try {
+    const auto kind = kKinds.find(event.at("type"));
+    if (kind == kKinds.end()) return std::nullopt;
+    RunEvent result{.kind = kind->second, .attempt = event.at("attempt")};
+    if (result.kind == Kind::Warning) {
+      if (event.at("level") == "info") return std::nullopt;
+      result.text = event.at("text");
+      return result;
+    }
+    result.step = event.at("step");
+    if (result.kind == Kind::Start) result.text = describeStart(event);
+    if (result.kind == Kind::SkippedStep) result.text = describeSkip(event);
+    if (event.contains("loss_by_noise")) result.noise = noiseBinsOf(event["loss_by_noise"]);
+    if (event.contains("metrics")) {
+      for (const auto& [name, value] : event["metrics"].items()) {
+        if (value.is_number()) result.metrics.emplace_back(name, value);
+      }
+    }
+    return result;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace calotype::ui

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ui/models/curve.h"
+#include "ui/models/run_event.h"
+
+namespace calotype::ui {
+
+struct Metric {
+  Curve curve;                   ///< the steps that count
+  std::vector<Curve> abandoned;  ///< tails of earlier attempts, each from the last point that counts
+};
+
+struct PreviewMark {
+  int64_t step = 0;
+  int64_t attempt = 0;
+
+  bool operator==(const PreviewMark&) const = default;
+};
+
+/// A run's events, arranged for drawing. An attempt that starts from step N abandons all that lies above N.
+class RunHistory {
+ public:
+  void add(const RunEvent& event);
+
+  /// Empty for a name that was never reported.
+  const Metric& metric(const std::string& name) const;
+  const Metric& validation(const std::string& name) const;
+  /// Curves only grow while this stays the same.
+  int rewinds() const { return rewinds_; }
+  /// The highest step of any attempt.
+  int64_t furthestStep() const { return furthestStep_; }
+
+  /// Totals over the last `steps` steps, from clean to pure noise.
+  std::vector<NoiseBin> recentLossByNoise(size_t steps) const;
+  const std::vector<PreviewMark>& previews() const { return previews_; }
+  /// Step -> why it was skipped.
+  const std::map<int64_t, std::string>& skippedSteps() const { return skippedSteps_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  /// "bf16 · 4.1M parameters"
+  const std::string& description() const { return description_; }
+
+ private:
+  using Metrics = std::map<std::string, Metric>;
+
+  static void record(Metrics& metrics, const RunEvent& event);
+  void rewindTo(int64_t step);
+
+  Metrics metrics_;
+  Metrics validation_;
+  std::deque<std::pair<int64_t, std::vector<NoiseBin>>> noise_;
+  std::vector<PreviewMark> previews_;
+  std::map<int64_t, std::string> skippedSteps_;
+  std::vector<std::string> warnings_;
+  std::string description_;
+  int64_t furthestStep_ = 0;
+  int rewinds_ = 0;
+};
+
+}  // namespace calotype::ui

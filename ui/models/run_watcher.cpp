@@ -1,0 +1,124 @@
+#include "ui/models/run_watcher.h"
+
+#include <fcntl.h>
+
+#include "core/base/error.h"
+#include "core/run/events.h"
+#include "ui/models/commands.h"
+#include "ui/models/qt_text.h"
+
+namespace calotype::ui {
+namespace {
+
+constexpr int kRunPollMilliseconds = 150;
+constexpr uint64_t kLogBytesShown = 200'000;
+
+}  // namespace
+
+struct RunWatcher::News {
+  RunStatus status;
+  std::vector<RunEvent> events;
+  bool isCaughtUp = true;
+  QString log;
+};
+
+class RunWatcher::Reader {
+ public:
+  explicit Reader(const fs::path& run) : run_(run), events_(run_.events_file()) {}
+
+  News read() {
+    News news{.status = read_status(run_)};  // first, so that a run seen to have ended has all its events
+    for (const Json& json : events_.read_more()) {
+      if (auto event = RunEvent::from(json)) news.events.push_back(std::move(*event));
+    }
+    news.isCaughtUp = events_.is_caught_up();
+    news.log = toQt(readLog());
+    return news;
+  }
+
+ private:
+  /// The whole lines added since the last call; of a great many, the last.
+  std::string readLog() {
+    try {
+      const File file(run_.log_file(), O_RDONLY);
+      const uint64_t size = file.size();
+      if (size <= logOffset_) return {};
+      const bool skips = size - logOffset_ > kLogBytesShown;
+      if (skips) logOffset_ = size - kLogBytesShown;
+      std::string lines = file.read_at(logOffset_, size - logOffset_);
+      lines.resize(lines.rfind('\n') + 1);
+      logOffset_ += lines.size();
+      return skips ? lines.substr(lines.find('\n') + 1) : lines;
+    } catch (const IoError&) {
+      return {};  // nothing has been logged yet
+    }
+  }
+
+  RunFolder run_;
+  EventReader events_;
+  uint64_t logOffset_ = 0;
+};
+
+RunWatcher::RunWatcher(QObject* parent) : QObject(parent) {
+  timer_.setSingleShot(true);
+  connect(&timer_, &QTimer::timeout, this, &RunWatcher::poll);
+}
+
+void RunWatcher::watch(const fs::path& run) {
+  timer_.stop();
+  run_ = run;
+  reader_ = std::make_shared<Reader>(run);
+  status_.reset();
+  history_ = {};
+  caughtUp_ = false;
+  pending_.clear();
+  emit restarted();
+  poll();
+}
+
+void RunWatcher::poll() {
+  const auto finish = [this, reader = reader_](News news) {
+    if (reader == reader_) apply(std::move(news));
+  };
+  inBackground(
+      this, [reader = reader_] { return reader->read(); }, finish,
+      [finish, run = run_](const QString& message) {
+        finish(
+            {.status = {{.state = RunState::Failed, .reason = message.toStdString(), .name = run.filename()},
+                        run}});
+      });
+}
+
+void RunWatcher::apply(News news) {
+  timer_.start(news.isCaughtUp ? kRunPollMilliseconds : 0);
+  const bool historyMoved = !news.events.empty() || caughtUp_ != news.isCaughtUp;
+  const bool statusMoved = !status_ || status_->to_json() != news.status.to_json();
+  for (const RunEvent& event : news.events) history_.add(event);
+  caughtUp_ = news.isCaughtUp;
+  status_ = std::move(news.status);
+  if (historyMoved) emit historyChanged();
+  if (statusMoved) emit statusChanged();
+  if (!news.log.isEmpty()) emit logExtended(news.log);
+}
+
+void RunWatcher::command(const QString& verb, const QStringList& options) {
+  pending_ << verb;
+  emit statusChanged();
+  const auto settle = [this, verb, reader = reader_] {
+    if (reader != reader_) return false;
+    pending_.removeOne(verb);
+    emit statusChanged();
+    return true;
+  };
+  runCalotype(
+      this, QStringList{verb, toQt(run_)} + options,
+      [this, verb, settle](const QString&) {
+        if (settle()) emit commandApplied(verb);
+      },
+      [this, verb, settle, name = toQt(run_.filename())](const QString& message) {
+        // A refusal is told even when another run is being watched by now.
+        emit commandFailed(verb, settle() ? message : name + ": " + message);
+      });
+}
+
+}  // namespace calotype::ui

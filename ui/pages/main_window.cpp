@@ -1,0 +1,208 @@
+#include "ui/pages/main_window.h"
+
+#include <QActionGroup>
+#include <QCloseEvent>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QScreen>
+
+#include "core/base/paths.h"
+#include "core/base/version.h"
+#include "ui/models/background.h"
+#include "ui/pages/editor_page.h"
+#include "ui/pages/monitor_page.h"
+#include "ui/pages/welcome_page.h"
+#include "ui/widgets/icons.h"
+#include "ui/widgets/sidebar.h"
+#include "ui/widgets/theme.h"
+
+namespace calotype::ui {
+namespace {
+
+struct OpenTarget {
+  fs::path path;
+  bool isRun = false;
+};
+
+OpenTarget identifyTarget(const std::string& typed) {
+  const fs::path path = resolve_path(typed);
+  const bool looksLikeConfig = path.extension() == ".yaml" || path.extension() == ".yml";
+  if (!fs::is_directory(path) && (looksLikeConfig || fs::exists(path))) return {path};
+  const RunFolder run = RunFolder::find(typed);
+  for (const RunFolder& known : known_runs()) {
+    if (fs::equivalent(known.path(), run.path())) return {known.path(), true};  // as the sidebar spells it
+  }
+  remember_run(run);
+  return {run.path(), true};
+}
+
+}  // namespace
+
+MainWindow::MainWindow() {
+  Theme::instance();  // before any widget is made, so that each is styled once
+  setWindowIcon(applicationIcon());
+  const QList<QAction*> openers = makeOpeners();
+  sidebar_ = new Sidebar(&runs_);
+  failure_ = new Banner(tr("Opening failure"));
+  failure_->addCloseButton();
+  welcome_ = new WelcomePage(&devices_, openers);
+  editor_ = new EditorPage(&config_, &devices_);
+  monitor_ = new MonitorPage;
+  pages_ = new QStackedWidget;
+  for (QWidget* page : std::initializer_list<QWidget*>{welcome_, editor_, monitor_}) pages_->addWidget(page);
+
+  failure_->setStyleSheet("calotype--ui--Banner { margin: 12px 16px 0 16px }");
+  QVBoxLayout* content = makeColumn({failure_}, 0);
+  content->addWidget(pages_, 1);
+  QHBoxLayout* row = makeRow({sidebar_}, 0);
+  row->addLayout(content, 1);
+  setCentralWidget(new QWidget);
+  centralWidget()->setLayout(row);
+  centralWidget()->setFocusPolicy(Qt::ClickFocus);
+  makeMenus(openers);
+
+  connect(sidebar_, &Sidebar::runChosen, this, &MainWindow::showRun);
+  connect(welcome_, &WelcomePage::launched, this, &MainWindow::showRun);
+  connect(welcome_, &WelcomePage::editAsked, this, &MainWindow::editConfig);
+  connect(editor_, &EditorPage::launched, this, &MainWindow::showRun);
+  connect(editor_, &EditorPage::attentionNeeded, this, [this] { showPage(editor_); });
+  connect(monitor_, &MonitorPage::editAsked, this, &MainWindow::editConfig);
+  connect(monitor_, &MonitorPage::stateMayHaveChanged, &runs_, &RunListModel::refresh);
+  connect(&config_, &ConfigDocument::opened, this, [this] { showPage(editor_); });
+  connect(&config_, &ConfigDocument::openFailed, this, &MainWindow::reportFailure);
+
+  setWindowTitle(tr("Calotype Studio"));
+  resize(QSize(1440, 860).boundedTo(screen()->availableSize()));
+  showPage(welcome_);
+  centralWidget()->setFocus();
+  devices_.discover();
+}
+
+MainWindow::~MainWindow() {
+  delete takeCentralWidget();  // the pages go before the models that they show
+}
+
+QList<QAction*> MainWindow::makeOpeners() {
+  QAction* blank = makeAction(this, tr("&New config"), themeIcon("plus"), QKeySequence::New);
+  QAction* config = makeAction(this, tr("&Open a config…"), themeIcon("file"), QKeySequence::Open);
+  QAction* run = makeAction(this, tr("Open a &run…"), themeIcon("folder"), tr("Ctrl+Shift+O"));
+  blank->setToolTip(tr("Choose a model and a dataset. Everything else has a default."));
+  config->setToolTip(tr("Edit a YAML file of your own as a form or as text, and train it."));
+  run->setToolTip(tr("Watch or resume a run from another disk or another machine."));
+  connect(blank, &QAction::triggered, this, [this] { editor_->guardEdits([this] { config_.startNew(); }); });
+  connect(config, &QAction::triggered, this, [this] { browse(tr("Open a config"), false); });
+  connect(run, &QAction::triggered, this, [this] { browse(tr("Open a run folder"), true); });
+  return {blank, config, run};
+}
+
+void MainWindow::makeMenus(const QList<QAction*>& openers) {
+  QMenu* file = menuBar()->addMenu(tr("&File"));
+  file->addActions(openers);
+  file->addSeparator();
+  file->addActions(editor_->fileActions());
+  file->addSeparator();
+  file->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
+
+  QMenu* run = menuBar()->addMenu(tr("&Run"));
+  run->addAction(editor_->trainAction());
+  run->addSeparator();
+  run->addActions(monitor_->runActions());
+
+  goWelcome_ = makeAction(this, tr("&New run"), themeIcon("plus"), tr("Ctrl+1"));
+  goEditor_ = makeAction(this, tr("Config &editor"), themeIcon("settings"), tr("Ctrl+2"));
+  connect(goWelcome_, &QAction::triggered, this, [this] { showPage(welcome_); });
+  connect(goEditor_, &QAction::triggered, this,
+          [this] { config_.isOpen() ? showPage(editor_) : config_.startNew(); });
+  QMenu* view = menuBar()->addMenu(tr("&View"));
+  for (QAction* place : {goWelcome_, goEditor_}) {
+    place->setCheckable(true);
+    sidebar_->addPlace(place);
+    view->addAction(place);
+  }
+  view->addAction(tr("Run &list"), tr("Ctrl+3"), sidebar_, &Sidebar::focusRuns);
+  view->addSeparator();
+  makeThemeActions(view);
+
+  menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Calotype"), this, [this] {
+    QMessageBox::about(
+        this, tr("About Calotype"),
+        tr("Calotype %1 trains generative models of pictures.\n\nIt is free software under the GNU GPL, "
+           "version 3 or later, and is built with Qt and QCustomPlot.")
+            .arg(kVersion));
+  });
+}
+
+void MainWindow::makeThemeActions(QMenu* menu) {
+  Theme& theme = Theme::instance();
+  auto* group = new QActionGroup(this);
+  const QStringList names = {tr("Follow the &system"), tr("L&ight"),
+                             tr("&Dark")};  // in the order of Theme::Mode
+  for (int mode = 0; mode < names.size(); ++mode) {
+    QAction* action =
+        menu->addAction(names[mode], this, [&theme, mode] { theme.choose(static_cast<Theme::Mode>(mode)); });
+    action->setCheckable(true);
+    group->addAction(action);
+  }
+  QAction* toggle = makeAction(this, tr("Switch between light and dark"), {}, tr("Ctrl+Shift+D"));
+  connect(toggle, &QAction::triggered, this,
+          [&theme] { theme.choose(theme.isDark() ? Theme::Mode::Light : Theme::Mode::Dark); });
+  sidebar_->addFooterButton(toggle);
+  const auto follow = [&theme, group, toggle] {
+    group->actions()[static_cast<int>(theme.mode())]->setChecked(true);
+    toggle->setIcon(themeIcon(theme.isDark() ? "sun" : "moon"));
+  };
+  connect(&theme, &Theme::changed, this, follow);
+  follow();
+}
+
+void MainWindow::browse(const QString& title, bool forRun) {
+  auto* dialog = new QFileDialog(this, title);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(forRun ? QFileDialog::Directory : QFileDialog::ExistingFile);
+  if (!forRun) dialog->setNameFilters({tr("Configs (*.yaml *.yml)"), tr("All files (*)")});
+  connect(dialog, &QFileDialog::fileSelected, this, &MainWindow::open);
+  dialog->open();
+}
+
+void MainWindow::open(const QString& target) {
+  inBackground(
+      this, [typed = target.toStdString()] { return identifyTarget(typed); },
+      [this](const OpenTarget& found) { found.isRun ? showRun(found.path) : editConfig(found.path); },
+      [this](const QString& message) { reportFailure(message); });
+}
+
+void MainWindow::showPage(QWidget* page) {
+  failure_->hide();
+  // Or the focus of a page that goes would land on some control of the next.
+  if (!sidebar_->isAncestorOf(focusWidget()) && page != pages_->currentWidget()) centralWidget()->setFocus();
+  pages_->setCurrentWidget(page);
+  goWelcome_->setChecked(page == welcome_);
+  goEditor_->setChecked(page == editor_);
+  sidebar_->setCurrentRun(page == monitor_ ? monitor_->watcher().run() : fs::path());
+}
+
+void MainWindow::showRun(const fs::path& run) {
+  monitor_->showRun(run);
+  showPage(monitor_);
+  runs_.refresh();
+}
+
+void MainWindow::editConfig(const fs::path& file) {
+  editor_->guardEdits([this, file] { config_.open(file); });
+}
+
+void MainWindow::reportFailure(const QString& message) {
+  failure_->present(Banner::Tone::Error, asSentence(message));
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (mayClose_ || !config_.isModified()) return;
+  event->ignore();
+  editor_->guardEdits([this] {
+    mayClose_ = true;
+    close();
+  });
+}
+
+}  // namespace calotype::ui

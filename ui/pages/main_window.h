@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QMainWindow>
+#include <QStackedWidget>
+
+#include "ui/models/config_document.h"
+#include "ui/models/device_model.h"
+#include "ui/models/run_list_model.h"
+
+namespace calotype::ui {
+
+class Banner;
+class EditorPage;
+class MonitorPage;
+class Sidebar;
+class WelcomePage;
+
+/// Wires the sidebar, the pages and the menus together.
+class MainWindow : public QMainWindow {
+  Q_OBJECT
+
+ public:
+  MainWindow();
+  ~MainWindow() override;
+
+  /// Opens a config file, or a run given by its folder or its name.
+  void open(const QString& target);
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+
+ private:
+  QList<QAction*> makeOpeners();
+  void makeMenus(const QList<QAction*>& openers);
+  void makeThemeActions(QMenu* menu);
+  void browse(const QString& title, bool forRun);
+  void showPage(QWidget* page);
+  void showRun(const fs::path& run);
+  void editConfig(const fs::path& file);
+  void reportFailure(const QString& message);
+
+  RunListModel runs_{this};
+  DeviceModel devices_{this};
+  ConfigDocument config_{this};
+  Sidebar* sidebar_ = nullptr;
+  Banner* failure_ = nullptr;
+  QStackedWidget* pages_ = nullptr;
+  WelcomePage* welcome_ = nullptr;
+  EditorPage* editor_ = nullptr;
+  MonitorPage* monitor_ = nullptr;
+  QAction* goWelcome_ = nullptr;
+  QAction* goEditor_ = nullptr;
+  bool mayClose_ = false;
+};
+
+}  // namespace calotype::ui

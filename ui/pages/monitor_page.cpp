@@ -1,0 +1,108 @@
+#include "ui/pages/monitor_page.h"
+
+#include <QSplitter>
+
+#include "core/base/text.h"
+#include "ui/models/qt_text.h"
+#include "ui/widgets/icons.h"
+#include "ui/widgets/samples_panel.h"
+#include "ui/widgets/trajectory_panel.h"
+
+namespace calotype::ui {
+namespace {
+
+constexpr int kCurvesTab = 0;
+constexpr int kLogTab = 1;
+
+QSplitter* makeSplitter(Qt::Orientation orientation, QWidget* first, QWidget* second, int firstPercent) {
+  auto* splitter = new QSplitter(orientation);
+  splitter->setHandleWidth(8);
+  splitter->addWidget(first);
+  splitter->addWidget(second);
+  splitter->setSizes({100 * firstPercent, 100 * (100 - firstPercent)});
+  return splitter;
+}
+
+}  // namespace
+
+MonitorPage::MonitorPage()
+    : header_(new RunHeader(&watcher_)),
+      tabs_(makeSegments(tr("Curves or log"), {tr("Curves"), tr("Log")})),
+      warnings_(named(makeButton({}, themeIcon("warning", "warning"), "flat"), tr("Warnings"))),
+      curves_(new CurvesPanel(&watcher_.history())),
+      log_(new LogView) {
+  QVBoxLayout* column = makeColumn({header_}, 10);
+  column->setContentsMargins(16, 12, 16, 14);
+  column->addWidget(makeSplitter(Qt::Horizontal, makeCurvesAndLog(), makePictures(), 59), 1);
+  setLayout(column);
+
+  connect(&watcher_, &RunWatcher::historyChanged, this, &MonitorPage::showHistory);
+  connect(&watcher_, &RunWatcher::logExtended, log_, &LogView::addLines);
+  connect(&watcher_, &RunWatcher::commandApplied, this, &MonitorPage::stateMayHaveChanged);
+  connect(header_, &RunHeader::editAsked, this,
+          [this] { emit editAsked(RunFolder(watcher_.run()).config_file()); });
+}
+
+QWidget* MonitorPage::makeCurvesAndLog() {
+  QFrame* logCard = makeFrame("card");
+  logCard->setLayout(makeColumn({log_}));
+  logCard->layout()->setContentsMargins(8, 6, 2, 6);
+  auto* stack = new QStackedWidget;
+  stack->addWidget(curves_);
+  stack->addWidget(logCard);
+  connect(tabs_, &QTabBar::currentChanged, this, [this, stack](int tab) {
+    stack->setCurrentIndex(tab);
+    curves_->controls()->setVisible(tab == kCurvesTab);
+  });
+  connect(warnings_, &QPushButton::clicked, this, [this] { tabs_->setCurrentIndex(kLogTab); });
+  const QAction* toggle = makeAction(this, tr("Curves or log"), {}, tr("Ctrl+J"));
+  connect(toggle, &QAction::triggered, this,
+          [this] { tabs_->setCurrentIndex(tabs_->currentIndex() == kLogTab ? kCurvesTab : kLogTab); });
+  tabs_->setTabToolTip(
+      kLogTab, tr("The trainer's messages (%1)").arg(toggle->shortcut().toString(QKeySequence::NativeText)));
+
+  QHBoxLayout* bar = makeRow({tabs_, warnings_, nullptr, curves_->controls()}, 4);
+  bar->addStrut(30);
+  QVBoxLayout* column = makeColumn({stack}, 6);
+  column->insertLayout(0, bar);
+  auto* widget = new QWidget;
+  widget->setLayout(column);
+  warnings_->hide();
+  return widget;
+}
+
+QWidget* MonitorPage::makePictures() {
+  auto* samples = new SamplesPanel(&previews_);
+  connect(&watcher_, &RunWatcher::statusChanged, samples, [this, samples] {
+    if (watcher_.status()) samples->setRunAlive(is_alive(watcher_.status()->state));
+  });
+  return makeSplitter(Qt::Vertical, samples, new TrajectoryPanel(&previews_), 69);
+}
+
+void MonitorPage::showRun(const fs::path& run) {
+  if (run == watcher_.run()) return;
+  watcher_.watch(run);
+  previews_.setRun(run);
+  curves_->restart();
+  log_->clear();
+  warnings_->hide();
+}
+
+void MonitorPage::showHistory() {
+  const RunHistory& history = watcher_.history();
+  curves_->scheduleDraw();
+  if (watcher_.isCaughtUp()) previews_.setMarks(history.previews());
+
+  const auto skipped = std::ssize(history.skippedSteps());
+  const auto warned = std::ssize(history.warnings());
+  warnings_->setVisible(skipped + warned > 0);
+  warnings_->setText(toQt(skipped > 0 ? counted(skipped, "skipped step") : counted(warned, "warning")));
+  QStringList latest;
+  if (skipped > 0) latest << toQt(history.skippedSteps().rbegin()->second);
+  if (warned > 0)
+    latest << tr("Latest of %1: %2").arg(toQt(counted(warned, "warning")), toQt(history.warnings().back()));
+  warnings_->setToolTip(plainToolTip(latest.join('\n')));
+  warnings_->setAccessibleDescription(warnings_->text());
+}
+
+}  // namespace calotype::ui

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QStackedWidget>
+
+#include "ui/models/preview_model.h"
+#include "ui/models/run_watcher.h"
+#include "ui/widgets/curves_panel.h"
+#include "ui/widgets/log_view.h"
+#include "ui/widgets/run_header.h"
+
+namespace calotype::ui {
+
+/// One run, live: its controls, curves, log, samples and trajectory.
+class MonitorPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  MonitorPage();
+
+  void showRun(const fs::path& run);
+  const RunWatcher& watcher() const { return watcher_; }
+  const PreviewModel& previews() const { return previews_; }
+  /// For menus.
+  QList<QAction*> runActions() const { return header_->controls(); }
+
+ signals:
+  void editAsked(const fs::path& config);
+  void stateMayHaveChanged();
+
+ private:
+  QWidget* makeCurvesAndLog();
+  QWidget* makePictures();
+  void showHistory();
+
+  RunWatcher watcher_;
+  PreviewModel previews_;
+  RunHeader* header_;
+  QTabBar* tabs_;
+  QPushButton* warnings_;
+  CurvesPanel* curves_;
+  LogView* log_;
+};
+
+}  // namespace calotype::ui

@@ -1,0 +1,122 @@
+#include "ui/pages/welcome_page.h"
+
+#include "core/base/paths.h"
+#include "ui/models/background.h"
+#include "ui/widgets/device_box.h"
+#include "ui/widgets/icons.h"
+#include "ui/widgets/tile.h"
+
+namespace calotype::ui {
+namespace {
+
+constexpr int kTileColumns = 3;
+
+void addTiles(QVBoxLayout* column, const QString& caption, const QList<QWidget*>& tiles) {
+  if (tiles.isEmpty()) return;
+  auto* grid = new QGridLayout;
+  grid->setSpacing(10);
+  for (int at = 0; at < tiles.size(); ++at) grid->addWidget(tiles[at], at / kTileColumns, at % kTileColumns);
+  for (int at = 0; at < kTileColumns; ++at) grid->setColumnStretch(at, 1);
+  column->addSpacing(16);
+  column->addWidget(makeLabel(caption, "caption"));
+  column->addLayout(grid);
+}
+
+}  // namespace
+
+WelcomePage::WelcomePage(DeviceModel* devices, const QList<QAction*>& openers)
+    : devices_(devices), failure_(new Banner(tr("Launch failure"))), offers_(makeColumn()) {
+  failure_->addCloseButton();
+  QVBoxLayout* column = makeColumn(
+      {makeLabel(tr("Train a generator"), "display"),
+       makeParagraph(tr("Start from a recipe or from a config of your own, and watch the model learn."),
+                     "muted")});
+  column->addSpacing(10);
+  column->addWidget(failure_);
+  column->addLayout(offers_);
+
+  auto* sheet = new QWidget;
+  sheet->setLayout(column);
+  sheet->setMaximumWidth(860);
+  QHBoxLayout* centred = makeRow({nullptr, nullptr}, 0);
+  centred->insertWidget(1, sheet, 100);
+  QVBoxLayout* page = makeColumn({nullptr}, 0);
+  page->setContentsMargins(32, 28, 32, 28);
+  page->addLayout(centred);
+  page->addStretch(2);
+  auto* content = new QWidget;
+  content->setLayout(page);
+  setLayout(makeColumn({makeScrollArea(content)}));
+
+  const auto explain = [this](const QString& message) { failure_->present(Banner::Tone::Error, message); };
+  connect(&launcher_, &Launcher::launched, this, &WelcomePage::launched);
+  connect(&launcher_, &Launcher::failed, this, explain);
+  // The tiles are made in the order in which Tab should reach them.
+  inBackground(
+      this, [] { return findRecipes(recipes_folder()); },
+      [this, openers](const std::vector<Recipe>& recipes) {
+        showRecipes(recipes);
+        showOpeners(openers);
+      },
+      [this, openers, explain](const QString& message) {
+        explain(message);
+        showOpeners(openers);
+      });
+}
+
+void WelcomePage::showOpeners(const QList<QAction*>& openers) {
+  QList<QWidget*> tiles;
+  for (QAction* action : openers) {
+    auto* tile = new Tile(action->icon(), action->iconText(), action->toolTip());
+    connect(tile, &Tile::clicked, action, &QAction::trigger);
+    tiles << tile;
+  }
+  addTiles(offers_, tr("YOUR OWN"), tiles);
+}
+
+void WelcomePage::showRecipes(const std::vector<Recipe>& recipes) {
+  if (recipes.empty())
+    failure_->present(Banner::Tone::Info, tr("There are no recipes in %1.").arg(toQt(recipes_folder())));
+  QList<QWidget*> tiles;
+  for (const Recipe& recipe : recipes) {
+    if (recipe.isQuickStart) {
+      offers_->addWidget(makeQuickStart(recipe));
+      continue;
+    }
+    auto* tile = new Tile(themeIcon("settings"), recipe.title, recipe.description);
+    connect(tile, &Tile::clicked, this, [this, file = recipe.file] { emit editAsked(file); });
+    tiles << tile;
+  }
+  addTiles(offers_, tr("RECIPES"), tiles);
+}
+
+QWidget* WelcomePage::makeQuickStart(const Recipe& recipe) {
+  QPushButton* train = makeButton(tr("Train the quick start"), themeIcon("play", "onAccent"), "primary");
+  QPushButton* edit = makeButton(tr("Edit first"), themeIcon("settings"));
+  auto* device = new DeviceBox(devices_);
+  connect(edit, &QPushButton::clicked, this, [this, file = recipe.file] { emit editAsked(file); });
+  connect(train, &QPushButton::clicked, this, [this, device, file = recipe.file] {
+    failure_->hide();
+    launcher_.trainFile(file, device->arguments());
+  });
+  connect(&launcher_, &Launcher::busyChanged, train, [train, text = train->text()](bool busy) {
+    train->setMinimumWidth(train->width());
+    train->setEnabled(!busy);
+    train->setText(busy ? tr("Starting…") : text);
+  });
+
+  QVBoxLayout* words =
+      makeColumn({makeParagraph(recipe.title, "title"), makeParagraph(recipe.description, "muted")}, 6);
+  words->addSpacing(12);
+  words->addLayout(makeRow({train, device, edit, nullptr}));
+  words->insertStretch(0);
+  words->addStretch();
+  QHBoxLayout* row = makeRow({makeIconView(themeIcon("emergence", "accent"), 112)}, 24);
+  row->setContentsMargins(24, 24, 24, 24);
+  row->addLayout(words, 1);
+  QFrame* card = makeFrame("card");
+  card->setLayout(row);
+  return card;
+}
+
+}  // namespace calotype::ui

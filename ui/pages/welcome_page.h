@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QGridLayout>
+
+#include "ui/models/device_model.h"
+#include "ui/models/launcher.h"
+#include "ui/models/recipes.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/elements.h"
+
+namespace calotype::ui {
+
+/// Where a new run starts: the quick start, the other recipes, and the user's own files.
+class WelcomePage : public QWidget {
+  Q_OBJECT
+
+ public:
+  /// `openers` are offered beside the recipes, each described by its tool tip.
+  WelcomePage(DeviceModel* devices, const QList<QAction*>& openers);
+
+ signals:
+  void editAsked(const fs::path& recipe);
+  void launched(const fs::path& run);
+
+ private:
+  void showRecipes(const std::vector<Recipe>& recipes);
+  void showOpeners(const QList<QAction*>& openers);
+  QWidget* makeQuickStart(const Recipe& recipe);
+
+  DeviceModel* devices_;
+  Launcher launcher_;
+  Banner* failure_;
+  QVBoxLayout* offers_;
+};
+
+}  // namespace calotype::ui

@@ -1,0 +1,10 @@
+calotype_library(ui_widgets
+  SOURCES banner.cpp changes_dialog.cpp config_form.cpp curves_panel.cpp device_box.cpp elements.cpp field_row.cpp icons.cpp log_view.cpp metric_plot.cpp
+          noise_plot.cpp picture_grid.cpp plot_card.cpp run_header.cpp samples_panel.cpp sidebar.cpp system_theme.cpp
+          theme.cpp tile.cpp trajectory_panel.cpp yaml_editor.cpp yaml_highlighter.cpp
+  PUBLIC calotype_ui_models Qt6::Widgets
+  PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::DBus Qt6::Svg)
+target_compile_definitions(calotype_ui_widgets PRIVATE QCUSTOMPLOT_USE_LIBRARY)
+
+file(GLOB resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/* ${PROJECT_SOURCE_DIR}/resources/themes/*)
+qt_add_resources(calotype_ui_widgets studio BASE ${PROJECT_SOURCE_DIR}/resources PREFIX / FILES ${resources})

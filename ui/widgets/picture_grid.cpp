@@ -1,0 +1,169 @@
+#include "ui/widgets/picture_grid.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include <cmath>
+
+#include "ui/models/qt_text.h"
+#include "ui/widgets/theme.h"
+
+namespace calotype::ui {
+namespace {
+
+constexpr int kPictureGap = 6;
+constexpr int kRingRoom = 3;
+constexpr int kNarrowestCaptioned = 30;
+
+/// Repeats pixels up to the next whole multiple, then shrinks smoothly: every pixel is equally wide, and
+/// sharp.
+QImage crisplyScaled(const QImage& picture, const QSize& size) {
+  const auto multiple = static_cast<int>(std::ceil(static_cast<double>(size.width()) / picture.width()));
+  return picture.scaled(picture.size() * multiple)
+      .scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+}
+
+}  // namespace
+
+PictureGrid::PictureGrid(const QString& name) {
+  setAccessibleName(name);
+  setFocusPolicy(Qt::StrongFocus);
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+  setMinimumSize(40, 40);
+}
+
+void PictureGrid::setPictures(const QList<QImage>& pictures, const QStringList& captions) {
+  pictures_ = pictures;
+  captions_ = captions;
+  scaled_ = QList<QPixmap>(pictures.size());
+  arrange();
+  setCurrent(current_);
+}
+
+void PictureGrid::setCurrent(int index) {
+  current_ = index;
+  setAccessibleDescription(
+      tr("%1 of %2 %3").arg(index + 1).arg(pictures_.size()).arg(captions_.value(index)));
+  update();
+}
+
+void PictureGrid::arrange() {
+  const auto count = static_cast<int>(pictures_.size());
+  QSize shape(1, 1);
+  for (const QImage& picture : pictures_) shape = shape.expandedTo(picture.size());
+  const QSize room = size() + QSize(1, 1) * (kPictureGap - 2 * kRingRoom);
+  const auto fit = [&] {
+    double best = -1;
+    for (int columns = 1; columns <= count; ++columns) {
+      const int rows = (count + columns - 1) / columns;
+      const QSize most(room.width() / columns - kPictureGap,
+                       room.height() / rows - kPictureGap - captionHeight_);
+      const QSize cell = shape.scaled(most.expandedTo({1, 1}), Qt::KeepAspectRatio).expandedTo({1, 1});
+      const double merit =
+          cell.width() * (count % columns == 0 ? 1.15 : 1.0);  // full rows are worth a little
+      if (merit <= best) continue;
+      best = merit;
+      columns_ = columns;
+      cell_ = cell;
+    }
+  };
+  captionHeight_ = captions_.join("").isEmpty() ? 0 : QFontMetrics(smallFont()).height();
+  fit();
+  if (cell_.width() < kNarrowestCaptioned && std::exchange(captionHeight_, 0) > 0) fit();
+
+  // Spare width widens the gaps a little, which gives captions room.
+  const int rows = (count + columns_ - 1) / columns_;
+  const int spare = std::clamp(room.width() / columns_ - cell_.width() - kPictureGap, 0, captionHeight_ + 4);
+  pitch_ = cell_ + QSize(kPictureGap + spare, kPictureGap + captionHeight_);
+  origin_ = {(width() - columns_ * pitch_.width() + kPictureGap + spare) / 2,
+             (height() - rows * pitch_.height() + kPictureGap) / 2};
+}
+
+QRect PictureGrid::pictureRect(int index) const {
+  return {origin_ + QPoint(index % columns_ * pitch_.width(), index / columns_ * pitch_.height()), cell_};
+}
+
+void PictureGrid::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.setFont(smallFont());
+  painter.setRenderHint(QPainter::Antialiasing);
+  const double ratio = devicePixelRatioF();
+  for (int index = 0; index < pictures_.size(); ++index) {
+    const QRect cell = pictureRect(index);
+    const bool isCurrent = index == current_ && focusPolicy() != Qt::NoFocus;
+    painter.setPen(themeColor(isCurrent ? "text" : "muted"));
+    if (const QImage& picture = pictures_[index]; picture.isNull()) {
+      painter.fillRect(cell, themeColor("grid"));
+      painter.drawText(cell, Qt::AlignCenter, "?");
+    } else {
+      const QSize size = picture.size().scaled(cell_ * ratio, Qt::KeepAspectRatio).expandedTo({1, 1});
+      if (scaled_[index].size() != size) scaled_[index] = QPixmap::fromImage(crisplyScaled(picture, size));
+      scaled_[index].setDevicePixelRatio(ratio);
+      const QSize slack = (cell_ - size / ratio) / 2;
+      painter.drawPixmap(cell.topLeft() + QPoint(slack.width(), slack.height()), scaled_[index]);
+    }
+    if (captionHeight_ > 0) {
+      const int overhang = (pitch_.width() - cell.width()) / 2 - 1;
+      const QRect line =
+          QRect(cell.left() - overhang, cell.bottom() + 4, cell.width() + 2 * overhang, captionHeight_) &
+          rect();
+      painter.drawText(
+          line, Qt::AlignHCenter | Qt::TextSingleLine | Qt::TextDontClip,
+          painter.fontMetrics().elidedText(captions_.value(index), Qt::ElideRight, line.width()));
+    }
+    if (isCurrent) {
+      painter.setPen(QPen(themeColor(hasFocus() ? "accent" : "accentHover"), hasFocus() ? 2.5 : 2));
+      painter.drawRoundedRect(cell.adjusted(-2, -2, 2, 2), 2, 2);
+    }
+  }
+}
+
+void PictureGrid::resizeEvent(QResizeEvent* /*event*/) {
+  arrange();
+}
+
+int PictureGrid::indexAt(const QPoint& position) const {
+  for (int index = 0; index < pictures_.size(); ++index) {
+    if (pictureRect(index).adjusted(-3, -3, 3, 3 + captionHeight_).contains(position)) return index;
+  }
+  return -1;
+}
+
+void PictureGrid::choose(int index) {
+  if (index < 0 || index >= pictures_.size() || index == current_) return;
+  setCurrent(index);
+  emit chosen(index);
+}
+
+void PictureGrid::mousePressEvent(QMouseEvent* event) {
+  choose(indexAt(event->pos()));
+}
+
+void PictureGrid::mouseMoveEvent(QMouseEvent* event) {
+  choose(indexAt(event->pos()));  // only sent while a button is down
+}
+
+void PictureGrid::keyPressEvent(QKeyEvent* event) {
+  const QHash<int, int> targets = {{Qt::Key_Left, current_ - 1},
+                                   {Qt::Key_Right, current_ + 1},
+                                   {Qt::Key_Up, current_ - columns_},
+                                   {Qt::Key_Down, current_ + columns_},
+                                   {Qt::Key_Home, 0},
+                                   {Qt::Key_End, static_cast<int>(pictures_.size()) - 1}};
+  event->setAccepted(targets.contains(event->key()));
+  choose(targets.value(event->key(), -1));
+}
+
+bool PictureGrid::event(QEvent* event) {
+  if (event->type() != QEvent::ToolTip) return QWidget::event(event);
+  const auto* help = static_cast<QHelpEvent*>(event);
+  const int index = indexAt(help->pos());
+  const bool isUnreadable = index >= 0 && pictures_[index].isNull();
+  QToolTip::showText(help->globalPos(),
+                     plainToolTip(isUnreadable ? tr("This picture cannot be read.") : captions_.value(index)),
+                     this);
+  return true;
+}
+
+}  // namespace calotype::ui

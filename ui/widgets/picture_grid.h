@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QImage>
+#include <QPixmap>
+#include <QWidget>
+
+namespace calotype::ui {
+
+/// Captioned pictures, as large as they all fit, of which one is current. Small ones are enlarged with sharp
+/// pixels. Mouse and arrow keys choose; with no focus policy it only shows.
+class PictureGrid : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit PictureGrid(const QString& name);
+
+  void setPictures(const QList<QImage>& pictures, const QStringList& captions = {});
+  const QList<QImage>& pictures() const { return pictures_; }
+  int current() const { return current_; }
+  void setCurrent(int index);
+  QRect pictureRect(int index) const;
+
+ signals:
+  void chosen(int index);
+
+ protected:
+  bool event(QEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+
+ private:
+  void arrange();
+  int indexAt(const QPoint& position) const;
+  void choose(int index);
+
+  QList<QImage> pictures_;
+  QStringList captions_;
+  QList<QPixmap> scaled_;  ///< at the size last painted
+  int current_ = 0;
+  int columns_ = 1;
+  int captionHeight_ = 0;
+  QSize cell_;   ///< a picture
+  QSize pitch_;  ///< with its caption and gap
+  QPoint origin_;
+};
+
+}  // namespace calotype::ui

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "ui/widgets/elements.h"
+
+class QCPItemText;
+class QCustomPlot;
+
+namespace calotype::ui {
+
+/// A plot in the theme's colours, under a title and a reading.
+class PlotCard : public QFrame {
+  Q_OBJECT
+
+ public:
+  explicit PlotCard(const QString& title);
+
+  QWidget* canvas() const;
+  QString reading() const { return reading_->text(); }
+
+ protected:
+  QCustomPlot& plot() const { return *plot_; }
+  void setReading(const QString& text);
+  /// Shows a note in place of the axes. Nothing brings them back.
+  void setEmptyNote(const QString& note);
+  /// Shows text at the top of the plot, on the side of `x` that has room. Nothing hides it.
+  void setBubble(const QString& text, double x);
+  void addToHeader(QWidget* widget);
+  void replot();
+  /// Only the layer "overlay", which holds the bubble.
+  void replotOverlay();
+
+  /// The mouse, in the canvas's coordinates; nothing when it has left.
+  virtual void hover(std::optional<QPointF> position) = 0;
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  void applyTheme();
+
+  QCustomPlot* plot_;
+  ElidedLabel* reading_;
+  QHBoxLayout* header_;
+  QCPItemText* note_;
+  QCPItemText* bubble_;
+};
+
+}  // namespace calotype::ui

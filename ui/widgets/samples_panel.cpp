@@ -1,0 +1,88 @@
+#include "ui/widgets/samples_panel.h"
+
+#include "ui/models/qt_text.h"
+#include "ui/widgets/icons.h"
+
+namespace calotype::ui {
+
+SamplesPanel::SamplesPanel(PreviewModel* previews)
+    : previews_(previews),
+      details_(new ElidedLabel("muted")),
+      slider_(makeSlider(tr("Training step"))),
+      step_(makeLabel()),
+      newest_(makeButton(tr("Newest"), themeIcon("newest"), "flat")),
+      scrubber_(new QWidget),
+      grid_(new PictureGrid(tr("Samples"))),
+      empty_(new EmptyState("picture")) {
+  setProperty("role", "card");
+  details_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+  newest_->setCheckable(true);
+  newest_->setToolTip(tr("Follow the newest preview"));
+  slider_->setPageStep(5);
+  scrubber_->setLayout(makeRow({step_, slider_, newest_}));
+  QHBoxLayout* header = makeRow({makeLabel(tr("Samples"), "heading")});
+  header->addWidget(details_, 1);
+  QVBoxLayout* column = makeColumn({scrubber_}, 5);
+  column->setContentsMargins(11, 9, 11, 9);
+  column->insertLayout(0, header);
+  column->addWidget(grid_, 1);
+  column->addWidget(empty_, 1);
+  setLayout(column);
+
+  connect(slider_, &QSlider::valueChanged, previews, &PreviewModel::setPosition);
+  connect(newest_, &QPushButton::clicked, this, [this] { previews_->setPosition(slider_->maximum()); });
+  connect(grid_, &PictureGrid::chosen, previews, &PreviewModel::setSample);
+  connect(previews, &PreviewModel::positionChanged, this, &SamplesPanel::showPosition);
+  connect(previews, &PreviewModel::shownChanged, this, &SamplesPanel::showPreview);
+  showPosition();
+  showPreview();
+}
+
+void SamplesPanel::setRunAlive(bool alive) {
+  if (std::exchange(runIsAlive_, alive) != alive) showPreview();
+}
+
+void SamplesPanel::showPosition() {
+  const std::vector<PreviewMark>& marks = previews_->marks();
+  scrubber_->setVisible(!marks.empty());
+  if (marks.empty()) return;
+  const QSignalBlocker quiet(slider_);
+  slider_->setRange(0, static_cast<int>(marks.size()) - 1);
+  slider_->setValue(previews_->position());
+  slider_->setEnabled(marks.size() > 1);
+  newest_->setChecked(previews_->isFollowing());
+  // As wide as the longest, or the slider would move under the mouse.
+  step_->setFixedWidth(
+      step_->fontMetrics().horizontalAdvance(tr("Step %1").arg(formatCount(marks.back().step))) + 10);
+  step_->setText(tr("Step %1").arg(formatCount(marks[previews_->position()].step)));
+}
+
+void SamplesPanel::showPreview() {
+  const std::optional<Preview>& preview = previews_->shown();
+  const bool hasPictures = preview && !preview->pictures.isEmpty();
+  grid_->setVisible(hasPictures);
+  empty_->setVisible(!hasPictures);
+  if (!hasPictures) {
+    grid_->setPictures({});
+    details_->clear();
+    if (preview) {
+      empty_->setText(tr("This preview cannot be read"),
+                      tr("Its folder was removed or damaged. Try another step."));
+    } else if (runIsAlive_) {
+      empty_->setText(tr("No samples yet"),
+                      tr("They come at the interval that the config sets. Preview now draws some at once."));
+    } else {
+      empty_->setText(tr("No samples"), tr("This run drew no previews."));
+    }
+    return;
+  }
+  QStringList captions;
+  for (const PreviewSample& sample : preview->index.samples) captions << toQt(sample.caption);
+  grid_->setPictures(preview->pictures, captions);
+  grid_->setCurrent(preview->sample);
+  details_->setText(tr("%1 weights · seed %2")
+                        .arg(preview->index.weights == "ema" ? tr("averaged") : tr("live"))
+                        .arg(preview->index.seed));
+}
+
+}  // namespace calotype::ui
