@@ -107,6 +107,7 @@ std::shared_ptr<DcAe> DcAe::load(const fs::path& path, const Placement& placemen
 }
 
 void DcAe::ensure_loaded(Module& half, std::string_view prefix) const {
+  const std::scoped_lock lock(loading_);
   if (half.parameters().front().parameter->value.defined()) return;
   load_weights(half, tensors_under(stored_, prefix), placement_, "The autoencoder");
 }

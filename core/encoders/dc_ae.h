@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "core/encoders/autoencoder.h"
@@ -80,6 +81,7 @@ class DcAe : public Autoencoder {
   DcAeDecoder& decoder_;
   StoredTensors stored_;
   Placement placement_;
+  mutable std::mutex loading_;  // a loader's threads encode side by side
 };
 
 }  // namespace calotype

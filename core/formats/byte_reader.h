@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "core/base/error.h"
@@ -23,9 +24,9 @@ class ByteReader {
 
   template <class Number>
   Number number() {
-    Number value{};
-    std::memcpy(&value, take(sizeof(Number)).data(), sizeof(Number));
-    return value;
+    std::array<char, sizeof(Number)> bytes{};
+    take(bytes.size()).copy(bytes.data(), bytes.size());
+    return std::bit_cast<Number>(bytes);
   }
 
   /// Up to the next newline, which is dropped.

@@ -127,6 +127,7 @@ StoredTensors model_weights(const TorchArchive& archive, const fs::path& source)
   }
   if (archive.groups.empty()) throw InputError(cat(source.string(), " holds no tensors."));
   std::vector<std::string> found;
+  found.reserve(archive.groups.size());
   for (const auto& [key, group] : archive.groups) found.push_back(printable(key.substr(0, 80)));
   throw InputError(cat(source.string(), " has tensors under ", join_some(found, 6),
                        ", and none is plainly the model. Save the model's state_dict() by itself."));
