@@ -39,9 +39,9 @@ Settings data_settings_for(const RequestedModel& requested, const WorkerRequest&
   // Problems are passed over: what the run started from may be gone, and only its data matters here.
   Settings settings = read_config(config, catalog).settings;
   if (const auto path = request.find("data")) {
-    for (const char* key : {"data.sources", "data.masks", "data.max_samples", "data.class_names"}) {
-      if (settings.schema().find(key) != nullptr) settings.reset(key);
-    }
+    for (const char* key : {"data.sources", "data.masks", "data.max_samples", "data.class_names"})
+      settings.reset(key);
+    settings.resolve("data.validation_fraction", 0.0);
     apply_argument(settings, "data.path", *path, "--data");
   }
   for (const Problem& problem : missing_paths(settings)) {
@@ -100,11 +100,15 @@ int eval_command(const WorkerRequest& request) {
   const SampleRequest sampler = requested.sample_request(request);
   const bool has_size = request.has("width") || request.has("height");
   const Settings data_settings = data_settings_for(requested, request);
-  const RealPictures real(data_settings, model, has_size ? std::optional(sampler.size) : std::nullopt);
   const fs::path folder = results_folder(requested.source, request);
   check_outside_dataset(data_settings, folder, "--out");
 
   ProgressBar bar;
+  const StageObserver show = [&](const std::string& stage, int64_t done, int64_t total) {
+    bar.show(stage, done, total, "");
+  };
+  const RealPictures real(data_settings, model, has_size ? std::optional(sampler.size) : std::nullopt,
+                          [&](const TaskProgress& now) { show(now.task, now.done, now.total); });
   const std::string features_name = request.find("features").value_or(kUsualFeatures);
   const FetchOptions fetch = {.on_progress =
                                   progress_in_lines([&](const std::string& line) { bar.print(line); })};
@@ -119,8 +123,7 @@ int eval_command(const WorkerRequest& request) {
        .data_count = request.has("data-count") ? std::stoll(request.get("data-count")) : count,
        .seed = sampler.seed,
        .sampler = sampler.options},
-      [&](const Tensor& pictures) { return features->pooled_features(pictures); },
-      [&](const std::string& stage, int64_t done, int64_t total) { bar.show(stage, done, total, ""); });
+      [&](const Tensor& pictures) { return features->pooled_features(pictures); }, show);
   bar.finish();
 
   Json report = {

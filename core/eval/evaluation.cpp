@@ -33,11 +33,10 @@ std::vector<int64_t> choose_reference(const RealPictures& real, const Evaluation
 std::vector<PlannedSample> plan_samples(const RealPictures& real, const std::vector<int64_t>& reference,
                                         int64_t count) {
   std::vector<PlannedSample> plan;
-  for (int64_t i = 0; i < std::min<int64_t>(count, std::ssize(reference)); ++i) {
-    const Image picture = real.load(reference[i]);
-    plan.push_back({{picture.width, picture.height}, real.label(reference[i])});
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t picture = reference[i % reference.size()];
+    plan.push_back({real.size_of_picture(picture), real.label(picture)});
   }
-  while (std::ssize(plan) < count) plan.push_back(plan[plan.size() - reference.size()]);
   std::ranges::stable_sort(plan, {}, &PlannedSample::size);
   return plan;
 }
@@ -81,12 +80,8 @@ Evaluation evaluate(const Model& model, const RealPictures& real, const Evaluati
                                    std::ranges::transform(pictures, std::back_inserter(kept), for_sheet);
                                    return pictures;
                                  }};
-  const PictureSource data = {real.size(), [&](const std::vector<int64_t>& indices) {
-                                std::vector<Image> pictures(indices.size());
-                                std::ranges::transform(indices, pictures.begin(),
-                                                       [&](int64_t i) { return real.load(i); });
-                                return pictures;
-                              }};
+  const PictureSource data = {real.size(),
+                              [&](const std::vector<int64_t>& indices) { return real.load(indices); }};
   Evaluation result = {.comparison = compare_pictures(samples, data, reference, features, observer),
                        .data_count = std::ssize(reference)};
 

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/data/shots.h"
+#include "core/data/sources/parallel.h"
 
 namespace calotype {
 namespace {
@@ -32,25 +33,44 @@ std::vector<int64_t> match_classes(const Dataset& dataset, const ModelDescriptio
 
 }  // namespace
 
-RealPictures::RealPictures(const Settings& settings, const Model& model, std::optional<PictureSize> size)
-    : dataset_(settings),
+RealPictures::RealPictures(const Settings& settings, const Model& model, std::optional<PictureSize> size,
+                           const ReportProgress& progress)
+    : dataset_(settings, {.progress = progress}),
       views_(dataset_, model.size_multiple(), settings),
       size_(size),
       channels_(static_cast<int>(model.autoencoder().image_channels())),
       model_classes_(model.description().class_count),
       labels_(match_classes(dataset_, model.description(), settings)) {
-  if (dataset_.size() < 2) settings.refuse("data.path", "has one picture, and a comparison needs at least 2");
+  for (int64_t at = 0; at < dataset_.size(); ++at) {
+    if (!dataset_.sample(at).held_out) trained_.push_back(at);
+  }
+  if (trained_.size() < 2)
+    settings.refuse("data.path", "must have at least 2 pictures to compare samples with");
+}
+
+PictureSize RealPictures::size_of_picture(int64_t index) const {
+  const Size trained = views_.framing(view_of(index)).target;
+  return size_.value_or(PictureSize{trained.width, trained.height});
 }
 
 Image RealPictures::load(int64_t index) const {
-  Image picture = render_shot(views_, {static_cast<View>(index * views_.per_sample())}, channels_).colour;
+  Image picture = render_shot(views_, {view_of(index)}, channels_).colour;
   if (!size_) return picture;
   const Size wanted = {static_cast<int>(size_->width), static_cast<int>(size_->height)};
   return apply_framing(picture, bucket_framing(size_of(picture), wanted), 0.5);
 }
 
+std::vector<Image> RealPictures::load(const std::vector<int64_t>& indices) const {
+  std::vector<Image> pictures(indices.size());
+  parallel_for(
+      indices.size(), usable_cores(),
+      [&](size_t i, const std::stop_token& /*stop*/) { pictures[i] = load(indices[i]); },
+      [](size_t /*done*/) {});
+  return pictures;
+}
+
 int64_t RealPictures::label(int64_t index) const {
-  return labels_.empty() ? index % model_classes_ : labels_[dataset_.label(index)];
+  return labels_.empty() ? index % model_classes_ : labels_[dataset_.label(trained_[index])];
 }
 
 }  // namespace calotype

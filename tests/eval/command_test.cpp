@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/text.h"
+#include "core/media/image_writer.h"
 #include "core/run/checkpoint_index.h"
 #include "tests/support/process.h"
 #include "tests/support/workspace.h"
@@ -72,6 +73,30 @@ TEST_F(EvalCommand, OtherDataSizesAndPlaces) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr("6 samples with 4 of 10,000"), HasSubstr((*space / "out").string())));
+}
+
+TEST_F(EvalCommand, ClassFoldersAreMatchedByNameAndHeldOutPicturesAreLeftOut) {
+  for (int picture = 0; picture < 8; ++picture) {
+    const Image image =
+        Image::filled(picture % 2 == 0 ? 32 : 16, picture % 2 == 0 ? 16 : 32, 3, 30 * picture);
+    const std::string name = cat(picture < 4 ? "cats/" : "dogs/", picture, ".png");
+    space->write("pets/" + name, encode_image(image, name));
+    space->write(cat("wild/", picture < 4 ? "dogs/" : "wolves/", picture, ".png"), encode_image(image, name));
+  }
+  const fs::path run = *space / "pets-run";
+  const fs::path config = space->write("pets.yaml",
+                                       "model: {family: nit, preset: tiny}\ntrain: {steps: 1, threads: 1}\n"
+                                       "data: {path: pets, resolution: 32, layout: native, batch_size: 2,\n"
+                                       "       validation_fraction: 0.5}\npreview: {every: 0}\n");
+  const Outcome trained = run_calotype({"train", config, "--run", run});
+  ASSERT_EQ(trained.status, 0) << trained.err;
+
+  EXPECT_LT(eval({"--json"}, run).json().at("data_size"), 8);
+  EXPECT_EQ(eval({"--json", "--data", *space / "pets"}, run).json().at("data_size"), 8);
+  const Outcome refused = eval({"--data", *space / "wild"}, run);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("'wolves'"));
+  EXPECT_THAT(eval({"--out", *space / "pets/results"}, run).err, HasSubstr("inside the dataset"));
 }
 
 TEST_F(EvalCommand, BadInputIsRefused) {
