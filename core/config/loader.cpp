@@ -44,6 +44,7 @@ std::string advice_on_unknown_key(const Schema& schema, const std::string& key) 
   std::vector<std::string> sections;
   std::vector<std::string> siblings;
   std::vector<std::string> namesakes;
+  sections.reserve(schema.sections.size());
   for (const Section& known : schema.sections) sections.push_back(known.name);
   for (const Field& field : schema.fields) {
     if (field.section() == section) siblings.push_back(field.name());

@@ -4,6 +4,8 @@
 #include <QListView>
 #include <QMessageBox>
 
+#include <algorithm>
+
 #include "tests/ui/written_run.h"
 
 namespace calotype::test {

@@ -19,7 +19,7 @@ void runInBackground(QObject* context, std::function<void()> work, std::function
 
 /// The same, handing the result of `work` to `done`.
 template <class Work, class Done>
-void inBackground(QObject* context, Work work, Done done, FailureHandler failed) {
+void inBackground(QObject* context, const Work& work, const Done& done, FailureHandler failed) {
   const auto result = std::make_shared<decltype(work())>();
   runInBackground(
       context, [result, work] { *result = work(); }, [result, done] { done(std::move(*result)); },

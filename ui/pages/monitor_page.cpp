@@ -1,6 +1,7 @@
 #include "ui/pages/monitor_page.h"
 
 #include <QSplitter>
+#include <QStackedWidget>
 
 #include "core/base/text.h"
 #include "ui/models/qt_text.h"
@@ -31,12 +32,13 @@ MonitorPage::MonitorPage()
       warnings_(named(makeButton({}, themeIcon("warning", "warning"), "flat"), tr("Warnings"))),
       curves_(new CurvesPanel(&watcher_.history())),
       log_(new LogView) {
+  // Before makePictures() connects, so that the panels see the new previews.
+  connect(&watcher_, &RunWatcher::historyChanged, this, &MonitorPage::showHistory);
   QVBoxLayout* column = makeColumn({header_}, 10);
   column->setContentsMargins(16, 12, 16, 14);
   column->addWidget(makeSplitter(Qt::Horizontal, makeCurvesAndLog(), makePictures(), 59), 1);
   setLayout(column);
 
-  connect(&watcher_, &RunWatcher::historyChanged, this, &MonitorPage::showHistory);
   connect(&watcher_, &RunWatcher::logExtended, log_, &LogView::addLines);
   connect(&watcher_, &RunWatcher::commandApplied, this, &MonitorPage::stateMayHaveChanged);
   connect(header_, &RunHeader::editAsked, this,
@@ -73,9 +75,16 @@ QWidget* MonitorPage::makeCurvesAndLog() {
 
 QWidget* MonitorPage::makePictures() {
   auto* samples = new SamplesPanel(&previews_);
-  connect(&watcher_, &RunWatcher::statusChanged, samples, [this, samples] {
-    if (watcher_.status()) samples->setRunAlive(is_alive(watcher_.status()->state));
-  });
+  const auto advise = [this, samples] {
+    using enum SamplesPanel::Outlook;
+    samples->setOutlook(!watcher_.isCaughtUp()               ? Reading
+                        : is_alive(watcher_.status()->state) ? Running
+                                                             : Ended);
+  };
+  for (const auto signal :
+       {&RunWatcher::restarted, &RunWatcher::statusChanged, &RunWatcher::historyChanged}) {
+    connect(&watcher_, signal, samples, advise);
+  }
   return makeSplitter(Qt::Vertical, samples, new TrajectoryPanel(&previews_), 69);
 }
 

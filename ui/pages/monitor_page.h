@@ -1,7 +1,5 @@
 #pragma once
 
-#include <QStackedWidget>
-
 #include "ui/models/preview_model.h"
 #include "ui/models/run_watcher.h"
 #include "ui/widgets/curves_panel.h"

@@ -7,6 +7,7 @@
 #include <QStylePainter>
 #include <QStyledItemDelegate>
 #include <QToolTip>
+#include <QWheelEvent>
 
 #include "ui/models/qt_text.h"
 #include "ui/widgets/icons.h"

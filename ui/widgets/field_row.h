@@ -19,7 +19,7 @@ class FieldRow : public QWidget {
   QWidget* input() const { return input_; }
   /// Shows the document's last reading.
   void refresh();
-  /// Whether it is shown without "All settings": it is basic, given, wrong or in use.
+  /// Whether it is shown without "Advanced": it is basic, given, wrong or in use.
   bool isProminent() const;
 
  signals:

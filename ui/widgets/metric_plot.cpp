@@ -57,6 +57,16 @@ class DecadeTicker : public RoundTicker {
   }
 };
 
+constexpr double kMostThickTravel = 30;
+
+/// How far a line goes up and down, in heights of the raw curve.
+double travelOf(const Curve& line, const Curve& raw) {
+  const auto [low, high] = valueRange({raw}, 0);
+  double travel = 0;
+  for (size_t at = 1; at < line.size(); ++at) travel += std::abs(line[at].value - line[at - 1].value);
+  return high > low ? travel / (high - low) : 0;
+}
+
 QString shortStep(double step) {
   if (step >= 1e6) return QString::number(step / 1e6, 'g', 10) + 'M';
   return step >= 1e4 ? QString::number(step / 1e3, 'g', 10) + 'k' : formatCount(std::llround(step));
@@ -128,7 +138,7 @@ void MetricPlot::draw(const PlotView& view) {
   if (smoothing > 0) addLine(raw, QPen(themeColor("accent", 0.28), 1));
   line_ = visiblePart(smoothed_.points());
   // Qt strokes a thick, dense zigzag very slowly.
-  const bool isDense = std::ssize(line_) > plot().width() && smoothing < 0.8 && spec_.isNoisy;
+  const bool isDense = travelOf(line_, raw) > kMostThickTravel;
   addLine(line_, QPen(themeColor("accent"), isDense ? 1 : 1.6, Qt::SolidLine, Qt::RoundCap, Qt::BevelJoin));
   const Curve validation = visiblePart(history_->validation(spec_.name).curve);
   QCPGraph* second = addLine(validation, QPen(themeColor("second"), 1.6));

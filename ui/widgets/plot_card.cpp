@@ -30,6 +30,7 @@ PlotCard::PlotCard(const QString& title)
   plot_->setFocusPolicy(Qt::NoFocus);
   plot_->installEventFilter(this);
   plot_->setPlottingHint(QCP::phCacheLabels, false);  // cached labels blur at fractional scales
+  plot_->setPlottingHint(QCP::phFastPolylines);
   plot_->axisRect()->setMinimumMargins({8, 8, 12, 4});
   for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
     axis->setTickLabelFont(smallFont());

@@ -38,8 +38,8 @@ SamplesPanel::SamplesPanel(PreviewModel* previews)
   showPreview();
 }
 
-void SamplesPanel::setRunAlive(bool alive) {
-  if (std::exchange(runIsAlive_, alive) != alive) showPreview();
+void SamplesPanel::setOutlook(Outlook outlook) {
+  if (std::exchange(outlook_, outlook) != outlook) showPreview();
 }
 
 void SamplesPanel::showPosition() {
@@ -68,7 +68,9 @@ void SamplesPanel::showPreview() {
     if (preview) {
       empty_->setText(tr("This preview cannot be read"),
                       tr("Its folder was removed or damaged. Try another step."));
-    } else if (runIsAlive_) {
+    } else if (outlook_ == Outlook::Reading || !previews_->marks().empty()) {
+      empty_->setText(tr("Reading the run…"), {});
+    } else if (outlook_ == Outlook::Running) {
       empty_->setText(tr("No samples yet"),
                       tr("They come at the interval that the config sets. Preview now draws some at once."));
     } else {

@@ -13,8 +13,9 @@ class SamplesPanel : public QFrame {
  public:
   explicit SamplesPanel(PreviewModel* previews);
 
-  /// Decides what the empty panel advises.
-  void setRunAlive(bool alive);
+  /// Why there may be no preview to show.
+  enum class Outlook { Reading, Running, Ended };
+  void setOutlook(Outlook outlook);
 
  private:
   void showPosition();
@@ -28,7 +29,7 @@ class SamplesPanel : public QFrame {
   QWidget* scrubber_;
   PictureGrid* grid_;
   EmptyState* empty_;
-  bool runIsAlive_ = true;
+  Outlook outlook_ = Outlook::Reading;
 };
 
 }  // namespace calotype::ui

@@ -64,7 +64,7 @@ void TrajectoryPanel::showTrajectory() {
   kind_->setEnabled(!preview.states.isEmpty() || !preview.estimates.isEmpty());
   empty_->setText(hasSample ? tr("None was recorded") : tr("No sample to follow"),
                   hasSample ? tr("preview.trajectory_frames says how many frames a preview keeps.")
-                            : tr("Choose a sample above to see it come out of the noise."));
+                            : tr("Once there are samples, choose one to see it come out of the noise."));
   strip_->setPictures(frames);
   if (frames.isEmpty()) {
     setPlaying(false);

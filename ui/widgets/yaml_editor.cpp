@@ -110,8 +110,8 @@ void YamlEditor::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Tab && event->modifiers() == Qt::NoModifier && !textCursor().hasSelection()) {
     insertPlainText(kYamlIndent);  // YAML forbids tabs
   } else if (event->key() == Qt::Key_Tab || event->key() == Qt::Key_Backtab) {
-    QWidget::focusNextPrevChild(event->key() ==
-                                Qt::Key_Tab);  // NOLINT(bugprone-parent-virtual-call): a text box keeps tabs
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent keeps the focus in order to insert tabs
+    QWidget::focusNextPrevChild(event->key() == Qt::Key_Tab);
   } else if (isReturn) {
     const QString line = textCursor().block().text().left(textCursor().positionInBlock());
     insertPlainText('\n' + line.left(indentOf(line)) +
