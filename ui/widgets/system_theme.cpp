@@ -26,6 +26,8 @@ SystemTheme::SystemTheme(QObject* parent)
       dark_(paletteIsDark_) {
   // Without an address, asking would start a bus of our own.
   if (qEnvironmentVariableIsEmpty("DBUS_SESSION_BUS_ADDRESS")) return;
+  // The slot is looked up by the names of its types, and Qt registers this one later, on another thread.
+  qRegisterMetaType<QDBusVariant>();
   QDBusConnection bus = QDBusConnection::sessionBus();
   bus.connect({}, kPortalPath, kPortalSettings, "SettingChanged", this,
               SLOT(onSettingChanged(QString, QString, QDBusVariant)));
