@@ -16,6 +16,21 @@ int64_t masked_count(const Dataset& dataset) {
                                [&](const Sample& sample) { return has_mask(dataset, sample); });
 }
 
+void warn_of_classes(const std::vector<std::string>& names, std::vector<std::string>& warnings) {
+  if (!names.empty() && names.back() == kUnlabelledClass) {
+    warnings.push_back(
+        cat("Some samples have a class and others do not. Those form the class '", kUnlabelledClass, "'."));
+  }
+  std::map<std::string, std::string> by_folded_name;
+  for (const std::string& name : names) {
+    const std::string& first = by_folded_name.emplace(fold_name(name), name).first->second;
+    if (first == name) continue;
+    warnings.push_back(
+        printable(cat("'", first, "' and '", name, "' are two classes. If they are one, spell them alike.")));
+    return;
+  }
+}
+
 Json summarise_sources(const Dataset& dataset) {
   std::vector<int64_t> counts(dataset.sources().size());
   for (const Sample& sample : dataset.index().samples) ++counts[dataset.index().stores[sample.store].source];
@@ -41,8 +56,8 @@ std::vector<std::string> data_warnings(const Views& views) {
                                      first.file, ": ", first.reason, ". `calotype check` lists them all.")));
   }
   if (findings.legacy_texts > 0) {
-    warnings.push_back(cat("Read ", counted(findings.legacy_texts, "text file"),
-                           " that Unicode does not fit as ", dataset.config().text_encoding,
+    warnings.push_back(cat("Text that is not Unicode, in ", counted(findings.legacy_texts, "file"),
+                           ", is read as ", dataset.config().text_encoding,
                            ". If that is wrong, set data.text_encoding."));
   }
   if (findings.several_line_captions > 0 && dataset.config().caption_lines == "first") {
@@ -50,6 +65,7 @@ std::vector<std::string> data_warnings(const Views& views) {
                            counted(findings.several_line_captions, "caption"),
                            ". data.caption_lines can join the lines, or choose among them."));
   }
+  warn_of_classes(dataset.class_names(), warnings);
   if (const int64_t shrunk = views.shrunk_to_fit(); shrunk > 0) {
     warnings.push_back(cat("Shrinking ", counted(shrunk, "picture"), " to fit in data.pack_tokens."));
   }

@@ -1,4 +1,5 @@
 // The data layer through the real `calotype check` and `calotype train`.
+#include <csignal>
 #include <set>
 
 #include "tests/data/data_fixture.h"
@@ -106,6 +107,25 @@ TEST_F(DataCommands, TheStampsTrainUnchangedInFullPacks) {
   for (const Json& step : events("run", "step")) EXPECT_GE(step["metrics"]["pack_fill"], 0.95);
   EXPECT_EQ(read_json_file(workspace / "run/checkpoints/step-00000003/model.json")["class_names"][0],
             "animals");
+}
+
+TEST_F(DataCommands, DoubtfulClassesAreWarnedOf) {
+  for (const char* folder : {"Cat/", "cat/", ""}) add_pictures(folder, 1);
+  EXPECT_THAT(check()["warnings"].get<std::vector<std::string>>(),
+              testing::ElementsAre(HasSubstr("'unlabelled'"), HasSubstr("'Cat' and 'cat' are two classes")));
+}
+
+TEST_F(DataCommands, ARunStoppedWhileReadingCanBeResumed) {
+  Process trainer(calotype_command(arguments({"train", "--run", workspace / "run"},
+                                             {"data.path=" + kStamps.string(), "train.steps=1e9"})));
+  ASSERT_TRUE(eventually([&] { return fs::exists(workspace / "run/heartbeat.json"); }));
+  trainer.signal(SIGINT);
+  EXPECT_EQ(trainer.wait().status, 0);
+  EXPECT_EQ(run_calotype({"status", workspace / "run", "--json"}).json()["state"], "stopped");
+  const Outcome resumed =
+      run_calotype({"resume", workspace / "run", "--foreground", "--set", "train.steps=1"});
+  EXPECT_EQ(resumed.status, 0) << resumed.err;
+  EXPECT_EQ(events("run", "step").size(), 1);
 }
 
 TEST_F(DataCommands, AResumedRunEndsWithTheSameBytes) {

@@ -59,6 +59,13 @@ TEST_F(Shards, MembersWithOneKeyFormASample) {
   EXPECT_EQ(std::distance(fs::directory_iterator(root), {}), 2) << "nothing is unpacked into the dataset";
 }
 
+TEST_F(Shards, ALinkIsReported) {
+  fs::create_symlink("d/a.PNG", workspace / "members/link.png");
+  names.emplace_back("link.png");
+  pack("s.tar");
+  EXPECT_THAT(skipped()["s.tar/link.png"], HasSubstr("is a link"));
+}
+
 TEST_F(Shards, AFolderOrAPatternNamesSeveral) {
   for (const char* shard : {"x-008.tar", "x-009.tar", "x-010.tar"}) pack(shard);
   EXPECT_EQ(captions().size(), 6);

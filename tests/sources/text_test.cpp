@@ -25,9 +25,10 @@ using Captions = DatasetFolder;
 TEST_F(Captions, EveryEncodingAndLineEndingReadsAlike) {
   add_pictures({"a.png"});
   for (const std::string& bytes :
-       {"a café’s cat"s, "a café’s cat\r\n"s, "\xef\xbb\xbf  a café’s cat \rsecond"s,
-        "\n\na cafe\u0301’s cat\n"s, "a caf\xe9\x92s cat\r\n\x1a"s, utf16(u"\ufeffa café’s cat\r\n"),
-        utf16(u"\ufeffa café’s cat", true), utf16(u"a café’s cat\r\n"), utf16(u"a café’s cat", true)}) {
+       {"a café’s cat"s, "a\u00a0café’s cat\0\0\n"s, "a café’s cat\r\n"s,
+        "\xef\xbb\xbf  a café’s cat \rsecond"s, "\n\na cafe\u0301’s cat\n"s, "a caf\xe9\x92s cat\r\n\x1a"s,
+        utf16(u"\ufeffa café’s cat\r\n"), utf16(u"\ufeffa café’s cat", true), utf16(u"a café’s cat\r\n"),
+        utf16(u"a café’s cat", true)}) {
     write("a.txt", bytes);
     EXPECT_EQ(captions()["a.png"], "a café’s cat") << testing::PrintToString(bytes);
   }
@@ -93,7 +94,7 @@ TEST_F(Tables, SpreadsheetFormsReadLikeTheCleanOne) {
 
 TEST_F(Tables, JsonFormsReadLikeTheCleanOne) {
   const std::string first = R"({"file_name": "a.png", "text": "red, \"round\"; ripe"})";
-  const std::string second = R"({"Caption": ["caf\u00e9", "second"], "FILE_NAME": "sub\\é b.png", "n": 3})";
+  const std::string second = R"({"Caption": ["caf\u00e9", "second"], "FILE_NAME": "sub\\é b.png", "n": NaN})";
   for (const std::string& bytes :
        {first + "\n" + second, "\xef\xbb\xbf" + first + "\r\n\r\n" + second + "\r\n",
         "[" + first + ",\n" + second + "]"}) {

@@ -50,7 +50,7 @@ void Collector::add(Candidate candidate) {
 }
 
 void Collector::add_decoded(const Candidate& candidate, const MediaFacts& media) {
-  if (!pending_.empty()) flush();
+  flush();
   file_sample(candidate, media, {});
 }
 
@@ -122,6 +122,7 @@ void Collector::file_sample(const Candidate& candidate, const MediaFacts& media,
 }
 
 void Collector::flush() {
+  if (pending_.empty()) return;
   std::vector<Examined> results(pending_.size());
   parallel_for(
       pending_.size(), options_.threads,

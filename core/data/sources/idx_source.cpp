@@ -16,7 +16,8 @@ bool name_has(const std::string& name, const char* part) {
 }
 
 bool is_idx_of(const std::string& name, char dimensions) {
-  return role_of(name) == FileRole::Other && name_has(name, cat("idx", dimensions).c_str());
+  return role_of(name) == FileRole::Other && name_has(name, cat("idx", dimensions).c_str()) &&
+         name_has(name, "ubyte");
 }
 
 bool is_idx_of_pictures(const std::string& name) {

@@ -8,11 +8,6 @@
 #include "core/data/sources/text_decoding.h"
 
 namespace calotype {
-namespace {
-
-constexpr const char* kUnlabelledClass = "unlabelled";
-
-}  // namespace
 
 Label Label::parse(const std::string& text) {
   std::string_view digits = trim(text);

@@ -11,6 +11,7 @@
 namespace calotype {
 
 inline constexpr int32_t kMostClasses = 1'000'000;
+inline constexpr const char* kUnlabelledClass = "unlabelled";
 
 /// A class as a source gives it: by name, as folders do, or by number, as IDX files do.
 struct Label {

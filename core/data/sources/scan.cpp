@@ -47,7 +47,12 @@ void scan_source(Collector& collector) {
     throw InputError(cat("cannot read ", path.string(), ": ", unreadable.message()));
   }
   if (!fs::exists(status)) return scan_shard_list(path, collector);
-  if (const auto pictures = find_idx_pictures(path)) return scan_idx(*pictures, collector);
+  if (const auto pictures = find_idx_pictures(path)) {
+    for (const std::string& name : Listing(path).files) {
+      if (role_of(name) == FileRole::Media) collector.skip(name, "its folder is read as an IDX dataset");
+    }
+    return scan_idx(*pictures, collector);
+  }
   if (fs::is_directory(status)) return scan_folder(path, collector);
 
   const std::string name = path.filename().string();

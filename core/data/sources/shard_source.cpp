@@ -229,8 +229,12 @@ void scan_shard(const fs::path& path, const Candidate& defaults, Collector& coll
   while (!collector.full() && ((status = archive_read_next_header(reader.get(), &entry)) == ARCHIVE_OK ||
                                status == ARCHIVE_WARN)) {
     const char* name = archive_entry_pathname(entry);
-    if (name == nullptr || archive_entry_filetype(entry) != AE_IFREG) continue;
-    samples.add(name, archive_filter_bytes(reader.get(), 0), archive_entry_size(entry));
+    if (name == nullptr || archive_entry_filetype(entry) == AE_IFDIR) continue;
+    if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr) {
+      samples.add(name, archive_filter_bytes(reader.get(), 0), archive_entry_size(entry));
+    } else if (role_of(name) == FileRole::Media) {
+      collector.skip(defaults.name + "/" + name, "it is a link, which a shard cannot follow");
+    }
   }
   samples.finish_sample();
   if (status != ARCHIVE_EOF) {

@@ -180,16 +180,34 @@ void add_json_record(const Json& record, int64_t line, RowMaker& rows) {
   rows.add(line, cells);
 }
 
+/// Python writes a table's gaps as NaN, which JSON does not have.
+Json parse_python_json(std::string_view text, const std::string& source) {
+  if (text.find("NaN") == std::string_view::npos) return parse_json(text, source);
+  std::string mended;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (!in_string && text.substr(at).starts_with("NaN")) {
+      mended += "null";
+      at += 2;
+      continue;
+    }
+    in_string = in_string != (text[at] == '"');
+    mended += text[at];
+    if (text[at] == '\\' && at + 1 < text.size()) mended += text[++at];
+  }
+  return parse_json(mended, source);
+}
+
 void read_json_rows(std::string_view text, RowMaker& rows) {
   if (trim(text).starts_with('[')) {
     int64_t entry = 0;
-    for (const Json& record : parse_json(text, rows.place(0))) add_json_record(record, ++entry, rows);
+    for (const Json& record : parse_python_json(text, rows.place(0))) add_json_record(record, ++entry, rows);
     return;
   }
   for (int64_t line = 1; !text.empty(); ++line) {
     const std::string_view record = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(record.size() + 1, text.size()));
-    if (!trim(record).empty()) add_json_record(parse_json(record, rows.place(line)), line, rows);
+    if (!trim(record).empty()) add_json_record(parse_python_json(record, rows.place(line)), line, rows);
   }
 }
 

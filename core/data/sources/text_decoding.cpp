@@ -73,6 +73,17 @@ void unify_line_endings(std::string& text) {
   text.resize(kept);
 }
 
+/// Text copied from web pages has no-break spaces, which tokenizers take for another word.
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool no_break = text[at] == '\xc2' && text.substr(at + 1).starts_with('\xa0');
+    plain += no_break ? ' ' : text[at];
+    at += no_break ? 1 : 0;
+  }
+  return plain;
+}
+
 /// Bytes that are not UTF-8 come back as they are.
 std::string map_unicode(std::string_view text, int options) {
   utf8proc_uint8_t* mapped = nullptr;
@@ -107,8 +118,12 @@ DecodedText decode_text(std::string_view bytes, const std::string& legacy_encodi
   }
   result.text = std::move(*text);
   while (result.text.starts_with(kByteOrderMark)) result.text.erase(0, kByteOrderMark.size());
-  while (result.text.ends_with('\x1a') || result.text.ends_with('\0')) result.text.pop_back();  // DOS, C
-  if (result.text.find('\0') != std::string::npos) throw UnusableFile("it is not text");
+  // Fixed-width exports pad with zeros, and DOS ends with Ctrl+Z. Other control codes beside zeros mean
+  // binary.
+  const bool had_zeros = std::erase(result.text, '\0') > 0;
+  if (result.text.ends_with('\x1a')) result.text.pop_back();
+  const auto is_control = [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < ' '); };
+  if (had_zeros && std::ranges::any_of(result.text, is_control)) throw UnusableFile("it is not text");
   if (result.text.starts_with("{\\rtf")) throw UnusableFile("it is rich text (RTF); save it as plain text");
   unify_line_endings(result.text);
   return result;
@@ -116,7 +131,7 @@ DecodedText decode_text(std::string_view bytes, const std::string& legacy_encodi
 
 Caption tidy_caption(std::string_view text, CaptionLines lines) {
   std::vector<std::string> kept;
-  for (const std::string& line : split(text, '\n')) {
+  for (const std::string& line : split(with_plain_spaces(text), '\n')) {
     if (!trim(line).empty()) kept.emplace_back(trim(line));
   }
   const bool several = kept.size() > 1;
