@@ -11,7 +11,7 @@ readonly CORE_PACKAGES=(
   dataset-fashion-mnist
 )
 readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter)
-readonly TEST_PACKAGES=(libgtest-dev libgmock-dev xvfb xauth tuxpaint-stamps-default)
+readonly TEST_PACKAGES=(libgtest-dev libgmock-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
 readonly LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
 
 say() { printf '==> %s\n' "$*" >&2; }

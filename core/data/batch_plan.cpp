@@ -88,7 +88,7 @@ Groups BatchPlan::plan_epoch(int64_t epoch) const {
 Groups BatchPlan::group(std::vector<View> order, int64_t seed, int64_t epoch) const {
   if (!config_.pack_tokens && config_.layout != "buckets")
     return cut_evenly(std::move(order), config_.batch_size);
-  const Groups groups = config_.pack_tokens ? group_into_packs(order) : group_by_size(order);
+  Groups groups = config_.pack_tokens ? group_into_packs(order) : group_by_size(order);
   // One bucket's batches are in a random order already, and this way the short one stays last.
   const auto size_of_group = [&](size_t at) { return views_.framing(groups[at].front()).target; };
   if (groups.size() == 0 || (!config_.pack_tokens && size_of_group(0) == size_of_group(groups.size() - 1)))

@@ -1,5 +1,7 @@
 #include "core/data/dump.h"
 
+#include <set>
+
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
@@ -29,13 +31,26 @@ fs::path dump_name(const Dataset& dataset, const Sample& sample) {
   return path;
 }
 
+/// A list's pictures can lie anywhere, and a subfolder of the dump can be the dataset, so each file is
+/// checked.
+void check_dump_is_outside(const Dataset& dataset, const fs::path& folder) {
+  std::set<std::pair<fs::path, fs::path>> places;
+  for (const Sample& sample : dataset.index().samples) {
+    const bool is_file = dataset.index().stores[sample.store].kind == Store::Kind::Folder;
+    places.emplace((folder / dump_name(dataset, sample)).parent_path(),
+                   is_file ? dataset.index().file(sample).path.parent_path() : "");
+  }
+  for (const auto& [target, origin] : places) {
+    std::error_code absent;
+    if (!dataset.config().folder_holding(target) && !fs::equivalent(target, origin, absent)) continue;
+    throw InputError(cat("--dump would write into ", target.string(),
+                         ", which is a part of the dataset. Choose another folder."));
+  }
+}
+
 void dump_sample(const Views& views, int64_t at, int channels, const fs::path& folder) {
   const Dataset& dataset = views.dataset();
   const fs::path base = folder / dump_name(dataset, dataset.sample(at));
-  if (const auto inside = dataset.config().folder_holding(base)) {
-    throw InputError(cat("--dump would write ", base.string(), ".png into the dataset ", inside->string(),
-                         ". Choose another folder."));
-  }
   ShotImages images;
   try {
     images = render_shot(views, {static_cast<View>(at * views.per_sample())}, channels);
@@ -54,6 +69,7 @@ void dump_sample(const Views& views, int64_t at, int channels, const fs::path& f
 }  // namespace
 
 void dump_samples(const Views& views, int channels, const fs::path& folder, const ReportProgress& progress) {
+  check_dump_is_outside(views.dataset(), folder);
   const int64_t count = views.dataset().size();
   parallel_for(
       count, usable_cores(),

@@ -100,13 +100,17 @@ TEST_F(Caches, DamagedEntriesAreMadeAgain) {
 }
 
 TEST_F(Caches, FillingGoesOnFromWhereItStopped) {
-  fill();
+  const auto stop = [](const TaskProgress& progress) {
+    if (progress.done > 0) throw InputError("stopped");
+  };
+  EXPECT_EQ(refusal_of([&] { open_cached().maker.cache()->fill(stop); }), "stopped");
+  const int64_t done = std::ssize(entries());
   add_pictures("more", 2, Size{48, 32});
   const auto written = fs::last_write_time(entries().front());
   const fs::path kept = entries().front();
   TaskProgress last;
   open_cached().maker.cache()->fill([&](const TaskProgress& progress) {
-    EXPECT_GE(progress.done, 3);
+    EXPECT_GE(progress.done, done);
     last = progress;
   });
   EXPECT_EQ(std::pair(last.done, last.total), std::pair(5L, 5L));

@@ -88,7 +88,23 @@ TEST_F(DataCommands, ADumpNeverLandsInTheDataset) {
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("the dataset"));
   }
-  EXPECT_THAT(files_in(root), testing::ElementsAre("data/0.png"));
+  const std::string list = "data.path=" + write("list.csv", "file_name\ndata/0.png\n").string();
+  EXPECT_EQ(run_calotype(arguments({"check", "--dump", root}, {list})).status, 2);
+  EXPECT_THAT(files_in(root), testing::ElementsAre("data/0.png", "list.csv"));
+}
+
+TEST_F(DataCommands, ArchiveMembersAndSourcesAreDumpedApart) {
+  add_pictures("plain/", 2);
+  run_tool({"tar", "-cf", root / "s.tar", "-C", root / "plain", "0.png", "1.png"});
+  const std::string sources = cat("data.sources=[{path: ", (root / "s.tar").string(), "}]");
+  EXPECT_EQ(run_calotype(arguments({"check", "--dump", workspace / "dump"},
+                                   {"data.path=" + (root / "plain/1.png").string(), sources}))
+                .status,
+            0);
+  EXPECT_THAT(files_in(workspace / "dump"),
+              testing::AllOf(testing::SizeIs(6),
+                             testing::IsSupersetOf({"source-1/1.png.png", "source-2/s.tar.000000.png",
+                                                    "source-2/s.tar.000001.png"})));
 }
 
 TEST_F(DataCommands, TheStampsTrainUnchangedInFullPacks) {

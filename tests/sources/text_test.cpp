@@ -1,4 +1,6 @@
 // Captions and tables as editors and spreadsheets save them give what clean ones give, or a clear refusal.
+#include "core/base/text.h"
+
 #include "core/data/sources/text_decoding.h"
 #include "tests/sources/dataset_folder.h"
 
@@ -96,8 +98,8 @@ TEST_F(Tables, JsonFormsReadLikeTheCleanOne) {
   const std::string first = R"({"file_name": "a.png", "text": "red, \"round\"; ripe"})";
   const std::string second = R"({"Caption": ["caf\u00e9", "second"], "FILE_NAME": "sub\\é b.png", "n": NaN})";
   for (const std::string& bytes :
-       {first + "\n" + second, "\xef\xbb\xbf" + first + "\r\n\r\n" + second + "\r\n",
-        "[" + first + ",\n" + second + "]"}) {
+       {cat(first, "\n", second), cat("\xef\xbb\xbf", first, "\r\n\r\n", second, "\r\n"),
+        cat("[", first, ",\n", second, "]")}) {
     write("Metadata.JSONL", bytes);
     EXPECT_EQ(captions(), clean) << bytes;
   }

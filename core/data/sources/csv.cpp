@@ -11,9 +11,10 @@ bool CsvReader::next() {
   while (cells_.empty() && at_ < text_.size()) {
     row_line_ = line_;
     open_quote_ = false;
-    do {
+    for (bool more = true; more; ++at_) {
       cells_.push_back(read_cell());
-    } while (at_ < text_.size() && text_[at_++] == delimiter_);
+      more = at_ < text_.size() && text_[at_] == delimiter_;
+    }
     ++line_;
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   }
@@ -31,7 +32,10 @@ std::string CsvReader::read_cell() {
     std::string cell;
     size_t at = start + 1;
     for (; at < text_.size(); ++at) {
-      if (text_[at] == '"' && !text_.substr(++at).starts_with('"')) break;  // "" stands for "
+      if (text_[at] == '"') {
+        ++at;
+        if (!text_.substr(at).starts_with('"')) break;  // "" stands for "
+      }
       cell += text_[at];
     }
     const size_t end = cell_end(at);

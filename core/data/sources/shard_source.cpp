@@ -174,7 +174,7 @@ class ShardSamples {
   uint32_t count_ = 0;
 };
 
-std::optional<int64_t> whole_number(std::string_view digits) {
+std::optional<int64_t> whole_number(const std::string& digits) {
   int64_t number = 0;
   const char* end = digits.data() + digits.size();
   const auto parsed = std::from_chars(digits.data(), end, number);
