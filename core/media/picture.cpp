@@ -13,6 +13,7 @@ namespace {
 
 using vips::VImage;
 
+constexpr int kRowsAtOnce = 16;
 constexpr int kShrinkMargin = 3;  // from here on, two-step reduction looks the same as one step
 
 struct PictureLoader {
@@ -110,11 +111,26 @@ VImage to_srgb(VImage image) {
   return image;
 }
 
+/// Computes the picture from the top down on this thread. libvips' own sinks hand each picture to a pool of
+/// threads, which costs more than decoding a small one.
+template <class TakeRow>
+void for_each_row(const VImage& image, const TakeRow& take) {
+  const std::unique_ptr<VipsRegion, decltype(&g_object_unref)> region(vips_region_new(image.get_image()),
+                                                                      g_object_unref);
+  if (!region) throw vips::VError();
+  for (int top = 0; top < image.height(); top += kRowsAtOnce) {
+    const VipsRect strip = {0, top, image.width(), std::min(kRowsAtOnce, image.height() - top)};
+    if (vips_region_prepare(region.get(), &strip) != 0) throw vips::VError();
+    for (int y = top; y < top + strip.height; ++y) take(y, VIPS_REGION_ADDR(region.get(), 0, y));
+  }
+}
+
 Image render(const VImage& image) {
-  size_t size = 0;
-  const std::unique_ptr<uint8_t, decltype(&g_free)> data(static_cast<uint8_t*>(image.write_to_memory(&size)),
-                                                         g_free);
-  return {image.width(), image.height(), image.bands(), {data.get(), data.get() + size}};
+  Image result = Image::filled(image.width(), image.height(), image.bands(), 0);
+  for_each_row(image, [&](int y, const uint8_t* row) {
+    std::copy_n(row, result.offset(0, 1), &result.pixels[result.offset(0, y)]);
+  });
+  return result;
 }
 
 int shrink_factor(const VImage& image, int orientation, const std::optional<Size>& wanted) {
@@ -155,7 +171,7 @@ PictureFacts verify_picture(std::string_view bytes) {
         .animated = format == PictureFormat::Gif && header_number(image, VIPS_META_N_PAGES) > 1};
     // A JPEG read at an eighth of its size still has every byte parsed.
     const bool large_jpeg = format == PictureFormat::Jpeg && std::min(image.width(), image.height()) >= 256;
-    (large_jpeg ? open_picture(bytes, 8) : image).avg();
+    for_each_row(large_jpeg ? open_picture(bytes, 8) : image, [](int, const uint8_t*) {});
     return facts;
   });
 }

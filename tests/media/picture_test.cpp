@@ -64,8 +64,12 @@ TEST_F(Pictures, LosslessFormatsGiveTheCleanPixels) {
 
 TEST_F(Pictures, LossyFormatsComeClose) {
   for (const char* format :
-       {".jpg[Q=98]", ".jpg[Q=98,interlace]", ".webp[Q=98]", ".avif[Q=95]", ".jxl[Q=98]"}) {
-    EXPECT_LT(mean_difference(decode_picture(saved(clean_in_vips(), format)).colour, clean), 2.5) << format;
+       {".jpg[Q=98]", ".jpg[Q=98,interlace]", ".webp[Q=98]", ".avif[Q=95]", ".heic[Q=95]", ".jxl[Q=98]"}) {
+    const std::string bytes = saved(clean_in_vips(), format);
+    EXPECT_LT(mean_difference(decode_picture(bytes).colour, clean), 2.5) << format;
+    EXPECT_THAT(reason_of([&] { verify_picture(bytes.substr(0, bytes.size() * 9 / 10)); }),
+                HasSubstr("cut short"))
+        << format;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "core/data/sources/scan.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
@@ -130,6 +132,7 @@ Scan scan_sources(const ScanOptions& options) {
   std::ranges::stable_sort(scan.findings.skipped, {},
                            [](const SkippedFile& skipped) { return std::tie(skipped.source, skipped.file); });
   scan.index.shrink_to_fit();
+  malloc_trim(0);  // listings and tables took several times the index, and the allocator would keep it
   return scan;
 }
 
