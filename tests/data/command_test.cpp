@@ -2,6 +2,9 @@
 #include <csignal>
 #include <set>
 
+#include "core/base/paths.h"
+#include "core/encoders/dc_ae.h"
+#include "core/run/checkpoint_index.h"
 #include "tests/data/data_fixture.h"
 #include "tests/support/process.h"
 
@@ -142,6 +145,32 @@ TEST_F(DataCommands, ARunStoppedWhileReadingCanBeResumed) {
       run_calotype({"resume", workspace / "run", "--foreground", "--set", "train.steps=1"});
   EXPECT_EQ(resumed.status, 0) << resumed.err;
   EXPECT_EQ(events("run", "step").size(), 1);
+}
+
+TEST_F(DataCommands, EncodingCanBeStoppedAndGoesOn) {
+  add_pictures("", 40);
+  // A model to start from, whose description names the fixture's DC-AE.
+  ASSERT_EQ(train("start", {"train.steps=1"}).status, 0);
+  const CheckpointFolder start = checkpoint_at(RunFolder(workspace / "start"), 1);
+  Json model = read_json_file(start.model_file());
+  model["autoencoder"] = DcAe::description(source_path("tests/reference/nit/model/vae"));
+  write_file(start.model_file(), to_json_text(model));
+  fs::remove(start.path() / "manifest.json");
+  start.write_manifest(1);
+  const Overrides latent = {"model.path=" + start.path().string(), "data.resolution=64", "train.steps=1e9"};
+  EXPECT_GT(check(latent)["cache_bytes"], 0);
+
+  Process trainer(calotype_command(arguments({"train", "--run", workspace / "run"}, latent)));
+  ASSERT_TRUE(eventually([&] { return fs::exists(user_cache_folder() / "features"); }));
+  EXPECT_EQ(run_calotype({"stop", workspace / "run"}).status, 0);
+  const Outcome stopped = trainer.wait();
+  EXPECT_EQ(stopped.status, 0);
+  EXPECT_THAT(stopped.err, HasSubstr("Encoding pictures"));
+
+  const std::string steps = cat("train.steps=", events("run", "step").size() + 2);
+  EXPECT_EQ(run_calotype({"resume", workspace / "run", "--foreground", "--set", steps}).status, 0);
+  EXPECT_EQ(events("run", "state").back()["state"], "finished");
+  EXPECT_EQ(check(latent)["cache_bytes"], 0);
 }
 
 TEST_F(DataCommands, AResumedRunEndsWithTheSameBytes) {
