@@ -4,6 +4,7 @@
 #include "core/base/console.h"
 #include "core/base/text.h"
 #include "core/formats/safetensors.h"
+#include "core/formats/weights.h"
 #include "core/run/checkpoint_index.h"
 #include "core/run/status.h"
 
@@ -104,8 +105,7 @@ int inspect_command(const std::string& typed, bool list_tensors, bool json) {
   if (const RunFolder run(path); run.is_run()) return inspect_run(run, json);
   if (const CheckpointFolder checkpoint(path); checkpoint.is_checkpoint())
     return inspect_checkpoint(checkpoint, list_tensors, json);
-  Json facts =
-      weights_facts(read_safetensors(fs::is_directory(path) ? path / "model.safetensors" : path).tensors);
+  Json facts = weights_facts(read_weights(path));
   facts.update({{"kind", "weights"}, {"path", path.string()}});
   json ? print_json(facts) : print_weights(path.string(), facts, true);
   return kExitDone;

@@ -186,17 +186,24 @@ class Program {
     add_control("preview", "Draw a sample grid now", Control::Preview);
   }
 
+  static void add_model_arguments(Command& command) {
+    command.value("MODEL", "PATH",
+                  "A run (its newest checkpoint), a checkpoint, a published model or a hub name.");
+    command.value("--weights", "", "Averaged or live weights. Default: averaged where they exist.")
+        ->check(CLI::IsMember({"ema", "live"}));
+  }
+
   /// What app/worker/model_request.cpp reads.
   static void add_sampler_arguments(Command& command) {
-    command.value("MODEL", "PATH", "A run (its newest checkpoint), a checkpoint or a published model.");
+    add_model_arguments(command);
     command.number("--seed", 0, 999'999'999'999'999'999, "Seed of the noise. Default 0.");
     command.number("--width", 1, 16384, "In pixels. This and the next three default to the model's own.");
     command.number("--height", 1, 16384, "In pixels.");
     command.value("--steps", "N", "Denoising steps.");
     command.value("--guidance", "X", "Classifier-free guidance; 1 is none.");
     command.values("--set", "OPTION=VALUE", "A sampler option, such as solver=heun or guidance_high=0.7.");
-    command.value("--weights", "", "Averaged or live weights. Default: averaged where they exist.")
-        ->check(CLI::IsMember({"ema", "live"}));
+    command.value("--autoencoder", "PATH", "A folder or hub name, in place of the model's own.");
+    command.value("--tile-size", "N", "Decode in tiles of this many pixels, such as 512, to save memory.");
     command.value("--precision", "{auto,fp32,bf16}", "Number format of the computation.");
     command.value("--device", "{auto,cpu,cuda}", "Where to compute.");
     command.value("--gpus", "N", "The GPU to use.");
@@ -231,6 +238,16 @@ class Program {
     eval.examples(
         "  calotype eval runs/first --count 500\n"
         "  calotype eval runs/first --data ~/held-out --guidance 1 --json");
+
+    Command& exporting =
+        add("export", "Write a model in a form that other programs read", Command::hand_to_worker);
+    add_model_arguments(exporting);
+    std::vector<std::string> formats;
+    for (const FamilySpec& family : family_catalog().families)
+      formats.push_back(cat(family.title, ": ", join(family.export_formats, ", ")));
+    exporting.value("--format", "NAME", join(formats, "; ") + ".")->required();
+    exporting.value("--out", "DIR", "A new folder.")->required();
+    exporting.examples("  calotype export runs/first --format folder --out my-model");
 
     Command& inspect = add(
         "inspect", "Describe and verify a run, a checkpoint or a weights file", [](const Command& command) {

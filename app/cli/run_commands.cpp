@@ -31,7 +31,7 @@ void wait_until_released(const RunFolder& run, int64_t pid) {
 }  // namespace
 
 int train_command(const LaunchOptions& options) {
-  const Launched launched = launch_training(options, family_catalog());
+  const Launched launched = launch_training(options, downloading_catalog());
   if (launched.exit_status == kExitDone) std::cout << launched.run.string() << "\n";
   return launched.exit_status;
 }

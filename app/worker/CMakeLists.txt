@@ -2,6 +2,7 @@ add_executable(calotype-worker
   check_command.cpp
   doctor_command.cpp
   eval_command.cpp
+  export_command.cpp
   main.cpp
   model_request.cpp
   sample_command.cpp

@@ -9,6 +9,7 @@ int train_command(const WorkerRequest& request);
 int check_command(const WorkerRequest& request);
 int sample_command(const WorkerRequest& request);
 int eval_command(const WorkerRequest& request);
+int export_command(const WorkerRequest& request);
 int doctor_command(const WorkerRequest& request);
 
 }  // namespace calotype

@@ -110,10 +110,9 @@ int eval_command(const WorkerRequest& request) {
   const RealPictures real(data_settings, model, has_size ? std::optional(sampler.size) : std::nullopt,
                           [&](const TaskProgress& now) { show(now.task, now.done, now.total); });
   const std::string features_name = request.find("features").value_or(kUsualFeatures);
-  const FetchOptions fetch = {.on_progress =
-                                  progress_in_lines([&](const std::string& line) { bar.print(line); })};
   // In fp32 whatever the sampler's precision, so that figures from different machines compare.
-  const auto features = Dinov2::load(model_files(features_name, fetch), {model.compute().device, at::kFloat});
+  const auto features =
+      Dinov2::load(model_files(features_name, terminal_downloads()), {model.compute().device, at::kFloat});
   prepare_folder(folder, "--out");
 
   const int64_t count = std::stoll(request.find("count").value_or(kUsualEvalCount));

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/config/loader.h"
+#include "core/config/values.h"
 #include "core/families/registry.h"
 #include "core/run/run_folder.h"
 
@@ -43,8 +44,9 @@ Settings settings_for(const ModelDescription& description, const WorkerRequest& 
   }
   for (const std::string& assignment : request.all("set")) apply_sampler_option(settings, assignment);
   for (const std::string key : {"sample.steps", "sample.guidance", "train.precision", "train.device",
-                                "train.gpus", "train.threads"}) {
-    const std::string flag = key.substr(key.find('.') + 1);
+                                "train.gpus", "train.threads", "model.autoencoder", "model.tile_size"}) {
+    std::string flag = key.substr(key.find('.') + 1);
+    std::ranges::replace(flag, '_', '-');
     if (const auto value = request.find(flag)) apply_argument(settings, key, *value, "--" + flag);
   }
   return settings;
@@ -66,11 +68,27 @@ int64_t picture_side(const WorkerRequest& request, const std::string& flag, int6
 
 }  // namespace
 
-RequestedModel::RequestedModel(const WorkerRequest& request)
-    : source(open_model(find_model(request.get("model")), weights_asked_for(request), all_families())),
-      settings(settings_for(source.description, request)) {
+ModelSource open_requested_model(const WorkerRequest& request) {
+  const std::string typed = request.get("model");
+  const fs::path path = find_model(typed);
+  const bool is_hub_name = !fs::exists(path) && looks_like_hub_name(typed);
+  ModelSource source = open_model(is_hub_name ? fs::path(typed) : path, weights_asked_for(request),
+                                  all_families(), terminal_downloads());
   for (const std::string& warning : source.warnings) std::cerr << "warning: " << warning << "\n";
-  model = load_model(source, start_compute(settings), all_families());
+  return source;
+}
+
+RequestedModel::RequestedModel(const WorkerRequest& request)
+    : source(open_requested_model(request)), settings(settings_for(source.description, request)) {
+  Json& autoencoder = source.description.autoencoder;
+  autoencoder = chosen_autoencoder(autoencoder, settings, autoencoder.value("channels", 3));
+  model = load_model(source, start_compute(settings), all_families(), terminal_downloads());
+  if (model->latent_channels() != model->autoencoder().latent_channels()) {
+    throw InputError(cat("The model works on latents of ", model->latent_channels(),
+                         " channels, but its autoencoder has ", model->autoencoder().latent_channels(),
+                         ". Name the right one with --autoencoder."));
+  }
+  model->autoencoder().unload_encoder();
 }
 
 SampleRequest RequestedModel::sample_request(const WorkerRequest& request) const {

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "core/hub/model_files.h"
 #include "core/launch/worker_request.h"
 #include "core/train/model_source.h"
 
 namespace calotype {
+
+/// The MODEL of a command, with the weights that --weights asks for.
+ModelSource open_requested_model(const WorkerRequest& request);
 
 /// The MODEL of a command, loaded as its flags say.
 struct RequestedModel {

@@ -23,7 +23,27 @@ void describe(Binder& binder, ModelConfig& model) {
       .label("Start from")
       .basic()
       .fixed()
-      .help("Weights to start from: a model folder or file, a run or a checkpoint.");
+      .may_be_hub_name()
+      .help(
+          "Weights to start from: a model folder or file, a hub name, a run or a checkpoint. Tensors that do "
+          "not fit are reported and start anew.");
+  binder.field("autoencoder", model.autoencoder)
+      .keyword(kPixels)
+      .may_be_hub_name()
+      .fixed()
+      .help(
+          "Turns pictures into latents: a DC-AE, or `pixels` for none. Unset, that of the starting weights "
+          "or of the preset.");
+  binder.field("pixel_patch", model.pixel_patch)
+      .between(1, 64)
+      .fixed()
+      .help("With the `pixels` autoencoder, the side of the square of pixels that becomes one token.");
+  binder.field("tile_size", model.tile_size)
+      .between(256, 8192)
+      .fixed()
+      .help(
+          "Encodes and decodes larger pictures in overlapping tiles of this many pixels, to bound memory. It "
+          "changes the result a little.");
 }
 
 void describe(Binder& binder, MethodConfig& method) {
@@ -101,13 +121,15 @@ void describe(Binder& binder, TrainConfig& train) {
       .choices({"auto", "cpu", "cuda"})
       .help("Where to train. `auto` takes a GPU if there is one.");
   binder.field("gpus", train.gpus)
-      .label("GPU")
+      .label("GPUs")
       .between(0, 127)
-      .help("The GPU to use, numbered as `calotype doctor` lists them. An empty list takes the first.");
+      .help(
+          "The GPUs to use, one for each rank, numbered as `calotype doctor` lists them. An empty list takes "
+          "the first ones.");
   binder.field("threads", train.threads)
       .label("CPU threads")
       .between(0, 1024)
-      .help("Threads for computation on the CPU. 0 takes one for each core.");
+      .help("Threads that each rank computes with on the CPU. 0 shares the cores out.");
   binder.field("max_skipped_steps", train.max_skipped_steps)
       .at_least(1)
       .help("The run fails after this many steps in a row whose loss or gradient is not finite.");
@@ -129,9 +151,32 @@ void describe(Binder& binder, EmaConfig& ema) {
 }
 
 void describe(Binder& binder, ParallelConfig& parallel) {
+  binder.field("ranks", parallel.ranks)
+      .between(1, 1024)
+      .help("Training processes on each machine. Unset, one for each of `train.gpus`, or else one.");
   binder.field("sharding", parallel.sharding)
-      .choices({"none"})
-      .help("How the model is split between processes. Training runs in one process, so it is not split.");
+      .choices({"none", "zero2", "zero3", "hybrid"})
+      .help(
+          "What ranks split between them: nothing; gradients, optimiser state and averages (`zero2`); the "
+          "weights too (`zero3`); or all of that within groups, each of which holds a copy (`hybrid`).");
+  binder.field("group_size", parallel.group_size)
+      .between(1, 1e5)
+      .help("With `hybrid`, the ranks in a group. Unset, those of one machine.");
+  binder.field("parts", parallel.parts)
+      .help(
+          "Sharding for single parts of the model, such as `teacher=zero3`. Otherwise trained parts follow "
+          "`sharding`, and frozen ones are whole on every rank.");
+  binder.field("bucket_megabytes", parallel.bucket_megabytes)
+      .label("Bucket size (MB)")
+      .between(0, 4096)
+      .help("Unsharded gradients are summed across ranks in buckets of about this size.");
+  binder.field("timeout", parallel.timeout)
+      .label("Deadline (seconds)")
+      .between(2, 1e6)
+      .help("A rank that keeps the others waiting for this long counts as hung, and the job ends.");
+  binder.field("restarts", parallel.restarts)
+      .between(0, 1e4)
+      .help("How many times a job that lost a rank starts again from its newest checkpoint.");
 }
 
 void describe(Binder& binder, CheckpointConfig& checkpoint) {
@@ -146,6 +191,15 @@ void describe(Binder& binder, CheckpointConfig& checkpoint) {
       .at_least(0)
       .basic()
       .help("How many of the newest checkpoints are kept. 0 keeps all.");
+}
+
+void describe(Binder& binder, ValidationConfig& validation) {
+  binder.field("every", validation.every)
+      .label("Validate every")
+      .between(0, kMostSteps)
+      .help(
+          "Steps between measurements of the loss on held-out samples, if there are any "
+          "(`data.validation_fraction`). 0 turns them off.");
 }
 
 void describe(Binder& binder, SampleConfig& sample) {
@@ -200,6 +254,7 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
   add(EmaConfig{}, "ema", "Weight averaging");
   add(ParallelConfig{}, "parallel", "Parallelism");
   add(CheckpointConfig{}, "checkpoint", "Checkpoints");
+  add(ValidationConfig{}, "validation", "Validation");
   add(SampleConfig{}, "sample", "Sampling");
   add(PreviewConfig{}, "preview", "Previews");
 

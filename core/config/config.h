@@ -12,10 +12,15 @@
 // The settings that every family shares. Their limits and help texts are in config.cpp.
 namespace calotype {
 
+inline const std::string kPixels = "pixels";  ///< the autoencoder that has no weights
+
 struct ModelConfig {
   std::string family;
   std::string preset;
   std::filesystem::path path;
+  std::filesystem::path autoencoder;
+  int64_t pixel_patch = 4;
+  std::optional<int64_t> tile_size;
 };
 
 struct MethodConfig {
@@ -55,12 +60,22 @@ struct EmaConfig {
 };
 
 struct ParallelConfig {
+  std::optional<int64_t> ranks;
   std::string sharding = "none";
+  std::optional<int64_t> group_size;
+  std::vector<std::string> parts;
+  double bucket_megabytes = 25;
+  double timeout = 600;
+  int64_t restarts = 0;
 };
 
 struct CheckpointConfig {
   int64_t every = 500;
   int64_t keep = 3;
+};
+
+struct ValidationConfig {
+  int64_t every = 100;
 };
 
 struct SampleConfig {
@@ -85,6 +100,7 @@ void describe(Binder& binder, TrainConfig& train);
 void describe(Binder& binder, EmaConfig& ema);
 void describe(Binder& binder, ParallelConfig& parallel);
 void describe(Binder& binder, CheckpointConfig& checkpoint);
+void describe(Binder& binder, ValidationConfig& validation);
 void describe(Binder& binder, SampleConfig& sample);
 void describe(Binder& binder, PreviewConfig& preview);
 

@@ -15,6 +15,7 @@ struct FamilySpec {
   std::string title;  ///< as its authors write it
   std::vector<std::string> presets;
   std::vector<std::string> methods;  ///< the first is the default
+  std::vector<std::string> export_formats;
 
   /// Adds the family's own keys to the `model`, `method` and `sample` sections.
   std::function<void(Schema&)> add_fields;

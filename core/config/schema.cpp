@@ -39,7 +39,8 @@ std::string item_text(const Field& field) {
     case FieldType::Number:
       return "a number" + range_text(field);
     case FieldType::Path:
-      return field.may_be_hub_name ? "a path or a hub name" : "a path";
+      return cat(field.keyword.empty() ? "" : field.keyword + ", ",
+                 field.may_be_hub_name ? "a path or a hub name" : "a path");
     case FieldType::Record: {
       std::vector<std::string> names(field.members.size());
       std::ranges::transform(field.members, names.begin(), &Field::key);
@@ -128,6 +129,11 @@ FieldBuilder& FieldBuilder::fixed() {
 
 FieldBuilder& FieldBuilder::may_be_hub_name() {
   field_.may_be_hub_name = true;
+  return *this;
+}
+
+FieldBuilder& FieldBuilder::keyword(std::string word) {
+  field_.keyword = std::move(word);
   return *this;
 }
 

@@ -32,6 +32,7 @@ struct Field {
   bool required = false;
   bool fixed = false;  ///< cannot change once the run has a checkpoint
   bool may_be_hub_name = false;
+  std::string keyword;         ///< a word that may stand in place of a path
   std::string excludes;        ///< a key that cannot be set together with this one
   std::vector<Field> members;  ///< of a Record
 
@@ -71,6 +72,7 @@ class FieldBuilder {
   FieldBuilder& required();
   FieldBuilder& fixed();
   FieldBuilder& may_be_hub_name();
+  FieldBuilder& keyword(std::string word);
   FieldBuilder& excludes(std::string key);
 
  private:

@@ -71,6 +71,7 @@ Json convert_choice(const Field& field, const TypedValue& typed) {
 
 Json convert_path(const Field& field, const TypedValue& typed, const fs::path& base) {
   if (trim(typed.text).empty() || typed.text.find('\0') != std::string::npos) refuse_value(field, typed);
+  if (lower_ascii(typed.text) == field.keyword) return field.keyword;
   const fs::path path = resolve_path(typed.text, base);
   std::error_code unreadable;
   if (field.may_be_hub_name && looks_like_hub_name(typed.text) && !fs::exists(path, unreadable))

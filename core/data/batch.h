@@ -11,7 +11,7 @@ namespace calotype {
 struct Example {
   std::string name;
   int64_t label = 0;
-  Tensor pixels;        ///< [channels, H, W], uint8. With cached latents, only if the method needs_pixels().
+  Tensor pixels;        ///< [channels, H, W], uint8. Only if the method asks, and at its size.
   Tensor latent;        ///< [C, h, w], fp32
   Tensor mask;          ///< [h, w]: each cell's weight in the loss; undefined for all ones
   std::string caption;  ///< with the trigger word; empty if there is none, or it was dropped

@@ -5,11 +5,12 @@
 
 namespace calotype {
 
-ExampleMaker::ExampleMaker(const Views& views, Autoencoder& autoencoder, bool keep_pixels, int64_t seed)
+ExampleMaker::ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t pixels_per_token,
+                           int64_t seed)
     : views_(views),
       config_(views.dataset().config()),
       autoencoder_(autoencoder),
-      keep_pixels_(keep_pixels),
+      pixels_per_token_(pixels_per_token),
       seed_(seed) {
   if (autoencoder.parameter_count() > 0) cache_ = std::make_unique<LatentCache>(views, autoencoder);
 }
@@ -37,16 +38,19 @@ Example ExampleMaker::make(const Shot& shot) const {
   const Dataset& dataset = views_.dataset();
   const int64_t sample = views_.sample_of(shot.view);
   Example example = {.name = dataset.name(sample), .label = dataset.label(sample)};
-  if (!cache_ || keep_pixels_ || has_mask(dataset, dataset.sample(sample))) {
+  Tensor pixels;
+  if (!cache_ || has_mask(dataset, dataset.sample(sample))) {
     const ShotImages images = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels()));
-    example.pixels = to_tensor(images.colour);
+    pixels = to_tensor(images.colour);
     if (images.mask) {
       example.mask =
           at::avg_pool2d(to_tensor(*images.mask).to(at::kFloat) / 255, autoencoder_.compression())[0];
     }
   }
   example.latent =
-      cache_ ? cache_->latent(shot) : autoencoder_.encode(to_signed_unit(example.pixels).unsqueeze(0))[0];
+      cache_ ? cache_->latent(shot) : autoencoder_.encode(to_signed_unit(pixels).unsqueeze(0))[0];
+  if (pixels_per_token_ > 0)
+    example.pixels = to_tensor(render_shot_at(views_, shot, static_cast<int>(pixels_per_token_)));
   return example;
 }
 

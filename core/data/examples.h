@@ -18,8 +18,9 @@ struct LostFile {
 /// Turns views into examples. Safe to call from several threads.
 class ExampleMaker {
  public:
-  /// An autoencoder with weights gets a cache. `keep_pixels` has pictures decoded even so.
-  ExampleMaker(const Views& views, Autoencoder& autoencoder, bool keep_pixels, int64_t seed);
+  /// An autoencoder with weights gets a cache. Above 0, `pixels_per_token` asks for
+  /// Example::pixels.
+  ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t pixels_per_token, int64_t seed);
 
   const Views& views() const { return views_; }
   /// Null for an autoencoder without weights.
@@ -41,7 +42,7 @@ class ExampleMaker {
   const DataConfig& config_;
   const Autoencoder& autoencoder_;
   std::unique_ptr<LatentCache> cache_;
-  bool keep_pixels_;
+  int64_t pixels_per_token_;
   int64_t seed_;
 };
 

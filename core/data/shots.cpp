@@ -54,6 +54,19 @@ ShotImages render_shot(const Views& views, const Shot& shot, int channels) {
   return images;
 }
 
+Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token) {
+  const Dataset& dataset = views.dataset();
+  Framing framing = views.framing(shot.view);
+  for (int* side :
+       {&framing.resized.width, &framing.resized.height, &framing.target.width, &framing.target.height}) {
+    *side = (*side * pixels_per_token + views.unit() / 2) / views.unit();
+  }
+  const Picture picture = read_picture(dataset.index(), dataset.sample(views.sample_of(shot.view)),
+                                       {background_of(dataset.config()), framing.resized});
+  const Image framed = apply_framing(picture.colour, framing, shot.crop);
+  return shot.mirrored ? mirror(framed) : framed;
+}
+
 uint64_t shot_key(const Views& views, const Shot& shot) {
   const MediaFacts& media = views.dataset().sample(views.sample_of(shot.view)).media;
   const Framing framing = views.framing(shot.view);

@@ -25,6 +25,9 @@ bool has_mask(const Dataset& dataset, const Sample& sample);
 /// Throws UnusableFile if a file is gone or has changed.
 ShotImages render_shot(const Views& views, const Shot& shot, int channels);
 
+/// The same crop and mirroring, resized from the file so that a token spans `pixels_per_token` each way.
+Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token);
+
 /// Covers the sample's content and all that render_shot does to its colours, but not its name or place.
 uint64_t shot_key(const Views& views, const Shot& shot);
 

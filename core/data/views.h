@@ -27,6 +27,7 @@ class Views {
   /// Stays with a view when samples are added or removed.
   uint64_t id(View view) const;
 
+  int unit() const { return unit_; }
   Framing framing(View view) const;
   int64_t tokens(View view) const { return framing(view).target.area() / unit_ / unit_; }
 

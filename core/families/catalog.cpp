@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/families/family_list.h"
+#include "core/hub/model_files.h"
 #include "core/run/checkpoint_index.h"
 
 namespace calotype {
@@ -29,6 +30,10 @@ std::string family_of_checkpoint(const CheckpointFolder& checkpoint) {
 
 std::string identify_family(const fs::path& path) {
   std::error_code unreadable;
+  if (path.is_relative() && !fs::exists(path, unreadable)) {
+    throw InputError(
+        cat(path.string(), " is no file here, so it is taken for a hub name. Set model.family as well."));
+  }
   if (!fs::exists(path, unreadable)) throw InputError(cat(path.string(), " does not exist. Check the path."));
   if (const RunFolder run(path); run.is_run()) {
     // The oldest checkpoint says it as well as the newest, and any of them may be damaged.
@@ -57,6 +62,14 @@ std::string identify_family(const fs::path& path) {
 
 const Catalog& family_catalog() {
   static const Catalog catalog{{CALOTYPE_FOR_EACH_FAMILY(CALOTYPE_LIST_SPEC)}, identify_family};
+  return catalog;
+}
+
+const Catalog& downloading_catalog() {
+  static const Catalog catalog{
+      family_catalog().families, [](const fs::path& path) {
+        return identify_family(path.is_absolute() ? path : model_files(path, terminal_downloads()));
+      }};
   return catalog;
 }
 

@@ -26,7 +26,7 @@ const Family& family_named(const std::string& name) {
 }  // namespace
 
 const Families& all_families() {
-  static const Families families{family_catalog(), family_named};
+  static const Families families{downloading_catalog(), family_named};
   return families;
 }
 

@@ -1,6 +1,7 @@
 #include "core/hub/model_files.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
@@ -172,6 +173,10 @@ std::function<void(const FetchProgress&)> progress_in_lines(std::function<void(c
     if (line != last) say(line);
     last = std::move(line);
   };
+}
+
+FetchOptions terminal_downloads() {
+  return {.on_progress = progress_in_lines([](const std::string& line) { std::cerr << line << "\n"; })};
 }
 
 }  // namespace calotype

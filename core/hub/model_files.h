@@ -22,4 +22,7 @@ std::filesystem::path model_files(const std::string& path_or_name, const FetchOp
 /// file.
 std::function<void(const FetchProgress&)> progress_in_lines(std::function<void(const std::string&)> say);
 
+/// Options that print those lines on standard error.
+FetchOptions terminal_downloads();
+
 }  // namespace calotype

@@ -7,6 +7,8 @@
 #include "core/config/loader.h"
 #include "core/config/yaml_text.h"
 #include "core/data/summary.h"
+#include "core/encoders/pixel_autoencoder.h"
+#include "core/formats/weights.h"
 #include "core/train/previews.h"
 
 namespace calotype {
@@ -14,6 +16,25 @@ namespace {
 
 constexpr const char* kProgressFile = "progress.json";
 constexpr const char* kDataFile = "data.safetensors";
+
+/// A download shows, and can be stopped, as the reading of the data does.
+FetchOptions downloads_shown_by(const ReportProgress& progress) {
+  if (!progress) return {};
+  const auto shown = std::make_shared<TaskProgress>(TaskProgress{"Asking the hub"});
+  return {.on_progress =
+              [=](const FetchProgress& file) {
+                constexpr uint64_t kMegabyte = 1'000'000;
+                *shown = {cat("Downloading ", file.file, " (MB)"),
+                          static_cast<int64_t>(file.done / kMegabyte),
+                          static_cast<int64_t>(file.total / kMegabyte)};
+                if (shown->total > 0) progress(*shown);
+              },
+          .cancelled =
+              [=] {
+                if (shown->total == 0 || shown->done < shown->total) progress(*shown);  // throws to stop
+                return false;
+              }};
+}
 
 }  // namespace
 
@@ -23,9 +44,11 @@ Job::Job(Settings requested, const Families& families, const std::optional<RunFo
   if (run) checkpoints = newest_intact_checkpoint(*run);
   if (checkpoints.intact) compare_settings(families.catalog);
   dataset = std::make_unique<Dataset>(settings, reading);
-  build_model(families);
-  method_ = model->make_method(settings);
-  examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->needs_pixels(),
+  const FetchOptions fetch = downloads_shown_by(reading.progress);
+  open_start(families, fetch);
+  build_model(families, fetch);
+  method_ = model->make_method(settings, {fetch, dataset->cache_folder()});
+  examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->pixels_per_token(),
                                             settings.get("train.seed"));
   plan = std::make_unique<BatchPlan>(*views, settings);
   for (const std::string& warning : data_warnings(*views)) notices.push_back({Level::Warning, warning});
@@ -47,24 +70,50 @@ void Job::compare_settings(const Catalog& catalog) {
   throw_problems(refused);
 }
 
-void Job::build_model(const Families& families) {
-  const Family& family = families.named(settings.get("model.family"));
+void Job::open_start(const Families& families, const FetchOptions& fetch) {
   if (checkpoints.intact) {
     start_ = open_model(checkpoints.intact->path(), WhichWeights::Live, families);
-  } else if (const Json& path = settings.get("model.path"); path.is_string()) {
-    try {
-      start_ = open_model(path.get<std::string>(), WhichWeights::Best, families);
-    } catch (const InputError& error) {
-      settings.refuse("model.path", cat("cannot be used: ", error.what()));
-    }
-    for (const std::string& warning : start_->warnings) notices.push_back({Level::Warning, warning});
+    return;
   }
+  const auto config = settings.section<ModelConfig>("model");
+  if (config.path.empty()) return;
+  try {
+    // With a preset to give the architecture, any weights will do.
+    const bool is_foreign = !config.preset.empty() && config.path.is_absolute() &&
+                            !RunFolder(config.path).is_run() &&
+                            !CheckpointFolder(config.path).is_checkpoint() &&
+                            !families.catalog.find(config.family)->recognises(config.path);
+    start_ = is_foreign
+                 ? ModelSource{.path = config.path, .weights = {{kPredictor, read_weights(config.path)}}}
+                 : open_model(config.path, WhichWeights::Best, families, fetch);
+  } catch (const InputError& error) {
+    settings.refuse("model.path", cat("cannot be used: ", error.what()));
+  }
+  for (const std::string& warning : start_->warnings) notices.push_back({Level::Warning, warning});
+}
 
-  if (start_) dataset->follow_classes(start_->description.class_names);
-  ModelDescription description =
-      checkpoints.intact
-          ? start_->description
-          : family.design(settings, *dataset, start_ ? std::optional(start_->description) : std::nullopt);
+void Job::build_model(const Families& families, const FetchOptions& fetch) {
+  const Family& family = families.named(settings.get("model.family"));
+  ModelDescription description = start_ ? start_->description : ModelDescription{};
+  dataset->follow_classes(description.class_names);
+  if (!checkpoints.intact) {
+    if (description.autoencoder.is_null())
+      description.autoencoder =
+          PixelAutoencoder::description(dataset->channels(), settings.get("model.pixel_patch"));
+    description.autoencoder = chosen_autoencoder(description.autoencoder, settings, dataset->channels());
+  }
+  std::shared_ptr<Autoencoder> autoencoder;
+  try {
+    autoencoder = load_autoencoder(description.autoencoder, {compute.device}, fetch);
+  } catch (const InputError& error) {
+    settings.refuse("model.autoencoder",
+                    cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
+  }
+  if (!checkpoints.intact) {
+    description.family = settings.get("model.family");
+    description.class_count = dataset->class_count();
+    family.design(description, settings, autoencoder->latent_channels());
+  }
   if (dataset->class_count() > description.class_count) {
     settings.refuse("data.path", cat("has ", counted(dataset->class_count(), "class"), ", but the model has ",
                                      description.class_count,
@@ -73,7 +122,7 @@ void Job::build_model(const Families& families) {
   if (!dataset->class_names().empty() || !checkpoints.intact)
     description.class_names = dataset->class_names();
   description.sample = settings.values_of("sample");
-  model = family.build(description, compute);
+  model = family.build(description, compute, autoencoder);
   views = std::make_unique<Views>(*dataset, model->size_multiple(), settings);
   model->set_default_size(views->typical_size());
   if (settings.get("data.resolution").get<int64_t>() % model->size_multiple() != 0) {
@@ -123,6 +172,10 @@ void Job::load() {
     } else if (start_ && start_->weights.contains(part.role)) {
       const Mismatch mismatch =
           load_fitting_weights(*part.module, start_->weights.at(part.role), part.policy.placement);
+      if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
+        settings.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() +
+                                          "\nChoose other weights, or another size");
+      }
       notices.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
       if (!mismatch.empty()) {
         notices.push_back({Level::Warning,

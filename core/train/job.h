@@ -51,7 +51,8 @@ class Job {
 
  private:
   void compare_settings(const Catalog& catalog);
-  void build_model(const Families& families);
+  void open_start(const Families& families, const FetchOptions& fetch);
+  void build_model(const Families& families, const FetchOptions& fetch);
   void restore_progress();
   void plan_length();
 

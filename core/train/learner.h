@@ -29,6 +29,8 @@ class Learner {
   /// The same losses, without gradients.
   StepResult measure(const std::vector<Batch>& batches, int64_t step, const Draws& draws);
 
+  int64_t weight_of(const Batch& batch) const { return method_->weight_of(batch); }
+
   /// Whether the state is worth saving: all of it is finite, and so is its loss on the last batch that
   /// trained. That second test tells a diverged model, whose weights are huge but finite, from a bad sample.
   bool is_sound();

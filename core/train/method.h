@@ -82,8 +82,8 @@ class TrainingMethod {
 
   /// The part that a step trains. It depends on the step alone, so resuming is exact.
   virtual std::string role_at(int64_t /*step*/) const { return kPredictor; }
-  /// Whether it looks at Example::pixels, which cached latents would otherwise spare the decoding of.
-  virtual bool needs_pixels() const { return false; }
+  /// Above 0, it wants Example::pixels, with this many along each side of a token.
+  virtual int64_t pixels_per_token() const { return 0; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.
   virtual int64_t weight_of(const Batch& batch) const = 0;
   virtual void accumulate(const Batch& batch, StepContext& context) = 0;

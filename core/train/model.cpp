@@ -27,11 +27,9 @@ ModelDescription ModelDescription::read(const fs::path& file) {
   }
 }
 
-Model::Model(ModelDescription description, const Compute& compute)
-    : description_(std::move(description)), compute_(compute) {
-  const Placement placement{compute.device, at::kFloat};
-  autoencoder_ = load_autoencoder(description_.autoencoder, placement);
-  add_part(kAutoencoder, autoencoder_, {.trained = false, .placement = placement});
+Model::Model(ModelDescription description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder)
+    : description_(std::move(description)), compute_(compute), autoencoder_(std::move(autoencoder)) {
+  add_part(kAutoencoder, autoencoder_, {.trained = false, .placement = {compute.device, at::kFloat}});
 }
 
 std::vector<Image> Model::decode(const Tensor& latents) const {

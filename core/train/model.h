@@ -46,9 +46,15 @@ struct SamplerStep {
 
 using SampleObserver = std::function<void(const SamplerStep&)>;
 
+/// What a method may need in order to load its own parts.
+struct MethodResources {
+  FetchOptions fetch;
+  fs::path cache_folder;  ///< empty if there is none to be had
+};
+
 class Model : public Container {
  public:
-  Model(ModelDescription description, const Compute& compute);
+  Model(ModelDescription description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder);
 
   const ModelDescription& description() const { return description_; }
   void set_default_size(PictureSize size) { description_.size = size; }
@@ -57,16 +63,22 @@ class Model : public Container {
   /// Latents [n, C, h, w] -> pictures.
   std::vector<Image> decode(const Tensor& latents) const;
 
+  /// What the network expects of its autoencoder.
+  virtual int64_t latent_channels() const = 0;
   /// Picture sides must be multiples of this.
   virtual int64_t size_multiple() const = 0;
   /// Roughly what training on a batch of this many tokens keeps for its backward pass.
   virtual uint64_t activation_bytes(int64_t /*tokens*/) const { return 0; }
   /// May add the method's own parts. Throws InputError.
-  virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings) = 0;
+  virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
+                                                      const MethodResources& resources) = 0;
   /// Throws InputError for a request that this model cannot serve.
   virtual void check_request(const SampleRequest& request) const = 0;
   /// Returns latents, [n, C, h, w]. The observer may be empty.
   virtual Tensor sample(const SampleRequest& request, const SampleObserver& observer) const = 0;
+
+ protected:
+  void set_network(Json network) { description_.network = std::move(network); }
 
  private:
   ModelDescription description_;
@@ -82,16 +94,26 @@ struct ModelSource {
   std::vector<std::string> warnings;
 };
 
+struct ExportTarget {
+  std::string format;    ///< one of the family's export_formats
+  fs::path staging;      ///< the folder to fill
+  fs::path destination;  ///< where it will then be
+  FetchOptions fetch;
+};
+
 class Family {
  public:
   virtual ~Family() = default;
 
   virtual ModelSource open_published(const fs::path& path) const = 0;
-  /// The `network` and `autoencoder` of a run's model. `start` is the model that it starts from, if any.
-  virtual ModelDescription design(const Settings& settings, const Dataset& dataset,
-                                  const std::optional<ModelDescription>& start) const = 0;
+  virtual void export_model(const ModelSource& source, const ExportTarget& target) const = 0;
+  /// Completes the description of a new run's model. It comes with the dataset's classes, and with the
+  /// `network` of the weights that the run starts from, if any.
+  virtual void design(ModelDescription& description, const Settings& settings,
+                      int64_t latent_channels) const = 0;
   /// The trained parts have no storage yet.
-  virtual std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute) const = 0;
+  virtual std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,
+                                       std::shared_ptr<Autoencoder> autoencoder) const = 0;
 };
 
 }  // namespace calotype

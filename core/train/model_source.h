@@ -13,11 +13,17 @@ struct Families {
 
 enum class WhichWeights { Best, Averaged, Live };  // Best: averaged where they exist
 
-/// Opens a run (its newest intact checkpoint), a checkpoint or a published model. Throws InputError.
-ModelSource open_model(const fs::path& path, WhichWeights which, const Families& families);
+/// Opens a run (its newest intact checkpoint), a checkpoint, or a published model by path or hub name. Throws
+/// InputError, and what model_files throws.
+ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const Families& families,
+                       FetchOptions fetch = {});
+
+/// `description` with the autoencoder that `model.autoencoder`, `pixel_patch` and `tile_size` ask for, where
+/// they do.
+Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels);
 
 /// Builds the model and loads all of its weights. Throws InputError.
-std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& compute,
-                                  const Families& families);
+std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& compute, const Families& families,
+                                  const FetchOptions& fetch = {});
 
 }  // namespace calotype

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/train/schedule.h"
+#include "core/train/validation.h"
 
 namespace calotype {
 namespace {
@@ -49,6 +50,8 @@ Trainer::Trainer(Job& job, Reporter& reporter, ImageEncoder encode_image)
       optimizer_(job.settings.section<OptimizerConfig>("optimizer")),
       checkpoint_(job.settings.section<CheckpointConfig>("checkpoint")),
       preview_(job.settings.section<PreviewConfig>("preview")),
+      validation_(job.settings.section<ValidationConfig>("validation")),
+      held_out_(*job.plan, *job.examples),
       draws_(job.settings.get("train.seed")) {
   if (job.checkpoints.intact) saved_step_ = job.progress.step;
 }
@@ -115,6 +118,8 @@ RunState Trainer::train_to_end() {
   if (is_due(preview_.every) && (progress.step == 0 || !fs::exists(preview_folder(run_, progress.step))))
     preview();
 
+  if (progress.step == 0 && is_due(validation_.every)) validate();
+
   const Steering::Actions actions{[&] { return save(); }, [&] { return preview(); }};
   while (true) {
     const bool is_to_stop = !steering_.should_go_on(actions);
@@ -128,6 +133,7 @@ RunState Trainer::train_to_end() {
     const Stopwatch whole;
     const double held_before = steering_.seconds_held();
     train_step(loader);
+    if (is_due(validation_.every)) validate();
     if (is_due(checkpoint_.every)) save();
     if (is_due(preview_.every)) preview();
     steering_.insist("the event log", kEventBytes, [&] { reporter_.flush(); });
@@ -276,6 +282,16 @@ bool Trainer::preview() {
   });
   reporter_.event("preview", {{"step", step}, {"path", folder.lexically_relative(run_.path()).string()}});
   return true;
+}
+
+void Trainer::validate() {
+  std::vector<LostFile> lost;
+  const auto losses = validation_losses(*job_.learner, held_out_, job_.settings.get("train.seed"), lost);
+  report_lost_files(lost);
+  if (losses.empty()) return;
+  reporter_.event("validation", {{"step", job_.progress.step}, {"metrics", losses}});
+  reporter_.say(Level::Info, cat("Validation loss at step ", job_.progress.step, ": ",
+                                 format_fixed(losses.at("loss"), 4)));
 }
 
 RunState Trainer::end(RunState state, const std::string& reason) {

@@ -31,6 +31,7 @@ class Trainer {
   void write_checkpoint();
   void rescue();
   bool preview();
+  void validate();
   RunState end(RunState state, const std::string& reason);
 
   Job& job_;
@@ -41,6 +42,8 @@ class Trainer {
   OptimizerConfig optimizer_;
   CheckpointConfig checkpoint_;
   PreviewConfig preview_;
+  ValidationConfig validation_;
+  ValidationSet held_out_;
   SeededDraws draws_;
   std::optional<int64_t> saved_step_;
   std::set<int64_t> lost_samples_;

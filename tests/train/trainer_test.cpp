@@ -45,7 +45,7 @@ class TrainerFaults : public testing::Test, protected SmallRun {
     Job job(load_config(config, overrides, all_families().catalog), all_families(), run);
     job.load();
     job.learner = std::make_unique<Learner>(
-        *job.model, std::make_unique<SabotagedMethod>(job.model->make_method(job.settings), sabotage),
+        *job.model, std::make_unique<SabotagedMethod>(job.model->make_method(job.settings, {}), sabotage),
         OptimizerConfig{}, EmaConfig{});
     Trainer trainer(job, reporter, encode_image);
     trainer.begin();

@@ -2,24 +2,25 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/encoders/pixel_autoencoder.h"
 #include "core/families/nit/flow.h"
+#include "core/families/nit/layouts.h"
 #include "core/families/nit/sampler.h"
+#include "core/train/teacher_features.h"
 
 namespace calotype::nit {
 namespace {
 
-constexpr int64_t kDefaultPixelPatch = 4;
-
 class NitModel : public Model {
  public:
-  NitModel(const ModelDescription& description, const Compute& compute)
-      : Model(description, compute),
+  NitModel(const ModelDescription& description, const Compute& compute,
+           std::shared_ptr<Autoencoder> autoencoder)
+      : Model(description, compute, std::move(autoencoder)),
         network_(std::make_shared<Network>(
             Architecture::from_json(description.network, "the model's description"))) {
     add_part(kPredictor, network_, {.trained = true, .placement = {compute.device, at::kFloat}});
   }
 
+  int64_t latent_channels() const override { return architecture().in_channels; }
   int64_t size_multiple() const override { return autoencoder().compression() * architecture().patch_size; }
 
   uint64_t activation_bytes(int64_t tokens) const override {
@@ -29,13 +30,14 @@ class NitModel : public Model {
     return kept * tokens * architecture().hidden_size * at::elementSize(compute().dtype);
   }
 
-  std::unique_ptr<TrainingMethod> make_method(const Settings& settings) override {
+  std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
+                                              const MethodResources& resources) override {
     const auto options = settings.section<FlowOptions>("method");
     if (options.class_dropout > 0 && !architecture().has_null_class()) {
       settings.refuse("method.class_dropout",
                       "must stay 0, as this model was made without a row for \"no class\"");
     }
-    return std::make_unique<FlowMethod>(*network_, options);
+    return std::make_unique<FlowMethod>(*network_, options, make_alignment(settings, options, resources));
   }
 
   void check_request(const SampleRequest& request) const override {
@@ -72,44 +74,72 @@ class NitModel : public Model {
  private:
   const Architecture& architecture() const { return network_->architecture(); }
 
+  Alignment make_alignment(const Settings& settings, const FlowOptions& options,
+                           const MethodResources& resources) {
+    if (options.teacher.empty()) return {};
+    const Placement placement{compute().device, compute().dtype};
+    std::shared_ptr<VisionTeacher> teacher;
+    try {
+      teacher = load_vision_teacher(options.teacher, placement, resources.fetch);
+    } catch (const InputError& error) {
+      settings.refuse("method.teacher", cat("cannot be used: ", error.what()));
+    }
+    if (architecture().z_dim == 0) {
+      network_->add_projector(teacher->width());
+      set_network(architecture().to_json());
+    } else if (architecture().z_dim != teacher->width()) {
+      settings.refuse("method.teacher",
+                      cat("has ", teacher->width(), " channels, but the run was trained with one of ",
+                          architecture().z_dim, ". Put that one back"));
+    }
+    if (options.teacher_weight == 0) return {};
+    if (options.cache_teacher && resources.cache_folder.empty()) throw InputError(kCacheInsideDataset);
+    add_part("teacher", teacher, {.trained = false, .placement = placement});
+    return {TeacherFeatures(teacher,
+                            options.cache_teacher ? std::optional(resources.cache_folder) : std::nullopt),
+            options.teacher_weight};
+  }
+
   std::shared_ptr<Network> network_;
 };
 
 class NitFamily : public Family {
  public:
-  ModelSource open_published(const fs::path& path) const override {
-    throw InputError(path.string() +
-                     " is a published NiT model, whose autoencoder this version cannot load.");
+  ModelSource open_published(const fs::path& path) const override { return open_published_model(path); }
+
+  void export_model(const ModelSource& source, const ExportTarget& target) const override {
+    nit::export_model(source, target);
   }
 
-  ModelDescription design(const Settings& settings, const Dataset& dataset,
-                          const std::optional<ModelDescription>& start) const override {
+  void design(ModelDescription& description, const Settings& settings,
+              int64_t latent_channels) const override {
     const auto options = settings.section<NetworkOptions>("model");
     const auto flow = settings.section<FlowOptions>("method");
     const Json& preset = settings.get("model.preset");
     Architecture architecture =
         options.applied_to(preset.is_string() ? preset_architecture(preset)
-                                              : Architecture::from_json(start->network, "model.path"));
+                                              : Architecture::from_json(description.network, "model.path"));
+    if (options.classes && *options.classes < description.class_count) {
+      settings.refuse("model.classes", cat("must be at least the dataset's ", description.class_count,
+                                           ", but is ", *options.classes));
+    }
+    architecture.num_classes = description.class_count = options.classes.value_or(description.class_count);
+    architecture.in_channels = latent_channels;
+    architecture.class_dropout_prob = flow.class_dropout;
+    architecture.encoder_depth = flow.teacher_block.value_or(architecture.encoder_depth);
+    architecture.z_dim = 0;  // the projector comes with the teacher
+    if (!flow.interpolation.empty()) architecture.path_type = flow.interpolation;
+    if (architecture.encoder_depth > architecture.depth) {
+      settings.refuse("method.teacher_block", cat("must be at most the depth, ", architecture.depth));
+    }
     if (const std::string fault = architecture.fault(); !fault.empty())
       settings.refuse("model.width", "does not fit: " + fault);
-
-    ModelDescription description{.family = "nit", .class_count = dataset.class_count()};
-    if (start && !options.pixel_patch) {
-      description.autoencoder = start->autoencoder;
-    } else {
-      const int64_t patch = options.pixel_patch.value_or(kDefaultPixelPatch);
-      description.autoencoder = PixelAutoencoder::description(dataset.channels(), patch);
-    }
-    architecture.in_channels = load_autoencoder(description.autoencoder, {})->latent_channels();
-    architecture.num_classes = description.class_count;
-    architecture.class_dropout_prob = flow.class_dropout;
-    if (!flow.interpolation.empty()) architecture.path_type = flow.interpolation;
     description.network = architecture.to_json();
-    return description;
   }
 
-  std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute) const override {
-    return std::make_unique<NitModel>(description, compute);
+  std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,
+                               std::shared_ptr<Autoencoder> autoencoder) const override {
+    return std::make_unique<NitModel>(description, compute, std::move(autoencoder));
   }
 };
 

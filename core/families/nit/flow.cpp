@@ -1,5 +1,6 @@
 #include "core/families/nit/flow.h"
 
+#include "core/encoders/vision_teacher.h"
 #include "core/families/nit/interpolant.h"
 
 namespace calotype::nit {
@@ -48,6 +49,10 @@ int64_t FlowMethod::weight_of(const Batch& batch) const {
   int64_t values = 0;
   for (const Example& example : batch.examples) values += example.latent.numel();
   return values;
+}
+
+int64_t FlowMethod::pixels_per_token() const {
+  return alignment_.teacher ? VisionTeacher::kCell : 0;
 }
 
 FlowMethod::Terms FlowMethod::terms(const Batch& batch, StepContext& context) const {

@@ -35,6 +35,7 @@ class FlowMethod : public TrainingMethod {
 
   /// Every token counts the same, so a picture weighs in proportion to its size.
   int64_t weight_of(const Batch& batch) const override;
+  int64_t pixels_per_token() const override;
   void accumulate(const Batch& batch, StepContext& context) override;
   Terms terms(const Batch& batch, StepContext& context) const;
 

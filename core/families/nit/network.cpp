@@ -119,17 +119,20 @@ Network::Network(Architecture architecture)
                                      architecture_.num_classes + (architecture_.has_null_class() ? 1 : 0),
                                      architecture_.hidden_size, Init::normal(0.02))) {
   const Architecture& sizes = architecture_;
-  if (sizes.z_dim > 0) {
-    projector_ = &add<SiluStack>(
-        "projector", Shape{sizes.hidden_size, sizes.projector_dim, sizes.projector_dim, sizes.z_dim},
-        Init::xavier());
-  }
+  if (sizes.z_dim > 0) add_projector(sizes.z_dim);
   for (int64_t index = 0; index < sizes.depth; ++index)
     blocks_.push_back(&add<Block>(cat("blocks.", index), sizes));
   output_ = &add<Linear>("final_layer.linear", sizes.hidden_size,
                          sizes.in_channels * sizes.patch_size * sizes.patch_size,
                          LinearOptions{.init = Init::constant(0)});
   output_modulation_ = &add<Modulation>("final_layer.adaLN_modulation", sizes.hidden_size, 2, 0);
+}
+
+void Network::add_projector(int64_t teacher_width) {
+  const int64_t hidden = architecture_.projector_dim;
+  projector_ = &add<SiluStack>("projector", Shape{architecture_.hidden_size, hidden, hidden, teacher_width},
+                               Init::xavier());
+  architecture_.z_dim = teacher_width;
 }
 
 Tensor Network::embed_times(const Tensor& times) const {

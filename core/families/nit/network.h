@@ -92,6 +92,9 @@ class Network : public Module {
   /// The output of projected_block(), [N, D] -> [N, z_dim], to be aligned with a teacher's features.
   Tensor project(const Tensor& features) const { return projector_->forward(features); }
 
+  /// Gives a network without a projector one for a teacher of this width. It has no storage yet.
+  void add_projector(int64_t teacher_width);
+
   const Architecture& architecture() const { return architecture_; }
   const Block& block(int64_t index) const { return *blocks_.at(index); }
   const Block& projected_block() const { return block(architecture_.encoder_depth - 1); }

@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/formats/safetensors.h"
+#include "core/config/config.h"
+#include "core/families/nit/published.h"
+#include "core/formats/weights.h"
 
 namespace calotype::nit {
 namespace {
@@ -21,6 +23,14 @@ void apply_nit_defaults(Settings& settings) {
   if (settings.get("model.preset") == "tiny") {
     settings.set_default("optimizer.learning_rate", 1e-3);
     settings.set_default("sample.steps", 20);
+  } else {
+    settings.set_default("data.resolution", 256);
+    settings.set_default("data.batch_size", 16);
+    settings.set_default("sample.guidance_high", 0.7);
+  }
+  if (!settings.was_given("model.path")) {
+    settings.set_default("model.autoencoder",
+                         settings.get("model.preset") == "tiny" ? kPixels : kPublishedAutoencoder);
   }
   settings.set_default("sample.guidance", settings.get("method.class_dropout") > 0 ? 2.0 : 1.0);
 }
@@ -46,16 +56,7 @@ void validate_nit(const Settings& settings, std::vector<Problem>& problems) {
 }
 
 bool is_nit(const fs::path& path) {
-  try {
-    const StoredTensors tensors =
-        read_safetensors(fs::is_directory(path) ? path / "model.safetensors" : path).tensors;
-    return tensors.contains("y_embedder.embedding_table.weight") &&
-           tensors.contains("blocks.0.attn.qkv.weight") &&
-           !tensors.contains("pos_embed");  // DiT and SiT have the same names, and a position table
-  } catch (const InputError&) {
-    if (path.extension() == ".safetensors" || fs::exists(path / "model.safetensors")) throw;
-    return false;
-  }
+  return are_nit_weights(read_weights(path));
 }
 
 }  // namespace
@@ -89,10 +90,12 @@ void describe(Binder& binder, NetworkOptions& network) {
           "Rotary coordinates: the authors', which follow the picture only when it is square, or true rows "
           "and columns. "
           "Unset, `tiny` uses `grid` and other sizes `published`.");
-  binder.field("pixel_patch", network.pixel_patch)
-      .between(1, 64)
+  binder.field("classes", network.classes)
+      .between(1, 1e6)
       .fixed()
-      .help("Side, in pixels, of the square that becomes one token when training on raw pixels. Unset, 4.");
+      .help(
+          "Classes in the label table, if more than the dataset has. Setting it to the starting weights' "
+          "number keeps their table.");
 }
 
 void describe(Binder& binder, FlowOptions& flow) {
@@ -114,6 +117,27 @@ void describe(Binder& binder, FlowOptions& flow) {
   binder.field("direction_weight", flow.direction_weight)
       .at_least(0)
       .help("Weight of the loss on the velocity's direction, beside its squared error.");
+  binder.field("teacher", flow.teacher)
+      .label("REPA teacher")
+      .may_be_hub_name()
+      .fixed()
+      .help(
+          "A frozen DINOv2 or RADIO whose features an early block learns to predict (REPA), such as "
+          "facebook/dinov2-small. Unset, there is no such loss.");
+  binder.field("teacher_weight", flow.teacher_weight)
+      .label("REPA weight")
+      .at_least(0)
+      .help("Weight of the REPA loss. At 0 the teacher is not run.");
+  binder.field("teacher_block", flow.teacher_block)
+      .label("REPA block")
+      .at_least(1)
+      .fixed()
+      .help("The block, from 1, that is aligned with the teacher, in place of the preset's.");
+  binder.field("cache_teacher", flow.cache_teacher)
+      .label("Cache the teacher's features")
+      .help(
+          "Keeps the teacher's features on disk, at 4 bytes for each of its channels and each token. For "
+          "small datasets, without random crops.");
 }
 
 void describe(Binder& binder, SolverOptions& solver) {
@@ -134,6 +158,7 @@ FamilySpec spec() {
           .title = "NiT",
           .presets = preset_names(),
           .methods = {"flow"},
+          .export_formats = {"nit", "folder"},
           .add_fields = add_nit_fields,
           .apply_defaults = apply_nit_defaults,
           .validate = validate_nit,

@@ -14,7 +14,7 @@ struct NetworkOptions {
   std::optional<int64_t> width;
   std::optional<int64_t> heads;
   std::string positions;
-  std::optional<int64_t> pixel_patch;
+  std::optional<int64_t> classes;
 
   /// `base` with the sizes that were given.
   Architecture applied_to(Architecture base) const;
@@ -26,6 +26,10 @@ struct FlowOptions {
   double time_std = 1;
   double direction_weight = 1;
   std::string interpolation;
+  std::filesystem::path teacher;
+  double teacher_weight = 1;
+  std::optional<int64_t> teacher_block;
+  bool cache_teacher = false;
 };
 
 struct SolverOptions {
