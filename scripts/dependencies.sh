@@ -10,7 +10,7 @@ readonly CORE_PACKAGES=(
   libcurl4-openssl-dev libssl-dev
   dataset-fashion-mnist
 )
-readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter)
+readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter fonts-dejavu-core)
 readonly TEST_PACKAGES=(libgtest-dev libgmock-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
 readonly LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
 
