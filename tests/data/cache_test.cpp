@@ -9,9 +9,9 @@ class Caches : public DataFixture {
  protected:
   Caches() { add_pictures("", 3, Size{48, 32}); }
 
-  Pipeline open_cached(Overrides overrides = {}, bool keep_pixels = false) const {
+  Pipeline open_cached(Overrides overrides = {}, int64_t pixels_per_token = 0) const {
     overrides.insert(overrides.begin(), "data.layout=square");
-    return open(overrides, *autoencoder, keep_pixels);
+    return open(overrides, *autoencoder, pixels_per_token);
   }
   int64_t missing(const Overrides& overrides = {}) const {
     return open_cached(overrides).maker.cache()->needs().missing;
@@ -37,7 +37,7 @@ class Caches : public DataFixture {
 };
 
 TEST_F(Caches, CachedLatentsAreThoseOfThePixelsAndTheEncoderLeaves) {
-  const Pipeline data = open_cached({"data.flip=true", "data.crop=random"}, true);
+  const Pipeline data = open_cached({"data.flip=true", "data.crop=random"}, autoencoder->compression());
   data.maker.cache()->fill({});
   EXPECT_EQ(entries().size(), 3 * 3 * 2);
   const std::vector<Example> examples = data.examples(8);

@@ -20,12 +20,12 @@ inline const fs::path kStamps = "/usr/share/tuxpaint/stamps";
 
 /// The data layer as a job puts it together.
 struct Pipeline {
-  Pipeline(Settings given, Autoencoder& autoencoder, bool keep_pixels)
+  Pipeline(Settings given, Autoencoder& autoencoder, int64_t pixels_per_token)
       : settings(std::move(given)),
         dataset(settings),
         views(dataset, autoencoder.compression(), settings),
         plan(views, settings),
-        maker(views, autoencoder, keep_pixels, settings.get("train.seed")) {}
+        maker(views, autoencoder, pixels_per_token, settings.get("train.seed")) {}
 
   /// Every example of the first steps.
   std::vector<Example> examples(int steps) const {
@@ -60,8 +60,8 @@ class DataFixture : public testing::Test {
   }
 
   Pipeline open(const Overrides& overrides = {}) { return open(overrides, pixels); }
-  Pipeline open(const Overrides& overrides, Autoencoder& autoencoder, bool keep_pixels = false) const {
-    return {load_config(config, overrides, family_catalog()), autoencoder, keep_pixels};
+  Pipeline open(const Overrides& overrides, Autoencoder& autoencoder, int64_t pixels_per_token = 0) const {
+    return {load_config(config, overrides, family_catalog()), autoencoder, pixels_per_token};
   }
 
   Workspace workspace;

@@ -1,3 +1,6 @@
+calotype_library(mock_hub SOURCES mock_hub.cpp PUBLIC calotype_hub)
+target_compile_options(calotype_mock_hub PRIVATE -O0)
+
 calotype_test(hub
-  SOURCES mock_hub.cpp model_files_test.cpp settings_test.cpp
-  LIBRARIES calotype_hub calotype_config calotype_formats)
+  SOURCES model_files_test.cpp settings_test.cpp
+  LIBRARIES calotype_mock_hub calotype_config calotype_formats)

@@ -1,5 +1,7 @@
 #include "tests/support/workspace.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 namespace calotype::test {
@@ -13,6 +15,7 @@ fs::path fashion_mnist() {
 }
 
 Workspace::Workspace() {
+  for (char** entry = environ; *entry != nullptr; ++entry) environment_.emplace_back(*entry);
   std::string name = (fs::temp_directory_path() / "calotype-test-XXXXXX").string();
   if (::mkdtemp(name.data()) == nullptr) throw IoError("create the folder", name, errno);
   path_ = fs::canonical(name);
@@ -24,6 +27,11 @@ Workspace::Workspace() {
 Workspace::~Workspace() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  ::clearenv();
+  for (const std::string& entry : environment_) {
+    const size_t equals = entry.find('=');
+    ::setenv(entry.substr(0, equals).c_str(), entry.substr(equals + 1).c_str(), 1);
+  }
 }
 
 fs::path Workspace::write(const std::string& relative, std::string_view bytes) const {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -14,7 +15,7 @@ fs::path source_path(const std::string& relative);
 fs::path fashion_mnist();
 
 /// A temporary folder. While it lives, XDG_DATA_HOME, XDG_CACHE_HOME and XDG_CONFIG_HOME point into it, so
-/// neither the test nor the programs that it starts touch the user's runs.
+/// neither the test nor the programs that it starts touch the user's runs. Afterwards the environment is as it was before.
 class Workspace {
  public:
   Workspace();
@@ -29,6 +30,7 @@ class Workspace {
 
  private:
   fs::path path_;
+  std::vector<std::string> environment_;
 };
 
 /// The message of the InputError that `action` throws, or "(no error)".
