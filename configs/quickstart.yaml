@@ -1,9 +1,13 @@
 # Quick start: garments from noise
-# Trains a small NiT on Fashion-MNIST. It takes about five minutes on two CPU cores.
+# Trains a small NiT on Fashion-MNIST. It takes three to six minutes on two CPU cores.
 
 model:
   family: nit
   preset: tiny
+  pixel_patch: 7   # a token is 7 x 7 pixels, so a picture is 16 tokens
+
+method:
+  time_mean: 0.8   # more practice at high noise, where the shape is decided
 
 data:
   path: /usr/share/datasets/fashion-mnist   # Debian's package dataset-fashion-mnist
@@ -14,18 +18,18 @@ data:
 optimizer:
   learning_rate: 2.0e-3
   schedule: cosine
-  warmup_steps: 30
+  warmup_steps: 50
 
 train:
   name: Quick start
-  steps: 1000
+  steps: 2500
   seed: 0
 
 checkpoint:
-  every: 100
+  every: 250
   keep: 3
 
 preview:
-  every: 25     # steps between sample grids
+  every: 50     # steps between sample grids
   count: 20     # two of each class
   steps: 10

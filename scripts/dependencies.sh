@@ -7,7 +7,7 @@ readonly CORE_PACKAGES=(
   g++ cmake ninja-build pkg-config ccache mold ca-certificates
   nlohmann-json3-dev libyaml-cpp-dev libcli11-dev libxxhash-dev zlib1g-dev libutf8proc-dev
   libvips-dev libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libarchive-dev
-  libcurl4-openssl-dev libssl-dev
+  libcurl4-openssl-dev libssl-dev libgloo-dev
   dataset-fashion-mnist
 )
 readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter fonts-dejavu-core)

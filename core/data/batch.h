@@ -21,6 +21,7 @@ struct Example {
 struct Batch {
   std::vector<Example> examples;
   int64_t first_position = 0;  ///< of its first example among all of the step's
+  bool is_stand_in = false;  ///< counts for nothing: it keeps a rank without examples in step with the others
 };
 
 }  // namespace calotype

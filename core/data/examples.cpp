@@ -73,4 +73,11 @@ Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_
   return batch;
 }
 
+Batch ExampleMaker::stand_in() const {
+  const int64_t side = views_.unit() / autoencoder_.compression();
+  Example blank = {.latent = at::zeros({autoencoder_.latent_channels(), side, side})};
+  if (pixels_per_token_ > 0) blank.pixels = at::zeros({3, pixels_per_token_, pixels_per_token_}, at::kByte);
+  return {.examples = {blank}, .is_stand_in = true};
+}
+
 }  // namespace calotype

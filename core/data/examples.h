@@ -31,6 +31,8 @@ class ExampleMaker {
   /// be empty.
   Batch make_batch(std::span<const View> views, std::optional<int64_t> step, int64_t first_position,
                    std::vector<LostFile>& lost) const;
+  /// One blank token.
+  Batch stand_in() const;
 
  private:
   Shot draw_shot(View view, int64_t step, int64_t position) const;

@@ -66,7 +66,7 @@ LatentCache::Needs LatentCache::needs() const {
   return needs;
 }
 
-void LatentCache::fill(const ReportProgress& progress) {
+void LatentCache::fill(const ReportProgress& progress, Piece share) {
   const Needs before = needs();
   if (const uint64_t free = free_disk_bytes(folder()); before.missing_bytes > free) {
     throw InputError(cat("The cache of latents needs ",
@@ -76,6 +76,7 @@ void LatentCache::fill(const ReportProgress& progress) {
   }
   std::atomic<int64_t> done = before.entries - before.missing;
   const auto fill_view = [&](size_t view, const std::stop_token& stop) {
+    if (static_cast<int64_t>(view) % share.count != share.index) return;
     for (const Shot& shot : shots_of(view)) {
       const uint64_t key = shot_key(views_, shot);
       if (stop.stop_requested() || cache_.has(key)) continue;
@@ -84,15 +85,16 @@ void LatentCache::fill(const ReportProgress& progress) {
       } catch (const UnusableFile&) {
         return;  // it is reported when training comes to it
       }
-      ++done;
+      done += share.count;
     }
   };
   if (before.missing > 0) {
-    parallel_for(views_.count(), std::min(usable_cores(), kMostDecodingThreads), fill_view,
-                 [&](size_t views_done) {
-                   const int64_t shown = views_done == views_.count() ? before.entries : done.load();
-                   if (progress) progress({"Encoding pictures", shown, before.entries});
-                 });
+    parallel_for(
+        views_.count(), std::min(usable_cores(), kMostDecodingThreads), fill_view, [&](size_t views_done) {
+          const int64_t shown =
+              views_done == views_.count() ? before.entries : std::min(done.load(), before.entries - 1);
+          if (progress) progress({"Encoding pictures", shown, before.entries});
+        });
   }
   const std::scoped_lock lock(encoder_mutex_);
   autoencoder_.unload_encoder();

@@ -3,9 +3,9 @@
 #include <atomic>
 #include <mutex>
 
-#include "core/data/feature_cache.h"
 #include "core/data/shots.h"
 #include "core/encoders/autoencoder.h"
+#include "core/encoders/feature_cache.h"
 
 namespace calotype {
 
@@ -27,8 +27,8 @@ class LatentCache {
   const fs::path& folder() const { return cache_.folder(); }
   Needs needs() const;
   /// Encodes what is missing, then frees the encoder's weights. If `progress` throws, the work so far is
-  /// kept.
-  void fill(const ReportProgress& progress);
+  /// kept. Processes that share the cache each take their `share` of the views.
+  void fill(const ReportProgress& progress, Piece share = {});
 
   /// [C, h, w]. An entry that is missing or damaged is made again. Thread-safe. Throws UnusableFile.
   Tensor latent(const Shot& shot);

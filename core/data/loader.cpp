@@ -8,19 +8,26 @@
 namespace calotype {
 namespace {
 
-int64_t loader_threads(const Dataset& dataset) {
-  return dataset.config().workers.value_or(dataset.is_in_memory() ? 1 : std::clamp(usable_cores() / 2, 1, 8));
+int64_t loader_threads(const Dataset& dataset, const RankPlace& place) {
+  return dataset.config().workers.value_or(
+      dataset.is_in_memory() ? 1 : std::clamp<int64_t>(usable_cores() / place.local_size / 2, 1, 8));
 }
 
 }  // namespace
 
-int64_t StepData::example_count() const {
-  return batches.empty() ? 0 : batches.back().first_position + std::ssize(batches.back().examples);
+std::optional<double> StepData::pack_fill() const {
+  if (token_budget == 0) return std::nullopt;
+  return static_cast<double>(tokens) / static_cast<double>(token_budget);
 }
 
-Loader::Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step)
-    : plan_(plan), maker_(maker), cursor_(std::move(cursor)), next_step_(first_step) {
-  for (int64_t left = loader_threads(maker.views().dataset()); left > 0; --left) {
+Loader::Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step,
+               std::shared_ptr<World> world)
+    : plan_(plan),
+      maker_(maker),
+      world_(std::move(world)),
+      cursor_(std::move(cursor)),
+      next_step_(first_step) {
+  for (int64_t left = loader_threads(maker.views().dataset(), world_->place()); left > 0; --left) {
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
     order_step();
   }
@@ -33,6 +40,7 @@ StepData Loader::next() {
     std::future<StepData> oldest = std::move(ordered_.front());
     ordered_.pop_front();
     StepData data = oldest.get();
+    data.settle(maker_, *world_);
     lost.insert(lost.end(), data.lost.begin(), data.lost.end());
     if (!data.batches.empty()) {
       data.lost = std::move(lost);
@@ -74,20 +82,12 @@ void Loader::order_step() {
 }
 
 StepData Loader::prepare(const PlannedStep& planned, int64_t step) const {
-  StepData data = {.step = step};
-  int64_t tokens = 0;
+  StepData data = {{}, step, {}, planned.token_budget};
+  int64_t position = 0;
   for (const std::vector<View>& views : planned.batches) {
-    Batch batch = maker_.make_batch(views, step, data.example_count(), data.lost);
-    if (!batch.examples.empty()) data.batches.push_back(std::move(batch));
-    if (planned.token_budget == 0) continue;
-    for (const View view : views) {
-      const bool is_lost =
-          std::ranges::count(data.lost, maker_.views().sample_of(view), &LostFile::sample) > 0;
-      tokens += is_lost ? 0 : maker_.views().tokens(view);
-    }
+    data.add(maker_, views, step, position, world_->place());
+    position += std::ssize(views);
   }
-  if (planned.token_budget > 0)
-    data.pack_fill = static_cast<double>(tokens) / static_cast<double>(planned.token_budget);
   return data;
 }
 
@@ -112,8 +112,11 @@ ValidationSet::ValidationSet(const BatchPlan& plan, const ExampleMaker& maker)
   }
 }
 
-Batch ValidationSet::batch(size_t at, std::vector<LostFile>& lost) const {
-  return maker_.make_batch(batches_[at], std::nullopt, first_positions_[at], lost);
+Portion ValidationSet::portion(size_t at, World& world) const {
+  Portion portion;
+  portion.add(maker_, batches_[at], std::nullopt, first_positions_[at], world.place());
+  portion.settle(maker_, world);
+  return portion;
 }
 
 }  // namespace calotype

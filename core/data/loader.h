@@ -7,27 +7,27 @@
 #include <thread>
 
 #include "core/data/batch_plan.h"
-#include "core/data/examples.h"
+#include "core/data/portion.h"
 
 namespace calotype {
 
-struct StepData {
+struct StepData : Portion {
   int64_t step = 0;
-  std::vector<Batch> batches;       ///< none is empty
-  DataCursor cursor;                ///< the place after this step
-  std::optional<double> pack_fill;  ///< the share of the token budget that is used
-  std::vector<LostFile> lost;
+  DataCursor cursor;         ///< the place after this step
+  int64_t token_budget = 0;  ///< of all its packs; 0 without packing
 
-  int64_t example_count() const;
+  /// The share of the token budget that is used.
+  std::optional<double> pack_fill() const;
 };
 
-/// Prepares the coming steps on background threads, and hands them over in order.
+/// Prepares this rank's part of the coming steps on background threads, and hands them over in order.
 class Loader {
  public:
-  Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step);
+  Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor cursor, int64_t first_step,
+         std::shared_ptr<World> world = std::make_shared<World>());
 
   /// Waits for the next step's data. If all of a step's files have gone bad, it takes the next step's. Throws
-  /// if a whole epoch's have, and rethrows whatever else went wrong.
+  /// if a whole epoch's have, and rethrows whatever else went wrong. Collective.
   StepData next();
 
  private:
@@ -38,6 +38,7 @@ class Loader {
 
   const BatchPlan& plan_;
   const ExampleMaker& maker_;
+  std::shared_ptr<World> world_;
   DataCursor cursor_;
   int64_t next_step_;
   std::deque<std::future<StepData>> ordered_;
@@ -54,8 +55,8 @@ class ValidationSet {
   ValidationSet(const BatchPlan& plan, const ExampleMaker& maker);
 
   size_t batch_count() const { return batches_.size(); }
-  /// Its positions count through the whole set. It lacks files that have gone bad, and so may be empty.
-  Batch batch(size_t at, std::vector<LostFile>& lost) const;
+  /// Positions count through the whole set. There is no batch if all its files have gone bad. Collective.
+  Portion portion(size_t at, World& world) const;
 
  private:
   const ExampleMaker& maker_;

@@ -1,4 +1,4 @@
 calotype_library(encoders TENSORS
-  SOURCES autoencoder.cpp dc_ae.cpp dc_ae_blocks.cpp dc_ae_config.cpp dinov2.cpp pixel_autoencoder.cpp radio.cpp
-          tiling.cpp vision_teacher.cpp vit.cpp
+  SOURCES autoencoder.cpp dc_ae.cpp dc_ae_blocks.cpp dc_ae_config.cpp dinov2.cpp feature_cache.cpp
+          pixel_autoencoder.cpp radio.cpp tiling.cpp vision_teacher.cpp vit.cpp
   PUBLIC calotype_hub calotype_nn)

@@ -65,7 +65,7 @@ std::shared_ptr<Dinov2> Dinov2::load(const fs::path& path, const Placement& plac
   return model;
 }
 
-Tensor Dinov2::hidden_states(const Tensor& pixels) const {
+Tensor Dinov2::embed(const Tensor& pixels) const {
   const Tensor patches = patches_of_batch(pixels.to(compute_dtype()), patch_size_);
   const Tensor embedded = projection_.forward(patches.flatten(0, 1)).unflatten(0, {pixels.size(0), -1});
   const Tensor table = positions_.value[0];  // row 0 is the class token's
@@ -73,7 +73,11 @@ Tensor Dinov2::hidden_states(const Tensor& pixels) const {
                                                 {pixels.size(2) / patch_size_, pixels.size(3) / patch_size_},
                                                 /*align_corners=*/false);
   const Tensor placed = (embedded + picture_as_table(resized)).to(compute_dtype());
-  return norm_.forward(blocks_.forward(class_token_.value[0] + table[0], placed));
+  return with_learnt_tokens(class_token_.value[0] + table[0], placed);
+}
+
+Tensor Dinov2::hidden_states(const Tensor& pixels) const {
+  return norm_.forward(blocks_.forward({embed(pixels)})[0]);
 }
 
 Tensor Dinov2::cells_to_patches(const Tensor& pictures) const {
@@ -83,8 +87,11 @@ Tensor Dinov2::cells_to_patches(const Tensor& pictures) const {
       /*align_corners=*/false);
 }
 
-Tensor Dinov2::batch_features(const Tensor& pictures) const {
-  return hidden_states(cells_to_patches(pictures)).slice(1, 1);
+Tensors Dinov2::batch_features(Tensors batches) const {
+  for (Tensor& batch : batches) batch = embed(cells_to_patches(batch));
+  batches = blocks_.forward(std::move(batches));
+  for (Tensor& tokens : batches) tokens = norm_.forward(tokens).slice(1, 1);
+  return batches;
 }
 
 Tensor Dinov2::pooled_features(const Tensor& pictures) const {

@@ -25,7 +25,8 @@ class Dinov2 : public VisionTeacher {
   Tensor hidden_states(const Tensor& pixels) const;
 
  private:
-  Tensor batch_features(const Tensor& pictures) const override;
+  Tensors batch_features(Tensors batches) const override;
+  Tensor embed(const Tensor& pixels) const;
 
   VitLayout layout_;
   int64_t patch_size_;

@@ -135,12 +135,17 @@ Tensor Radio::positions(int64_t rows, int64_t columns) const {
   return picture_as_table(square.slice(2, 0, rows).slice(3, 0, columns));
 }
 
-Tensor Radio::batch_features(const Tensor& pictures) const {
-  const Tensor pixels = ((pictures - mean_.value) / deviation_.value).to(compute_dtype());
-  const Tensor patches = embedder_.forward(patches_of_batch(pixels, kCell).flatten(2)) +
-                         positions(pictures.size(2) / kCell, pictures.size(3) / kCell);
-  const Tensor tokens = blocks_.forward(learnt_tokens_.value, patches.to(compute_dtype()));
-  return (norm_ != nullptr ? norm_->forward(tokens) : tokens).slice(1, learnt_tokens_.shape[0]);
+Tensors Radio::batch_features(Tensors batches) const {
+  for (Tensor& batch : batches) {
+    const Tensor pixels = ((batch - mean_.value) / deviation_.value).to(compute_dtype());
+    const Tensor patches = embedder_.forward(patches_of_batch(pixels, kCell).flatten(2)) +
+                           positions(batch.size(2) / kCell, batch.size(3) / kCell);
+    batch = with_learnt_tokens(learnt_tokens_.value, patches.to(compute_dtype()));
+  }
+  batches = blocks_.forward(std::move(batches));
+  for (Tensor& tokens : batches)
+    tokens = (norm_ != nullptr ? norm_->forward(tokens) : tokens).slice(1, learnt_tokens_.shape[0]);
+  return batches;
 }
 
 }  // namespace calotype

@@ -32,7 +32,7 @@ class Radio : public VisionTeacher {
   Tensor positions(int64_t rows, int64_t columns) const;
 
  private:
-  Tensor batch_features(const Tensor& pictures) const override;
+  Tensors batch_features(Tensors batches) const override;
 
   int64_t width_;
   Parameter& mean_;

@@ -18,14 +18,21 @@ Tensor VisionTeacher::patch_features(const Tensors& pictures) const {
   for (size_t i = 0; i < pictures.size(); ++i) by_size[pictures[i].sizes().vec()].push_back(i);
 
   const at::NoGradGuard frozen;
-  Tensors features(pictures.size());
+  Tensors batches;
   for (const auto& [size, members] : by_size) {
     if (size.size() != 3 || size[1] % kCell != 0 || size[2] % kCell != 0) {
       throw std::invalid_argument(cat("a teacher needs [C, 16h, 16w] pictures, not ", format_shape(size)));
     }
     Tensors batch;
     for (const size_t member : members) batch.push_back(pictures[member]);
-    const Tensors described = batch_features(as_input(at::stack(batch))).unbind();
+    batches.push_back(as_input(at::stack(batch)));
+  }
+  batches = batch_features(std::move(batches));
+  Tensors features(pictures.size());
+  auto next = batches.begin();
+  for (const auto& [size, members] : by_size) {
+    const Tensors described = next++->unbind();
+
     for (size_t i = 0; i < members.size(); ++i) features[members[i]] = described[i];
   }
   return at::cat(features).to(at::kFloat);
@@ -37,7 +44,7 @@ void VisionTeacher::load_frozen(const StoredTensors& stored, const Placement& pl
   load_weights(*this, stored, placement, source);
   StoredTensors wide;
   for (const std::string& name : exact) wide[name] = stored.at(name);
-  load_fitting_weights(*this, wide, {placement.device, at::kFloat});
+  load_fitting_weights(*this, wide, {placement.device, at::kFloat, placement.piece});
 }
 
 Tensor VisionTeacher::as_input(const Tensor& pictures) const {

@@ -20,8 +20,8 @@ class VisionTeacher : public Module {
   Tensor patch_features(const Tensors& pictures) const;
 
  protected:
-  /// [B, 3, 16h, 16w], fp32, on the teacher's device -> [B, h * w, width]
-  virtual Tensor batch_features(const Tensor& pictures) const = 0;
+  /// Each [B, 3, 16h, 16w], fp32, on the teacher's device -> each [B, h * w, width]
+  virtual Tensors batch_features(Tensors batches) const = 0;
 
   /// Loads every parameter; those named in `exact` in fp32, whatever the placement's dtype.
   void load_frozen(const StoredTensors& stored, const Placement& placement, const std::string& source,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/nn/attention.h"
+#include "core/nn/block_runner.h"
 
 namespace calotype {
 
@@ -48,13 +49,23 @@ Tensor VitBlock::forward(const Tensor& x) const {
 }
 
 VitBlocks::VitBlocks(const VitLayout& layout) {
-  for (int64_t i = 0; i < layout.depth; ++i) blocks_.push_back(&add<VitBlock>(std::to_string(i), layout));
+  for (int64_t i = 0; i < layout.depth; ++i)
+    blocks_.push_back(&add_block<VitBlock>(std::to_string(i), layout));
 }
 
-Tensor VitBlocks::forward(const Tensor& learnt, const Tensor& patches) const {
-  Tensor x = at::cat({learnt.to(patches.scalar_type()).expand({patches.size(0), -1, -1}), patches}, 1);
-  for (const VitBlock* block : blocks_) x = block->forward(x);
-  return x;
+Tensors VitBlocks::forward(Tensors batches) const {
+  BlockRunner runner;
+  for (const VitBlock* block : blocks_) {
+    batches = runner.run(*block, batches, [block](Tensors tokens) {
+      for (Tensor& batch : tokens) batch = block->forward(batch);
+      return tokens;
+    });
+  }
+  return batches;
+}
+
+Tensor with_learnt_tokens(const Tensor& learnt, const Tensor& patches) {
+  return at::cat({learnt.to(patches.scalar_type()).expand({patches.size(0), -1, -1}), patches}, 1);
 }
 
 Tensor patches_of_batch(const Tensor& pictures, int64_t patch_size) {

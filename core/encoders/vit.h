@@ -47,18 +47,20 @@ class VitBlock : public Module {
   std::vector<const Parameter*> layer_scales_;
 };
 
-/// The blocks, numbered from 0, after rows of learnt tokens have been put before the patches.
+/// The blocks, numbered from 0.
 class VitBlocks : public Module {
  public:
   explicit VitBlocks(const VitLayout& layout);
 
-  /// learnt [R, width], patches [B, L, width] -> [B, R + L, width]
-  Tensor forward(const Tensor& learnt, const Tensor& patches) const;
+  /// Each [B, L, width], with its own B and L. A block takes all of them in turn, so it is fetched only once.
+  Tensors forward(Tensors batches) const;
 
  private:
   std::vector<const VitBlock*> blocks_;
 };
 
+/// learnt [R, width], patches [B, L, width] -> [B, R + L, width]
+Tensor with_learnt_tokens(const Tensor& learnt, const Tensor& patches);
 /// [B, C, h * p, w * p] -> [B, h * w, C, p, p], row-major.
 Tensor patches_of_batch(const Tensor& pictures, int64_t patch_size);
 /// A square table of positions [G * G, width] as the picture [1, width, G, G], in fp32, ready to be resized.

@@ -11,4 +11,4 @@ configure_file(family_list.h.in ${PROJECT_BINARY_DIR}/generated/core/families/fa
 list(TRANSFORM CALOTYPE_FAMILIES REPLACE "(.+)" "calotype_\\1_spec" OUTPUT_VARIABLE specs)
 calotype_library(catalog SOURCES catalog.cpp PUBLIC calotype_config calotype_run PRIVATE calotype_hub ${specs})
 list(TRANSFORM CALOTYPE_FAMILIES PREPEND calotype_ OUTPUT_VARIABLE implementations)
-calotype_library(families TENSORS SOURCES registry.cpp PUBLIC calotype_catalog calotype_train ${implementations})
+calotype_library(families TENSORS SOURCES registry.cpp PUBLIC calotype_catalog calotype_learning ${implementations})

@@ -44,12 +44,55 @@ int64_t usable_cores() {
                                  : std::ssize(cores);
 }
 
-/// Calls a function of the CUDA driver; true if it exists and succeeds.
+/// Calls a function of one of NVIDIA's libraries. Returns its status, 0 for success, or -1 if it is absent.
+template <class... Arguments>
+int call_in(void* library, const char* name, Arguments... arguments) {
+  void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
+  return function != nullptr ? reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) : -1;
+}
+
 template <class... Arguments>
 bool call_driver(const char* name, Arguments... arguments) {
   static void* const driver = ::dlopen("libcuda.so.1", RTLD_LAZY);
-  void* function = driver != nullptr ? ::dlsym(driver, name) : nullptr;
-  return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+  return call_in(driver, name, arguments...) == 0;
+}
+
+void* nvml() {
+  static void* const library = [] {
+    void* opened = ::dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+    return call_in(opened, "nvmlInit_v2") == 0 ? opened : nullptr;
+  }();
+  return library;
+}
+
+/// Found by its place on the bus, since NVML's own numbers ignore CUDA_VISIBLE_DEVICES. Null if unknown.
+void* nvml_device(int64_t index) {
+  int device = 0;
+  std::array<char, 32> bus{};
+  void* handle = nullptr;
+  if (call_driver("cuInit", 0U) && call_driver("cuDeviceGet", &device, static_cast<int>(index)) &&
+      call_driver("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size() - 1), device)) {
+    call_in(nvml(), "nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &handle);
+  }
+  return handle;
+}
+
+bool lists_processes(void* device, const char* function) {
+  constexpr int kInsufficientSize = 7;  // NVML_ERROR_INSUFFICIENT_SIZE: more than the none we have room for
+  unsigned room = 0;
+  return call_in(nvml(), function, device, &room, static_cast<void*>(nullptr)) == kInsufficientSize;
+}
+
+void add_load(GpuFacts& gpu) {
+  void* device = nvml_device(gpu.index);
+  if (device == nullptr) return;
+  std::array<uint64_t, 3> total_free_used{};
+  call_in(nvml(), "nvmlDeviceGetMemoryInfo", device, total_free_used.data());
+  gpu.used_bytes = total_free_used[2];
+  // A container is not shown other containers' processes, and a desktop's programs compute a little too.
+  const bool has_job = lists_processes(device, "nvmlDeviceGetComputeRunningProcesses_v3") &&
+                       !lists_processes(device, "nvmlDeviceGetGraphicsRunningProcesses_v3");
+  gpu.is_busy = has_job || gpu.used_bytes > gpu.memory_bytes / 4 || gpu_use(gpu.index).value_or(0) >= 0.5;
 }
 
 }  // namespace
@@ -78,8 +121,19 @@ std::vector<GpuFacts> gpu_facts() {
     call_driver("cuDeviceTotalMem_v2", &bytes, device);
     call_driver("cuDeviceGetAttribute", &major, kComputeCapabilityMajor, device);
     gpus.push_back({index, name.data(), bytes, major >= kAmpere});
+    add_load(gpus.back());
   }
   return gpus;
+}
+
+std::optional<double> gpu_use(int64_t index) {
+  void* device = nvml_device(index);
+  std::array<unsigned, 2> compute_and_memory{};  // in percent
+  if (device == nullptr ||
+      call_in(nvml(), "nvmlDeviceGetUtilizationRates", device, compute_and_memory.data()) != 0) {
+    return std::nullopt;
+  }
+  return compute_and_memory[0] / 100.0;
 }
 
 void use_bus_order_for_gpus() {

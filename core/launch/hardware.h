@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,15 @@ struct GpuFacts {
   std::string name;
   uint64_t memory_bytes = 0;
   bool has_bf16 = false;
+  uint64_t used_bytes = 0;  ///< by all programs
+  bool is_busy = false;     ///< some program computes on it; drawing a desktop does not count
 };
 
 CpuFacts cpu_facts();
 /// NVIDIA GPUs, asked of the driver, in the order that nvidia-smi shows. None without a driver.
 std::vector<GpuFacts> gpu_facts();
+/// The share of the last moment in which the GPU was computing, if the driver says.
+std::optional<double> gpu_use(int64_t index);
 /// Makes CUDA number GPUs as nvidia-smi does. Call before any thread starts.
 void use_bus_order_for_gpus();
 

@@ -8,31 +8,20 @@ namespace {
 
 using torch::autograd::AutogradContext;
 
-struct HeldFunction : torch::CustomClassHolder {
-  explicit HeldFunction(BlockRunner::Function held) : function(std::move(held)) {}
-  BlockRunner::Function function;
-};
+/// One run of a block, as a graph of its own.
+struct BlockVisit : torch::CustomClassHolder {
+  BlockVisit(BlockRunner::Function block, BlockKeeper* block_keeper, bool is_recomputed)
+      : function(std::move(block)), keeper(block_keeper), recompute(is_recomputed) {}
 
-/// Keeps only a block's inputs, and runs the block again when its gradient is wanted. The inner backward pass
-/// adds to the parameters' gradients directly.
-struct Recomputation : torch::autograd::Function<Recomputation> {
-  /// `anchor` requires a gradient, so that the block is revisited even when no input does.
-  static Tensors forward(AutogradContext* context, const BlockRunner::Function& function,
-                         const Tensor& /*anchor*/, at::TensorList inputs) {
-    context->set_materialize_grads(false);
-    context->save_for_backward(inputs.vec());
-    context->saved_data["function"] = c10::IValue::make_capsule(c10::make_intrusive<HeldFunction>(function));
-    return function(inputs.vec());
+  void trace(const Tensors& outer_inputs) {
+    for (const Tensor& input : outer_inputs)
+      inputs.push_back(input.detach().requires_grad_(input.requires_grad()));
+    const at::AutoGradMode with_gradients(true);
+    outputs = function(inputs);
   }
 
-  static Tensors backward(AutogradContext* context, const Tensors& output_gradients) {
-    const auto held =
-        c10::static_intrusive_pointer_cast<HeldFunction>(context->saved_data["function"].toCapsule());
-    Tensors inputs = context->get_saved_variables();
-    for (Tensor& input : inputs) input = input.detach().requires_grad_(input.requires_grad());
-
-    const at::AutoGradMode with_gradients(true);
-    const Tensors outputs = held->function(inputs);
+  /// Adds to the parameters' gradients, returns those of the inputs, and drops the graph.
+  Tensors propagate(const Tensors& output_gradients) {
     Tensors roots;
     Tensors root_gradients;
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -41,9 +30,43 @@ struct Recomputation : torch::autograd::Function<Recomputation> {
       root_gradients.push_back(output_gradients[i]);
     }
     if (!roots.empty()) torch::autograd::backward(roots, root_gradients);
+    outputs.clear();
+    Tensors gradients = std::exchange(inputs, {});
+    for (Tensor& tensor : gradients) tensor = Tensor(tensor.grad());
+    return gradients;
+  }
 
-    Tensors gradients(2);  // none for the function and the anchor
-    for (const Tensor& input : inputs) gradients.push_back(input.grad());
+  BlockRunner::Function function;
+  BlockKeeper* keeper;
+  bool recompute;
+  Tensors inputs;
+  Tensors outputs;
+};
+
+/// Makes a block one node of the outer graph, so that its backward pass has a beginning and an end. With
+/// recomputation only the inputs are kept, and the block runs again when its gradient is wanted.
+struct BlockNode : torch::autograd::Function<BlockNode> {
+  /// `anchor` requires a gradient, so that the block is revisited even when no input does.
+  static Tensors forward(AutogradContext* context, const c10::intrusive_ptr<BlockVisit>& visit,
+                         const Tensor& /*anchor*/, at::TensorList inputs) {
+    context->set_materialize_grads(false);
+    context->save_for_backward(inputs.vec());
+    context->saved_data["visit"] = c10::IValue::make_capsule(visit);
+    if (visit->recompute) return visit->function(inputs.vec());
+    visit->trace(inputs.vec());
+    Tensors outputs = visit->outputs;
+    for (Tensor& output : outputs) output = output.detach();
+    return outputs;
+  }
+
+  static Tensors backward(AutogradContext* context, const Tensors& output_gradients) {
+    const auto visit =
+        c10::static_intrusive_pointer_cast<BlockVisit>(context->saved_data["visit"].toCapsule());
+    if (visit->keeper != nullptr) visit->keeper->before_backward();
+    if (visit->outputs.empty()) visit->trace(context->get_saved_variables());
+    Tensors gradients = visit->propagate(output_gradients);
+    if (visit->keeper != nullptr) visit->keeper->after_backward();
+    gradients.insert(gradients.begin(), 2, Tensor());  // none for the visit and the anchor
     return gradients;
   }
 };
@@ -51,10 +74,13 @@ struct Recomputation : torch::autograd::Function<Recomputation> {
 }  // namespace
 
 Tensors BlockRunner::run(const Module& block, const Tensors& inputs, const Function& function) {
-  Tensors outputs =
-      recompute_ && at::GradMode::is_enabled()
-          ? Recomputation::apply(function, at::empty({0}).requires_grad_(), at::TensorList(inputs))
-          : function(inputs);
+  BlockKeeper* keeper = block.keeper();
+  if (keeper != nullptr) keeper->before_forward();
+  Tensors outputs = at::GradMode::is_enabled() && (recompute_ || keeper != nullptr)
+                        ? BlockNode::apply(c10::make_intrusive<BlockVisit>(function, keeper, recompute_),
+                                           at::empty({0}).requires_grad_(), at::TensorList(inputs))
+                        : function(inputs);
+  if (keeper != nullptr) keeper->after_forward();
   if (const auto tap = taps_.find(&block); tap != taps_.end()) tap->second = outputs;
   return outputs;
 }

@@ -8,7 +8,8 @@
 namespace calotype {
 
 /// One forward pass's way of running blocks. Every block of every network goes through it, so what LibTorch
-/// has no hooks for (recomputation, feature taps) lives here and networks know nothing of it.
+/// has no hooks for (recomputation, gathering weights, feature taps) lives here and networks know nothing of
+/// it.
 class BlockRunner {
  public:
   /// May be called again during the backward pass: it must capture by value, and draw no random numbers.

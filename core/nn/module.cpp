@@ -20,6 +20,15 @@ void Module::unload() {
   for (const auto& [name, parameter] : parameters()) parameter->value.reset();
 }
 
+std::vector<Module*> Module::blocks() {
+  if (is_block_) return {this};
+  std::vector<Module*> found;
+  for (auto& [name, child] : children_) {
+    for (Module* block : child->blocks()) found.push_back(block);
+  }
+  return found;
+}
+
 Parameter& Module::add_parameter(std::string name, Shape shape, Init init) {
   return parameters_.emplace_back(std::move(name), Parameter{std::move(shape), init}).second;
 }

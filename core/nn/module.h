@@ -43,6 +43,18 @@ struct NamedParameter {
   Parameter* parameter;
 };
 
+/// Looks after a block's weights while the block runner works on it, when they do not simply stay in place.
+class BlockKeeper {
+ public:
+  virtual ~BlockKeeper() = default;
+
+  virtual void before_forward() = 0;
+  virtual void after_forward() = 0;
+  virtual void before_backward() = 0;
+  /// The gradients of the block's parameters are complete.
+  virtual void after_backward() = 0;
+};
+
 /// A tree of parameters under the names of a published checkpoint. Unlike torch::nn::Module it is built
 /// without storage, so a model of any size can be described at no cost, then filled one tensor at a time
 /// (weights.h).
@@ -59,6 +71,11 @@ class Module {
   /// Frees the storage.
   void unload();
 
+  /// The modules of the tree that run through the block runner, in the order of their registration.
+  std::vector<Module*> blocks();
+  BlockKeeper* keeper() const { return keeper_; }
+  void set_keeper(BlockKeeper* keeper) { keeper_ = keeper; }
+
  protected:
   Parameter& add_parameter(std::string name, Shape shape, Init init = {});
   Parameter& add_buffer(std::string name, Shape shape, Init init = {});
@@ -72,11 +89,21 @@ class Module {
     return added;
   }
 
+  /// A child whose parameters are used only inside BlockRunner::run. Blocks do not nest.
+  template <class Child, class... Arguments>
+  Child& add_block(std::string name, Arguments&&... arguments) {
+    Child& block = add<Child>(std::move(name), std::forward<Arguments>(arguments)...);
+    static_cast<Module&>(block).is_block_ = true;
+    return block;
+  }
+
  private:
   void collect(const std::string& prefix, std::vector<NamedParameter>& found);
 
   std::list<std::pair<std::string, Parameter>> parameters_;
   std::vector<std::pair<std::string, std::unique_ptr<Module>>> children_;
+  bool is_block_ = false;
+  BlockKeeper* keeper_ = nullptr;
 };
 
 }  // namespace calotype

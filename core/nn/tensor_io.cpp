@@ -4,9 +4,6 @@
 #include <array>
 #include <cstring>
 
-#include "core/base/error.h"
-#include "core/base/text.h"
-
 namespace calotype {
 namespace {
 
@@ -27,9 +24,9 @@ constexpr std::array<TypePair, 15> kScalarTypes = {{{DType::F64, at::kDouble},
                                                     {DType::U8, at::kByte},
                                                     {DType::Bool, at::kBool}}};
 
-DType dtype_of(const Tensor& tensor) {
-  const auto* found = std::ranges::find(kScalarTypes, tensor.scalar_type(), &TypePair::second);
-  TORCH_CHECK(found != kScalarTypes.end(), "safetensors cannot hold ", tensor.scalar_type());
+DType dtype_of(at::ScalarType type) {
+  const auto* found = std::ranges::find(kScalarTypes, type, &TypePair::second);
+  TORCH_CHECK(found != kScalarTypes.end(), "safetensors cannot hold ", type);
   return found->first;
 }
 
@@ -54,25 +51,19 @@ TensorMap load_tensors(const fs::path& safetensors_file) {
   return tensors;
 }
 
-void copy_stored(const StoredTensors& stored, const TensorMap& targets) {
-  for (const auto& [name, target] : targets) {
-    const auto found = stored.find(name);
-    if (found == stored.end() || found->second.shape != target.sizes()) {
-      throw InputError(cat("The stored state has no tensor ", name, " of shape ",
-                           format_shape(target.sizes().vec()), "."));
-    }
-    target.copy_(load_tensor(found->second));
-  }
+PendingTensor pending_tensor(std::string name, at::ScalarType dtype, Shape shape,
+                             std::function<Tensor()> fetch) {
+  return {std::move(name), dtype_of(dtype), std::move(shape), [fetch = std::move(fetch)](File& file) {
+            const Tensor host = fetch().detach().cpu().contiguous();
+            file.write({static_cast<const char*>(host.const_data_ptr()), host.nbytes()});
+          }};
 }
 
 void save_tensors(const fs::path& safetensors_file, const TensorMap& tensors, const TextMap& metadata) {
   std::vector<PendingTensor> pending;
-  for (const auto& [name, tensor] : tensors) {
-    pending.push_back({name, dtype_of(tensor), tensor.sizes().vec(), [source = tensor.detach()](File& file) {
-                         const Tensor host = source.cpu().contiguous();
-                         file.write({static_cast<const char*>(host.const_data_ptr()), host.nbytes()});
-                       }});
-  }
+  for (const auto& [name, tensor] : tensors)
+    pending.push_back(pending_tensor(name, tensor.scalar_type(), tensor.sizes().vec(),
+                                     [source = tensor] { return source; }));
   write_safetensors(safetensors_file, std::move(pending), metadata);
 }
 

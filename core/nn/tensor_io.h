@@ -19,8 +19,9 @@ at::ScalarType scalar_type_of(DType type);
 Tensor load_tensor(const StoredTensor& stored, at::Device device = at::kCPU,
                    std::optional<at::ScalarType> floats_as = {});
 TensorMap load_tensors(const fs::path& safetensors_file);
-/// Overwrites each of `targets` with its stored namesake. Throws InputError if one is missing or misshapen.
-void copy_stored(const StoredTensors& stored, const TensorMap& targets);
+/// A tensor to be written, which is asked for only when its turn comes.
+PendingTensor pending_tensor(std::string name, at::ScalarType dtype, Shape shape,
+                             std::function<Tensor()> fetch);
 /// Writes in place: the caller stages the file.
 void save_tensors(const fs::path& safetensors_file, const TensorMap& tensors, const TextMap& metadata = {});
 

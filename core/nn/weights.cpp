@@ -29,7 +29,27 @@ Tensor initial_value(const Parameter& parameter, uint64_t seed) {
   return value.fill_(parameter.init.scale);
 }
 
+void place(Parameter& parameter, const Tensor& whole, const Placement& placement) {
+  const Tensor kept = parameter.is_buffer ? whole : placement.piece.of(whole);
+  parameter.value =
+      kept.to(placement.device, kept.is_floating_point() ? placement.dtype : kept.scalar_type());
+}
+
 }  // namespace
+
+int64_t Piece::length(int64_t elements) const {
+  constexpr int64_t kAlignment = 32;  // matrix kernels want pieces laid end to end to start on 64 bytes
+  return count == 1 ? elements : (elements + count * kAlignment - 1) / (count * kAlignment) * kAlignment;
+}
+
+Tensor Piece::of(const Tensor& whole) const {
+  if (count == 1) return whole;
+  const int64_t size = length(whole.numel());
+  const Tensor values = whole.flatten().slice(0, index * size, (index + 1) * size);
+  Tensor piece = whole.new_zeros({size});
+  piece.slice(0, 0, values.numel()).copy_(values);
+  return piece;
+}
 
 std::string Mismatch::text() const {
   std::vector<std::string> lines;
@@ -75,7 +95,7 @@ Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const
   for (const auto& [name, parameter] : module.parameters()) {
     const auto found = stored.find(name);
     if (found == stored.end() || found->second.shape != parameter->shape) continue;
-    parameter->value = load_tensor(found->second, placement.device, placement.dtype);
+    place(*parameter, load_tensor(found->second), placement);
   }
   return compare_weights(module, stored);
 }
@@ -83,9 +103,13 @@ Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const
 void initialize_weights(Module& module, int64_t seed, const Placement& placement) {
   for (const auto& [name, parameter] : module.parameters()) {
     if (parameter->value.defined()) continue;
-    parameter->value =
-        initial_value(*parameter, RandomStream(seed, name).next()).to(placement.device, placement.dtype);
+    place(*parameter, initial_value(*parameter, RandomStream(seed, name).next()), placement);
   }
+}
+
+void allocate_weights(Module& module, const Placement& placement) {
+  for (const auto& [name, parameter] : module.parameters())
+    place(*parameter, at::zeros(parameter->shape), placement);
 }
 
 TensorMap weights_of(Module& module) {

@@ -1,4 +1,8 @@
+# What a family needs. It links no media library, so that tests of it can be carried to a machine without them.
+calotype_library(learning TENSORS
+  SOURCES adamw.cpp compute.cpp container.cpp learner.cpp method.cpp model.cpp model_source.cpp moving_average.cpp
+          schedule.cpp sharding.cpp state_files.cpp teacher_features.cpp
+  PUBLIC calotype_config calotype_encoders calotype_parallel)
 calotype_library(train TENSORS
-  SOURCES adamw.cpp compute.cpp container.cpp estimates.cpp job.cpp learner.cpp method.cpp model.cpp model_source.cpp
-          moving_average.cpp previews.cpp schedule.cpp steering.cpp teacher_features.cpp trainer.cpp validation.cpp
-  PUBLIC calotype_data calotype_launch)
+  SOURCES crew.cpp estimates.cpp job.cpp previews.cpp resumption.cpp steering.cpp trainer.cpp validation.cpp
+  PUBLIC calotype_data calotype_learning)

@@ -69,8 +69,4 @@ TensorMap AdamW::state() const {
   return state;
 }
 
-void AdamW::restore(const StoredTensors& state) {
-  copy_stored(state, this->state());
-}
-
 }  // namespace calotype

@@ -19,7 +19,6 @@ class AdamW {
 
   /// The live tensors, by parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step".
   TensorMap state() const;
-  void restore(const StoredTensors& state);
 
  private:
   struct Slot {

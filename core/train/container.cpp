@@ -13,6 +13,11 @@ void Container::add_part(std::string role, std::shared_ptr<Module> module, PartP
   parts_.push_back({std::move(role), std::move(module), policy});
 }
 
+void Container::spread(const std::string& role, ShardingPlan plan) {
+  std::ranges::find(parts_, role, &Part::role)->shards =
+      std::make_shared<Shards>(part(role).module, std::move(plan));
+}
+
 const Part& Container::part(const std::string& role) const {
   const auto found = std::ranges::find(parts_, role, &Part::role);
   TORCH_CHECK(found != parts_.end(), "the model has no part called ", role);

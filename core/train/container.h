@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "core/nn/weights.h"
+#include "core/parallel/shards.h"
 
 namespace calotype {
 
 inline const std::string kPredictor = "predictor";
 inline const std::string kAutoencoder = "ae";
+inline const std::string kTeacher = "teacher";
 
 /// The role under which a part's moving average is stored.
 inline std::string averaged_role(const std::string& role) {
@@ -25,6 +26,7 @@ struct Part {
   std::string role;
   std::shared_ptr<Module> module;
   PartPolicy policy;
+  std::shared_ptr<Shards> shards;  ///< null until it is spread over the ranks
 };
 
 /// A model as an ordered set of named parts. Checkpoints hold the trained ones, by role.
@@ -33,6 +35,8 @@ class Container {
   virtual ~Container() = default;
 
   void add_part(std::string role, std::shared_ptr<Module> module, PartPolicy policy);
+  /// Once its parameters hold their pieces. Collective.
+  void spread(const std::string& role, ShardingPlan plan);
   const Part& part(const std::string& role) const;
   const std::vector<Part>& parts() const { return parts_; }
   std::vector<Part> trained_parts() const;

@@ -3,14 +3,23 @@
 namespace calotype {
 
 Estimates estimate_needs(const Job& job) {
-  const uint64_t weights = job.model->trained_parameter_count() * sizeof(float);
-  Estimates needs = {.activations = job.model->activation_bytes(job.plan->largest_batch_tokens()),
+  const auto ranks =
+      job.settings.section<ParallelConfig>("parallel")
+          .ranks.value_or(std::max<int64_t>(1, std::ssize(job.settings.section<TrainConfig>("train").gpus)));
+  const Sharding sharding(job.settings, {.size = ranks, .local_size = ranks});
+  const uint64_t stored_copies = job.settings.get("ema.enabled") == true ? 4 : 3;
+  Estimates needs = {.ranks = ranks,
+                     .activations = job.model->activation_bytes(job.plan->largest_batch_tokens() / ranks),
                      .index = job.dataset->index().memory_bytes(),
-                     .checkpoint = weights * (job.settings.get("ema.enabled") == true ? 4 : 3)};
-  needs.model = needs.checkpoint + weights;  // the gradients
+                     .checkpoint = job.model->trained_parameter_count() * sizeof(float) * stored_copies};
   for (const Part& part : job.model->parts()) {
-    if (!part.policy.trained)
-      needs.model += part.module->parameter_count() * at::elementSize(part.policy.placement.dtype);
+    const bool trained = part.policy.trained;
+    const uint64_t count = part.module->parameter_count();
+    const int64_t pieces = sharding.piece_of(part.role, trained).count;
+    const uint64_t copies = trained ? stored_copies + 1 : 1;  // with the gradients
+    needs.model += count * at::elementSize(part.policy.placement.dtype) * copies / pieces;
+    if (pieces > 1 && sharding.keeps_wholes(part.role, trained))
+      needs.model += count * at::elementSize(job.compute.dtype);
   }
 
   const auto checkpoint = job.settings.section<CheckpointConfig>("checkpoint");

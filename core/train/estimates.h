@@ -4,8 +4,9 @@
 
 namespace calotype {
 
-/// Roughly what a run will take, in bytes, besides the program itself.
+/// Roughly what a run will take, in bytes, besides the program itself. Memory is each rank's.
 struct Estimates {
+  int64_t ranks = 1;         ///< that the settings ask of one machine
   uint64_t model = 0;        ///< all weights, and gradients, optimiser moments and averages
   uint64_t activations = 0;  ///< of the largest batch
   uint64_t index = 0;        ///< what is kept of the dataset

@@ -1,6 +1,7 @@
 #include "core/train/job.h"
 
 #include <cmath>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -14,8 +15,17 @@
 namespace calotype {
 namespace {
 
-constexpr const char* kProgressFile = "progress.json";
-constexpr const char* kDataFile = "data.safetensors";
+/// The settings in which ranks must not differ. Paths may: what they lead to is compared instead.
+Json common_settings(const Settings& settings) {
+  const std::set<std::string> own = {"train.name", "train.gpus", "train.threads", "data.workers",
+                                     "parallel.ranks"};
+  Json common;
+  for (const Field& field : settings.schema().fields) {
+    if (field.type != FieldType::Path && field.type != FieldType::Record && !own.contains(field.key))
+      common[field.key] = settings.get(field.key);
+  }
+  return common;
+}
 
 /// A download shows, and can be stopped, as the reading of the data does.
 FetchOptions downloads_shown_by(const ReportProgress& progress) {
@@ -39,22 +49,57 @@ FetchOptions downloads_shown_by(const ReportProgress& progress) {
 }  // namespace
 
 Job::Job(Settings requested, const Families& families, const std::optional<RunFolder>& run,
-         const DatasetReading& reading)
-    : settings(std::move(requested)), compute(start_compute(settings)) {
+         const DatasetReading& reading, std::shared_ptr<World> world)
+    : settings(std::move(requested)),
+      compute(start_compute(settings, std::move(world))),
+      sharding(settings, compute.world->place()) {
   if (run) checkpoints = newest_intact_checkpoint(*run);
   if (checkpoints.intact) compare_settings(families.catalog);
+  resumption_ = Resumption::read(checkpoints.intact, *compute.world);
+  // One rank of each machine goes first, and the others find what it has read and fetched in the caches.
+  const bool goes_first = compute.world->place().local_rank == 0;
+  if (goes_first) prepare(families, reading);
+  compute.world->wait_for_all();
+  if (!goes_first) prepare(families, reading);
+  check_ranks_agree();
+}
+
+void Job::prepare(const Families& families, const DatasetReading& reading) {
   dataset = std::make_unique<Dataset>(settings, reading);
   const FetchOptions fetch = downloads_shown_by(reading.progress);
   open_start(families, fetch);
   build_model(families, fetch);
-  method_ = model->make_method(settings, {fetch, dataset->cache_folder()});
+  method_ = model->make_method(settings, {fetch, dataset->cache_folder(), [&](const std::string& role) {
+                                            return sharding.piece_of(role, false);
+                                          }});
+  sharding.check_roles(*model, settings);
   examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->pixels_per_token(),
                                             settings.get("train.seed"));
   plan = std::make_unique<BatchPlan>(*views, settings);
   for (const std::string& warning : data_warnings(*views)) notices.push_back({Level::Warning, warning});
   previews = preview_request(*model, settings);
-  if (checkpoints.intact) restore_progress();
+  if (resumption_) restore_progress();
   plan_length();
+}
+
+void Job::check_ranks_agree() const {
+  const Json own = {{"settings", common_settings(settings)},
+                    {"data", dataset->fingerprint()},
+                    {"network", model->description().network}};
+  const Json first = world().leaders(own);
+  for (const auto& [key, value] : own["settings"].items()) {
+    if (const Json theirs = first["settings"].value(key, Json()); theirs != value) {
+      settings.refuse(key, cat("is ", to_json_text(value), " here, but ", to_json_text(theirs),
+                               " for rank 0. Set it alike on every machine"));
+    }
+  }
+  if (own["data"] != first["data"])
+    settings.refuse("data.path",
+                    "holds other samples here than for rank 0. Give every machine the same dataset");
+  if (own["network"] != first["network"])
+    settings.refuse("model.path",
+                    "gives another network here than for rank 0. Give every machine the same models");
+  world().wait_for_all();
 }
 
 void Job::compare_settings(const Catalog& catalog) {
@@ -71,12 +116,8 @@ void Job::compare_settings(const Catalog& catalog) {
 }
 
 void Job::open_start(const Families& families, const FetchOptions& fetch) {
-  if (checkpoints.intact) {
-    start_ = open_model(checkpoints.intact->path(), WhichWeights::Live, families);
-    return;
-  }
   const auto config = settings.section<ModelConfig>("model");
-  if (config.path.empty()) return;
+  if (resumption_ || config.path.empty()) return;
   try {
     // With a preset to give the architecture, any weights will do.
     const bool is_foreign = !config.preset.empty() && config.path.is_absolute() &&
@@ -94,9 +135,11 @@ void Job::open_start(const Families& families, const FetchOptions& fetch) {
 
 void Job::build_model(const Families& families, const FetchOptions& fetch) {
   const Family& family = families.named(settings.get("model.family"));
-  ModelDescription description = start_ ? start_->description : ModelDescription{};
+  ModelDescription description = resumption_ ? resumption_->description
+                                 : start_    ? start_->description
+                                             : ModelDescription{};
   dataset->follow_classes(description.class_names);
-  if (!checkpoints.intact) {
+  if (!resumption_) {
     if (description.autoencoder.is_null())
       description.autoencoder =
           PixelAutoencoder::description(dataset->channels(), settings.get("model.pixel_patch"));
@@ -109,7 +152,7 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     settings.refuse("model.autoencoder",
                     cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
   }
-  if (!checkpoints.intact) {
+  if (!resumption_) {
     description.family = settings.get("model.family");
     description.class_count = dataset->class_count();
     family.design(description, settings, autoencoder->latent_channels());
@@ -119,8 +162,7 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
                                      description.class_count,
                                      ". Train in a new folder, starting from this run with model.path"));
   }
-  if (!dataset->class_names().empty() || !checkpoints.intact)
-    description.class_names = dataset->class_names();
+  if (!dataset->class_names().empty() || !resumption_) description.class_names = dataset->class_names();
   description.sample = settings.values_of("sample");
   model = family.build(description, compute, autoencoder);
   views = std::make_unique<Views>(*dataset, model->size_multiple(), settings);
@@ -139,11 +181,9 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
 }
 
 void Job::restore_progress() {
-  const Json stored = read_json_file(checkpoints.intact->state_file(kProgressFile));
-  const TensorMap data = load_tensors(checkpoints.intact->state_file(kDataFile));
-  progress = {stored.at("step"), stored.at("samples_seen"), stored.at("skipped_in_a_row"),
-              plan->restore(data)};
-  if (plan->dataset_changed_since(data)) {
+  progress = resumption_->progress;
+  progress.cursor = plan->restore(resumption_->data);
+  if (plan->dataset_changed_since(resumption_->data)) {
     notices.push_back({Level::Warning,
                        "The dataset has changed since the checkpoint. This epoch ends with those of its "
                        "samples that remain, and new ones join from the next."});
@@ -167,11 +207,12 @@ void Job::plan_length() {
 
 void Job::load() {
   for (const Part& part : model->trained_parts()) {
-    if (checkpoints.intact) {
-      load_weights(*part.module, start_->weights.at(part.role), part.policy.placement, start_->path.string());
+    Placement placement = part.policy.placement;
+    placement.piece = sharding.piece_of(part.role, true);
+    if (resumption_) {
+      allocate_weights(*part.module, placement);
     } else if (start_ && start_->weights.contains(part.role)) {
-      const Mismatch mismatch =
-          load_fitting_weights(*part.module, start_->weights.at(part.role), part.policy.placement);
+      const Mismatch mismatch = load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
       if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
         settings.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() +
                                           "\nChoose other weights, or another size");
@@ -184,26 +225,16 @@ void Job::load() {
                                mismatch.text()});
       }
     }
-    initialize_weights(*part.module, settings.get("train.seed"), part.policy.placement);
+    initialize_weights(*part.module, settings.get("train.seed"), placement);
   }
   start_.reset();
+  world().wait_for_all();  // NCCL is less patient with a rank that is still loading
+  sharding.spread(*model, compute);
   learner =
       std::make_unique<Learner>(*model, std::move(method_), settings.section<OptimizerConfig>("optimizer"),
                                 settings.section<EmaConfig>("ema"));
-  if (checkpoints.intact) learner->restore(*checkpoints.intact);
-}
-
-void Job::save(const CheckpointFolder& checkpoint) const {
-  create_folders(checkpoint.state_file(kProgressFile).parent_path());
-  learner->save(checkpoint);
-  save_tensors(checkpoint.state_file(kDataFile), plan->store(progress.cursor));
-  const Json counters = {{"step", progress.step},
-                         {"samples_seen", progress.samples_seen},
-                         {"skipped_in_a_row", progress.skipped_in_a_row}};
-  write_file(checkpoint.state_file(kProgressFile), to_json_text(counters, 2) + "\n");
-  write_file(checkpoint.model_file(), to_json_text(model->description().to_json(), 2) + "\n");
-  write_file(checkpoint.config_file(), settings.to_yaml());
-  checkpoint.write_manifest(progress.step);
+  if (std::exchange(resumption_, {}))
+    learner->restore(checkpoints.intact ? checkpoints.intact->path() : fs::path());
 }
 
 }  // namespace calotype

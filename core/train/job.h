@@ -1,20 +1,13 @@
 #pragma once
 
 #include "core/data/loader.h"
-#include "core/run/checkpoint_index.h"
 #include "core/run/reporter.h"
 #include "core/train/learner.h"
 #include "core/train/model_source.h"
+#include "core/train/resumption.h"
+#include "core/train/sharding.h"
 
 namespace calotype {
-
-/// How far a run has come. With the learner's state, it is all that resuming needs.
-struct Progress {
-  int64_t step = 0;
-  int64_t samples_seen = 0;
-  int64_t skipped_in_a_row = 0;
-  DataCursor cursor;
-};
 
 struct Notice {
   Level level;
@@ -25,18 +18,19 @@ struct Notice {
 /// be checked before the first step, and writes nothing but its notes in the cache. Throws InputError.
 class Job {
  public:
-  /// With a run that has an intact checkpoint, the job goes on from there.
+  /// With a run that has an intact checkpoint, the job goes on from there. Only rank 0 has a run. Collective,
+  /// as is load().
   Job(Settings requested, const Families& families, const std::optional<RunFolder>& run,
-      const DatasetReading& reading = {});
+      const DatasetReading& reading = {}, std::shared_ptr<World> world = std::make_shared<World>());
 
   /// Loads or initialises the weights, and makes the learner.
   void load();
-  /// Fills a checkpoint's folder.
-  void save(const CheckpointFolder& checkpoint) const;
+  World& world() const { return *compute.world; }
 
   Settings settings;  ///< with every `auto` resolved
   Compute compute;
-  CheckpointSearch checkpoints;
+  Sharding sharding;
+  CheckpointSearch checkpoints;        ///< on rank 0
   std::vector<SettingChange> changes;  ///< since the checkpoint
   std::vector<Notice> notices;
   std::unique_ptr<Dataset> dataset;
@@ -51,11 +45,14 @@ class Job {
 
  private:
   void compare_settings(const Catalog& catalog);
+  void prepare(const Families& families, const DatasetReading& reading);
+  void check_ranks_agree() const;
   void open_start(const Families& families, const FetchOptions& fetch);
   void build_model(const Families& families, const FetchOptions& fetch);
   void restore_progress();
   void plan_length();
 
+  std::optional<Resumption> resumption_;
   std::optional<ModelSource> start_;
   std::unique_ptr<TrainingMethod> method_;
 };

@@ -54,6 +54,7 @@ void StepContext::report(const std::string& metric, const Tensor& value) {
 }
 
 void StepContext::report_examples(const Tensor& noise_levels, const Tensor& losses) {
+  if (batch_.is_stand_in) return;
   record_.noise_levels.push_back(noise_levels.detach());
   record_.example_losses.push_back(losses.detach());
 }

@@ -41,6 +41,7 @@ class SeededDraws : public Draws {
 /// What the batches of one step have reported, still on the device.
 struct StepRecord {
   std::map<std::string, Tensor> metrics;  ///< scalars, with "loss"
+  int64_t weight = 0;                     ///< of the step's batches on all ranks
   Tensors noise_levels;                   ///< [B] for each batch
   Tensors example_losses;
 };

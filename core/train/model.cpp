@@ -16,12 +16,16 @@ Json ModelDescription::to_json() const {
           {"height", size.height},      {"sample", sample}};
 }
 
+ModelDescription ModelDescription::from_json(const Json& json) {
+  return {json.at("family"),      json.at("network"),     json.at("autoencoder"),
+          json.at("class_count"), json.at("class_names"), {json.at("width"), json.at("height")},
+          json.at("sample")};
+}
+
 ModelDescription ModelDescription::read(const fs::path& file) {
   const Json json = read_json_file(file);
   try {
-    return {json.at("family"),      json.at("network"),     json.at("autoencoder"),
-            json.at("class_count"), json.at("class_names"), {json.at("width"), json.at("height")},
-            json.at("sample")};
+    return from_json(json);
   } catch (const Json::exception& error) {
     throw InputError(cat(file.string(), " does not describe a model: ", error.what()));
   }

@@ -25,6 +25,7 @@ struct ModelDescription {
 
   std::string class_name(int64_t label) const;
   Json to_json() const;
+  static ModelDescription from_json(const Json& json);
   static ModelDescription read(const fs::path& file);
 };
 
@@ -50,6 +51,8 @@ using SampleObserver = std::function<void(const SamplerStep&)>;
 struct MethodResources {
   FetchOptions fetch;
   fs::path cache_folder;  ///< empty if there is none to be had
+  /// What this rank is to load of a frozen part.
+  std::function<Piece(const std::string& role)> piece_of = [](const std::string&) { return Piece{}; };
 };
 
 class Model : public Container {

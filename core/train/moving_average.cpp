@@ -27,9 +27,4 @@ void MovingAverage::exchange() {
   for (const auto& [name, parameter] : parameters_) std::swap(parameter->value, averages_[name]);
 }
 
-void MovingAverage::restore(const StoredTensors& weights, int64_t updates) {
-  copy_stored(weights, averages_);
-  updates_ = updates;
-}
-
 }  // namespace calotype

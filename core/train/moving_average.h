@@ -16,7 +16,7 @@ class MovingAverage {
 
   const TensorMap& weights() const { return averages_; }
   int64_t updates() const { return updates_; }
-  void restore(const StoredTensors& weights, int64_t updates);
+  void set_updates(int64_t updates) { updates_ = updates; }
 
  private:
   EmaConfig config_;

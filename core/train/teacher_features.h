@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/data/batch.h"
-#include "core/data/feature_cache.h"
+#include "core/encoders/feature_cache.h"
 #include "core/encoders/vision_teacher.h"
 
 namespace calotype {

@@ -5,11 +5,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/train/schedule.h"
-#include "core/train/validation.h"
 
 namespace calotype {
 namespace {
@@ -17,6 +14,7 @@ namespace {
 constexpr int kNoiseBins = 10;
 constexpr int64_t kMostLostFilesLogged = 20;
 constexpr int64_t kLongestFrameSide = 256;
+constexpr double kRankReportSeconds = 5;
 constexpr uint64_t kEventBytes = 1 << 16;
 
 /// The loss or the weights left the numbers. Unlike other failures, nothing is saved after it.
@@ -43,16 +41,15 @@ Json loss_by_noise(const StepResult& result) {
 
 Trainer::Trainer(Job& job, Reporter& reporter, ImageEncoder encode_image)
     : job_(job),
+      crew_(job),
       reporter_(reporter),
       run_(reporter.run()),
       encode_image_(encode_image),
       steering_(reporter),
-      optimizer_(job.settings.section<OptimizerConfig>("optimizer")),
+
       checkpoint_(job.settings.section<CheckpointConfig>("checkpoint")),
       preview_(job.settings.section<PreviewConfig>("preview")),
-      validation_(job.settings.section<ValidationConfig>("validation")),
-      held_out_(*job.plan, *job.examples),
-      draws_(job.settings.get("train.seed")) {
+      validation_(job.settings.section<ValidationConfig>("validation")) {
   if (job.checkpoints.intact) saved_step_ = job.progress.step;
 }
 
@@ -61,18 +58,24 @@ void Trainer::begin() {
     remove_staging_leftovers(folder);
   const auto train = job_.settings.section<TrainConfig>("train");
   const int64_t parameters = job_.model->trained_parameter_count();
+  const int64_t ranks = job_.world().size();
+  const std::string sharding = job_.settings.get("parallel.sharding");
   reporter_.begin_attempt(train.name, {{"step", job_.progress.step},
                                        {"total_steps", job_.total_steps},
                                        {"device", job_.compute.device.str()},
                                        {"precision", train.precision},
                                        {"threads", train.threads},
+                                       {"ranks", ranks},
+                                       {"sharding", sharding},
+                                       {"processes", crew_.processes()},
                                        {"parameters", parameters},
                                        {"samples", job_.dataset->size()},
                                        {"versions", {{"calotype", kVersion}, {"libtorch", TORCH_VERSION}}}});
-  reporter_.say(Level::Info, cat("Training ", counted(parameters, "parameter"), " on ",
-                                 counted(job_.dataset->size(), "sample"), " for ",
-                                 counted(job_.total_steps, "step"), " (", job_.compute.device.str(), ", ",
-                                 train.precision, ", ", counted(train.threads, "thread"), ")."));
+  reporter_.say(Level::Info,
+                cat("Training ", counted(parameters, "parameter"), " on ",
+                    counted(job_.dataset->size(), "sample"), " for ", counted(job_.total_steps, "step"), " (",
+                    job_.compute.device.str(), ", ", train.precision, ", ", counted(train.threads, "thread"),
+                    ranks > 1 ? cat(" on each of ", ranks, " ranks, sharding ", sharding) : "", ")."));
   for (const DamagedCheckpoint& damaged : job_.checkpoints.damaged) {
     set_aside(damaged);
     reporter_.say(Level::Warning, cat(damaged.text(), " It is set aside; falling back to ",
@@ -92,29 +95,31 @@ void Trainer::begin() {
   for (const Notice& notice : job_.notices) reporter_.say(notice.level, notice.text);
 }
 
-RunState Trainer::run() {
+Verdict Trainer::run() {
+  World& world = job_.world();
   try {
-    return train_to_end();
+    train_to_end();
+    return end(job_.progress.step == job_.total_steps ? RunState::Finished : RunState::Stopped, "");
   } catch (const Abandoned& abandoned) {
     return end(RunState::Stopped, abandoned.what());
   } catch (const Interrupted& interrupted) {
     return end(RunState::Stopped, interrupted.what());
   } catch (const Diverged& diverged) {
-    return end(RunState::Failed, cat(diverged.what(),
-                                     " These weights were not saved. Lower optimizer.learning_rate, "
-                                     "or check the samples named in the log, and resume."));
+    const std::string cause = cat(diverged.what(),
+                                  " These weights were not saved. Lower optimizer.learning_rate, "
+                                  "or check the samples named in the log, and resume.");
+    return world.conclude(world.blame_self(cause, kExitFailure, true));
   } catch (const std::exception& error) {
-    rescue();
-    return end(RunState::Failed, cause_of(error));
+    if (world.size() == 1) rescue();
+    return world.conclude(verdict_of(error, world));
   }
 }
 
-RunState Trainer::train_to_end() {
+void Trainer::train_to_end() {
   const Progress& progress = job_.progress;
   const std::string config = job_.settings.to_yaml();
   steering_.insist("the config", kEventBytes, [&] { write_file_atomically(run_.config_file(), config); });
-  if (LatentCache* cache = job_.examples->cache()) cache->fill(steering_.watcher());
-  Loader loader(*job_.plan, *job_.examples, progress.cursor, progress.step + 1);
+  crew_.prepare_data(steering_.watcher());
   if (is_due(preview_.every) && (progress.step == 0 || !fs::exists(preview_folder(run_, progress.step))))
     preview();
 
@@ -126,13 +131,12 @@ RunState Trainer::train_to_end() {
     if (is_to_stop || progress.step == job_.total_steps) {
       if (progress.step > 0 && !save())
         throw Diverged(cat("The model has diverged by step ", progress.step, "."));
-      if (progress.step == job_.total_steps) return end(RunState::Finished, "");
-      if (!steering_.should_stop()) continue;  // the stop was refused while the disk was full
-      return end(RunState::Stopped, "");
+      if (progress.step == job_.total_steps || steering_.should_stop()) return;
+      continue;  // the stop was refused while the disk was full
     }
     const Stopwatch whole;
     const double held_before = steering_.seconds_held();
-    train_step(loader);
+    train_step();
     if (is_due(validation_.every)) validate();
     if (is_due(checkpoint_.every)) save();
     if (is_due(preview_.every)) preview();
@@ -145,67 +149,60 @@ bool Trainer::is_due(int64_t every) const {
   return every > 0 && (job_.progress.step % every == 0 || job_.progress.step == job_.total_steps);
 }
 
-void Trainer::train_step(Loader& loader) {
-  const Stopwatch stopwatch;
-  const StepData data = loader.next();
-  report_lost_files(data.lost);
-  const double rate = learning_rate_at(optimizer_, data.step, job_.total_steps);
-  const StepResult result = job_.learner->train(data.batches, data.step, rate, draws_);
-  Progress& progress = job_.progress;
-  progress = {data.step, progress.samples_seen + data.example_count(),
-              result.fault.empty() ? 0 : progress.skipped_in_a_row + 1, data.cursor};
-  if (result.fault.empty()) {
-    report_step(data, result, rate, stopwatch.seconds());
-    return;
-  }
-  report_skip(data, result);
-  if (progress.skipped_in_a_row >= job_.settings.get("train.max_skipped_steps")) {
-    throw Diverged(cat("The last ", counted(progress.skipped_in_a_row, "step"),
-                       " had to be skipped: ", result.fault, "."));
-  }
+void Trainer::train_step() {
+  const Crew::Step step = crew_.train_step();
+  report_lost_files(step.data.lost, step.data.step);
+  step.result.fault.empty() ? report_step(step) : report_skip(step);
+  report_ranks();
+  if (const int64_t skipped = job_.progress.skipped_in_a_row;
+      skipped >= job_.settings.get("train.max_skipped_steps"))
+    throw Diverged(
+        cat("The last ", counted(skipped, "step"), " had to be skipped: ", step.result.fault, "."));
 }
 
-void Trainer::report_step(const StepData& data, const StepResult& result, double rate, double seconds) {
-  Json metrics = result.metrics;
-  metrics["learning_rate"] = rate;
-  if (data.pack_fill) metrics["pack_fill"] = *data.pack_fill;
-  metrics["step_seconds"] = seconds;
-  metrics["samples_per_second"] = static_cast<double>(data.example_count()) / seconds;
-  metrics["memory_bytes"] = job_.compute.memory_bytes();
+void Trainer::report_step(const Crew::Step& step) {
+  const StepData& data = step.data;
+  Json metrics = step.result.metrics;
+  metrics["learning_rate"] = step.rate;
+  if (data.pack_fill()) metrics["pack_fill"] = *data.pack_fill();
+  metrics["step_seconds"] = step.seconds;
+  metrics["samples_per_second"] = static_cast<double>(data.examples) / step.seconds;
+  metrics["memory_bytes"] = step.memory_bytes;
   reporter_.event("step", {{"step", data.step},
                            {"epoch", data.cursor.epoch},
                            {"samples_seen", job_.progress.samples_seen},
                            {"metrics", metrics},
-                           {"loss_by_noise", loss_by_noise(result)}});
-  reporter_.step_done(data.step, result.metrics.at("loss"));
+                           {"loss_by_noise", loss_by_noise(step.result)}});
+  reporter_.step_done(data.step, step.result.metrics.at("loss"));
 }
 
-void Trainer::report_skip(const StepData& data, const StepResult& result) {
-  std::vector<std::string> names;
+void Trainer::report_skip(const Crew::Step& step) {
+  const StepResult& result = step.result;
   std::vector<std::string> culprits;
-  for (const Batch& batch : data.batches) {
-    for (const Example& example : batch.examples) {
-      const bool is_measured = names.size() < result.example_losses.size();
-      if (is_measured && !std::isfinite(result.example_losses[names.size()]))
-        culprits.push_back(example.name);
-      names.push_back(example.name);
-    }
+  for (size_t index = 0; index < result.example_losses.size(); ++index) {
+    if (!std::isfinite(result.example_losses[index])) culprits.push_back(result.samples.at(index));
   }
-  reporter_.event(
-      "skipped_step",
-      {{"step", data.step}, {"reason", result.fault}, {"samples", names}, {"metrics", result.metrics}});
-  reporter_.say(Level::Warning, cat("Skipped step ", data.step, ": ", result.fault, ". Samples: ",
-                                    printable(join_some(culprits.empty() ? names : culprits, 4))));
-  reporter_.step_done(data.step, std::nullopt);
+  reporter_.event("skipped_step", {{"step", step.data.step},
+                                   {"reason", result.fault},
+                                   {"samples", result.samples},
+                                   {"metrics", result.metrics}});
+  reporter_.say(Level::Warning, cat("Skipped step ", step.data.step, ": ", result.fault, ". Samples: ",
+                                    printable(join_some(culprits.empty() ? result.samples : culprits, 4))));
+  reporter_.step_done(step.data.step, std::nullopt);
 }
 
-void Trainer::report_lost_files(const std::vector<LostFile>& lost) {
+void Trainer::report_ranks() {
+  if (since_ranks_reported_ && since_ranks_reported_->seconds() < kRankReportSeconds) return;
+  since_ranks_reported_ = Stopwatch();
+  reporter_.event("ranks", {{"step", job_.progress.step}, {"ranks", crew_.figures()}});
+}
+
+void Trainer::report_lost_files(const std::vector<LostFile>& lost, int64_t step) {
   for (const auto& [sample, reason] : lost) {
     if (!lost_samples_.insert(sample).second) continue;
     const std::string name = job_.dataset->name(sample);
     const int64_t count = std::ssize(lost_samples_);
-    reporter_.event("skipped_file",
-                    {{"step", job_.progress.step + 1}, {"file", name}, {"reason", reason}, {"count", count}});
+    reporter_.event("skipped_file", {{"step", step}, {"file", name}, {"reason", reason}, {"count", count}});
     if (count > kMostLostFilesLogged) continue;
     reporter_.say(
         Level::Warning,
@@ -216,12 +213,14 @@ void Trainer::report_lost_files(const std::vector<LostFile>& lost) {
 
 bool Trainer::save() {
   if (saved_step_ == job_.progress.step) return true;
-  if (!job_.learner->is_sound()) {
+  if (!crew_.is_sound()) {
     reporter_.say(Level::Warning, cat("Step ", job_.progress.step,
                                       " is not saved: its weights no longer give a finite loss."));
     return false;
   }
-  steering_.insist("a checkpoint", job_.learner->state_bytes(), [&] { write_checkpoint(); });
+  uint64_t bytes = 0;
+  for (const StateFile& file : job_.learner->state_files()) bytes += file.whole_bytes();
+  steering_.insist("a checkpoint", bytes, [&] { write_checkpoint(); });
   return true;
 }
 
@@ -231,7 +230,7 @@ void Trainer::write_checkpoint() {
   reporter_.sync();  // a checkpoint is never ahead of its events
   {
     StagedFolder staged(checkpoint.path());
-    job_.save(CheckpointFolder(staged.path()));
+    crew_.save(CheckpointFolder(staged.path()));
     staged.commit();
   }
   saved_step_ = step;
@@ -249,7 +248,7 @@ void Trainer::write_checkpoint() {
 /// A step that threw has changed nothing, so the work up to it can usually still be saved.
 void Trainer::rescue() {
   try {
-    if (job_.progress.step > saved_step_.value_or(0) && job_.learner->is_sound()) write_checkpoint();
+    if (job_.progress.step > saved_step_.value_or(0) && crew_.is_sound()) write_checkpoint();
   } catch (const std::exception& error) {
     reporter_.say(Level::Warning, cat("The last steps could not be saved: ", cause_of(error)));
   }
@@ -259,13 +258,10 @@ bool Trainer::preview() {
   const int64_t step = job_.progress.step;
   const bool is_averaged = preview_.weights == "ema" && job_.learner->has_averages();
   SampleSheet sheet;
-  const auto draw = [&] {
-    sheet = draw_sheet(*job_.model, job_.previews, {preview_.trajectory_frames, kLongestFrameSide},
-                       encode_image_);
-  };
   try {
-    is_averaged ? job_.learner->with_averages(draw) : draw();
+    sheet = crew_.draw(is_averaged, {preview_.trajectory_frames, kLongestFrameSide}, encode_image_);
   } catch (const std::exception& error) {  // a picture is not worth a run
+    if (job_.learner->is_split()) throw;
     reporter_.say(Level::Warning, cat("No preview at step ", step, ": ", cause_of(error)));
     return false;
   }
@@ -285,31 +281,33 @@ bool Trainer::preview() {
 }
 
 void Trainer::validate() {
-  std::vector<LostFile> lost;
-  const auto losses = validation_losses(*job_.learner, held_out_, job_.settings.get("train.seed"), lost);
-  report_lost_files(lost);
+  const auto [losses, lost] = crew_.validate();
+  report_lost_files(lost, job_.progress.step + 1);
   if (losses.empty()) return;
   reporter_.event("validation", {{"step", job_.progress.step}, {"metrics", losses}});
   reporter_.say(Level::Info, cat("Validation loss at step ", job_.progress.step, ": ",
                                  format_fixed(losses.at("loss"), 4)));
 }
 
-RunState Trainer::end(RunState state, const std::string& reason) {
+Verdict Trainer::end(RunState state, const std::string& reason) {
   const int64_t step = job_.progress.step;
+  job_.world().conclude({});  // the work is safe, whatever has become of the other ranks
   if (!lost_samples_.empty()) {
     reporter_.say(Level::Warning,
                   "Skipped " + counted(std::ssize(lost_samples_), "file") + " that went bad during the run.");
   }
-  if (state == RunState::Failed) {
-    reporter_.say(Level::Error, reason);
-  } else if (state == RunState::Stopped) {
+  if (state == RunState::Stopped) {
     reporter_.say(Level::Info, reason.empty() ? cat("Stopped at step ", step, ".") : reason);
   } else {
     reporter_.say(Level::Info, cat("Finished ", counted(step, "step"), "."));
   }
   reporter_.set_state(state, reason);
   steering_.confirm_stop();
-  return state;
+  const std::string folder = shell_quoted(run_.path().string());
+  reporter_.tell_terminal(state == RunState::Stopped ? "Go on with: calotype resume " + folder
+                                                     : cat("Draw pictures with: calotype sample ", folder,
+                                                           " --label 0 --count 16 --out pictures.png"));
+  return {};
 }
 
 }  // namespace calotype

@@ -1,30 +1,32 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
-#include "core/train/job.h"
-#include "core/train/previews.h"
+#include "core/base/stopwatch.h"
+#include "core/train/crew.h"
 #include "core/train/steering.h"
 
 namespace calotype {
 
-/// Carries a loaded job to its end: steps, events, checkpoints, previews and controls.
+/// Rank 0, as it carries a loaded job to its end: steps, events, checkpoints, previews and controls. It
+/// should be World::busy throughout, since a pause or a slow disk is no hang.
 class Trainer {
  public:
   Trainer(Job& job, Reporter& reporter, ImageEncoder encode_image);
 
   /// Opens the attempt. From here on, whatever happens is recorded in the run.
   void begin();
-  /// Returns finished, stopped or failed.
-  RunState run();
+  /// Records that the run has finished or stopped. A failure is left to the caller, who may start the run
+  /// again.
+  Verdict run();
 
  private:
-  RunState train_to_end();
-  void train_step(Loader& loader);
-  void report_step(const StepData& data, const StepResult& result, double rate, double seconds);
-  void report_skip(const StepData& data, const StepResult& result);
-  void report_lost_files(const std::vector<LostFile>& lost);
+  void train_to_end();
+  void train_step();
+  void report_step(const Crew::Step& step);
+  void report_skip(const Crew::Step& step);
+  void report_ranks();
+  void report_lost_files(const std::vector<LostFile>& lost, int64_t step);
   bool is_due(int64_t every) const;
   /// False if the weights have diverged. Waits while the disk is full.
   bool save();
@@ -32,20 +34,19 @@ class Trainer {
   void rescue();
   bool preview();
   void validate();
-  RunState end(RunState state, const std::string& reason);
+  Verdict end(RunState state, const std::string& reason);
 
   Job& job_;
+  Crew crew_;
   Reporter& reporter_;
   const RunFolder& run_;
   ImageEncoder encode_image_;
   Steering steering_;
-  OptimizerConfig optimizer_;
   CheckpointConfig checkpoint_;
   PreviewConfig preview_;
   ValidationConfig validation_;
-  ValidationSet held_out_;
-  SeededDraws draws_;
   std::optional<int64_t> saved_step_;
+  std::optional<Stopwatch> since_ranks_reported_;
   std::set<int64_t> lost_samples_;
 };
 

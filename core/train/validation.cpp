@@ -2,21 +2,21 @@
 
 namespace calotype {
 
-std::map<std::string, double> validation_losses(Learner& learner, const ValidationSet& samples, int64_t seed,
-                                                std::vector<LostFile>& lost) {
+Validation validation_losses(Learner& learner, const ValidationSet& samples, int64_t seed, World& world) {
   constexpr int64_t kNoTrainingStep = 0;
-  std::map<std::string, double> losses;
+  Validation validation;
   double total_weight = 0;
   for (size_t index = 0; index < samples.batch_count(); ++index) {
-    const Batch batch = samples.batch(index, lost);
-    if (batch.examples.empty()) continue;
-    const auto weight = static_cast<double>(learner.weight_of(batch));
-    const StepResult result = learner.measure({batch}, kNoTrainingStep, SeededDraws(seed));
-    for (const auto& [name, value] : result.metrics) losses[name] += weight * value;
+    const Portion portion = samples.portion(index, world);
+    validation.lost.insert(validation.lost.end(), portion.lost.begin(), portion.lost.end());
+    if (portion.batches.empty()) continue;
+    const StepResult result = learner.measure(portion.batches, kNoTrainingStep, SeededDraws(seed));
+    const auto weight = static_cast<double>(result.weight);
+    for (const auto& [name, value] : result.metrics) validation.losses[name] += weight * value;
     total_weight += weight;
   }
-  for (auto& [name, sum] : losses) sum /= total_weight;
-  return losses;
+  for (auto& [name, sum] : validation.losses) sum /= total_weight;
+  return validation;
 }
 
 }  // namespace calotype

@@ -5,9 +5,13 @@
 
 namespace calotype {
 
+struct Validation {
+  std::map<std::string, double> losses;  ///< empty if none of the samples can be read any more
+  std::vector<LostFile> lost;
+};
+
 /// The method's losses on the held-out samples. Their noise is the same at every call, so the figures move
-/// only when the weights do. Empty if none of the samples can be read any more.
-std::map<std::string, double> validation_losses(Learner& learner, const ValidationSet& samples, int64_t seed,
-                                                std::vector<LostFile>& lost);
+/// only when the weights do. Collective.
+Validation validation_losses(Learner& learner, const ValidationSet& samples, int64_t seed, World& world);
 
 }  // namespace calotype

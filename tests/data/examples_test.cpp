@@ -74,12 +74,13 @@ TEST_F(Examples, ValidationIsNotAugmented) {
   const ValidationSet expected(plain.plan, plain.maker);
   const ValidationSet actual(augmented.plan, augmented.maker);
   ASSERT_EQ(actual.batch_count(), 2);
-  std::vector<LostFile> lost;
-  EXPECT_EQ(actual.batch(1, lost).first_position, 4);
-  const Batch batch = actual.batch(0, lost);
+  World alone;
+  EXPECT_EQ(actual.portion(1, alone).batches.at(0).first_position, 4);
+  const Batch batch = actual.portion(0, alone).batches.at(0);
   EXPECT_EQ(batch.examples[0].caption, "kept");
   for (size_t at = 0; at < 4; ++at)
-    EXPECT_TRUE(batch.examples[at].latent.equal(expected.batch(0, lost).examples[at].latent));
+    EXPECT_TRUE(
+        batch.examples[at].latent.equal(expected.portion(0, alone).batches.at(0).examples[at].latent));
 }
 
 TEST_F(Examples, AFileThatGoesBadIsLeftOutAndEveryStepStillHasData) {
@@ -91,7 +92,7 @@ TEST_F(Examples, AFileThatGoesBadIsLeftOutAndEveryStepStillHasData) {
   for (int step = 1; step <= 8; ++step) {
     const StepData next = loader.next();
     EXPECT_EQ(next.step, step);
-    ASSERT_EQ(next.example_count(), 1);
+    ASSERT_EQ(next.examples, 1);
     EXPECT_NE(next.batches[0].examples[0].name, "1.png");
     for (const LostFile& file : next.lost) lost.insert(data.dataset.name(file.sample) + ": " + file.reason);
   }

@@ -39,7 +39,7 @@ class SabotagedMethod : public TrainingMethod {
 
 class TrainerFaults : public testing::Test, protected SmallRun {
  protected:
-  RunState train_with(const Sabotage& sabotage, const std::vector<std::string>& overrides) {
+  Verdict train_with(const Sabotage& sabotage, const std::vector<std::string>& overrides) {
     create_folders(run.path());
     Reporter reporter(run);
     Job job(load_config(config, overrides, all_families().catalog), all_families(), run);
@@ -65,8 +65,9 @@ class TrainerFaults : public testing::Test, protected SmallRun {
 
 TEST_F(TrainerFaults, ABadSampleCostsOneStepAndIsNamed) {
   ASSERT_EQ(train_with(poison_steps({2, 3, 5, 6}), {"train.steps=6", "train.max_skipped_steps=3",
-                                                    "checkpoint.every=1", "checkpoint.keep=0"}),
-            RunState::Finished);
+                                                    "checkpoint.every=1", "checkpoint.keep=0"})
+                .cause,
+            "");
   EXPECT_THAT(steps_of("step"), ElementsAre(1, 4));
   EXPECT_THAT(steps_of("skipped_step"), ElementsAre(2, 3, 5, 6));
   const Json skipped = events("skipped_step").back();
@@ -80,10 +81,11 @@ TEST_F(TrainerFaults, ABadSampleCostsOneStepAndIsNamed) {
 }
 
 TEST_F(TrainerFaults, SeveralBadStepsInARowFailTheRun) {
-  EXPECT_EQ(train_with(poison_steps({3, 4, 5}), {"train.max_skipped_steps=3", "checkpoint.every=2"}),
-            RunState::Failed);
-  EXPECT_THAT(events("state").back()["reason"].get<std::string>(),
-              HasSubstr("The last 3 steps had to be skipped"));
+  const Verdict verdict =
+      train_with(poison_steps({3, 4, 5}), {"train.max_skipped_steps=3", "checkpoint.every=2"});
+  EXPECT_EQ(verdict.exit_status, kExitFailure);
+  EXPECT_TRUE(verdict.is_final);
+  EXPECT_THAT(verdict.cause, HasSubstr("The last 3 steps had to be skipped"));
   EXPECT_THAT(steps_of("step"), ElementsAre(1, 2));
 }
 
@@ -91,8 +93,7 @@ TEST_F(TrainerFaults, RunningOutOfMemorySavesTheStepsBeforeAndNamesTheRemedy) {
   const Sabotage exhaust = [](Batch& /*batch*/, int64_t step) {
     if (step == 4) at::empty({int64_t{1} << 58});
   };
-  EXPECT_EQ(train_with(exhaust, {"checkpoint.every=0"}), RunState::Failed);
-  EXPECT_THAT(events("state").back()["reason"].get<std::string>(), HasSubstr("Lower data.batch_size"));
+  EXPECT_THAT(train_with(exhaust, {"checkpoint.every=0"}).cause, HasSubstr("Lower data.batch_size"));
   EXPECT_THAT(steps_in(run.checkpoints()), ElementsAre(3));
 }
 

@@ -77,7 +77,12 @@ class NitModel : public Model {
   Alignment make_alignment(const Settings& settings, const FlowOptions& options,
                            const MethodResources& resources) {
     if (options.teacher.empty()) return {};
-    const Placement placement{compute().device, compute().dtype};
+    const Placement placement{compute().device, compute().dtype, resources.piece_of(kTeacher)};
+    if (options.cache_teacher && placement.piece.count > 1) {
+      settings.refuse(
+          "method.cache_teacher",
+          "cannot go with a sharded teacher, which all ranks must run together. Choose one of the two");
+    }
     std::shared_ptr<VisionTeacher> teacher;
     try {
       teacher = load_vision_teacher(options.teacher, placement, resources.fetch);
@@ -94,7 +99,7 @@ class NitModel : public Model {
     }
     if (options.teacher_weight == 0) return {};
     if (options.cache_teacher && resources.cache_folder.empty()) throw InputError(kCacheInsideDataset);
-    add_part("teacher", teacher, {.trained = false, .placement = placement});
+    add_part(kTeacher, teacher, {.trained = false, .placement = placement});
     return {TeacherFeatures(teacher,
                             options.cache_teacher ? std::optional(resources.cache_folder) : std::nullopt),
             options.teacher_weight};

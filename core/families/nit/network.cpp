@@ -121,7 +121,7 @@ Network::Network(Architecture architecture)
   const Architecture& sizes = architecture_;
   if (sizes.z_dim > 0) add_projector(sizes.z_dim);
   for (int64_t index = 0; index < sizes.depth; ++index)
-    blocks_.push_back(&add<Block>(cat("blocks.", index), sizes));
+    blocks_.push_back(&add_block<Block>(cat("blocks.", index), sizes));
   output_ = &add<Linear>("final_layer.linear", sizes.hidden_size,
                          sizes.in_channels * sizes.patch_size * sizes.patch_size,
                          LinearOptions{.init = Init::constant(0)});

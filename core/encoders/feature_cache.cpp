@@ -1,4 +1,4 @@
-#include "core/data/feature_cache.h"
+#include "core/encoders/feature_cache.h"
 
 #include "core/base/error.h"
 #include "core/base/hash.h"

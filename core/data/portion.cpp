@@ -1,0 +1,54 @@
+#include "core/data/portion.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace calotype {
+
+std::pair<size_t, size_t> range_of_rank(const std::vector<int64_t>& tokens, int64_t rank, int64_t ranks) {
+  const int64_t total = std::reduce(tokens.begin(), tokens.end());
+  std::pair<size_t, size_t> range;
+  int64_t before = 0;
+  for (const int64_t count : tokens) {
+    const int64_t owner = (2 * before + count) * ranks / (2 * total);
+    range.first += owner < rank ? 1 : 0;
+    range.second += owner <= rank ? 1 : 0;
+    before += count;
+  }
+  return range;
+}
+
+void Portion::add(const ExampleMaker& maker, std::span<const View> views, std::optional<int64_t> step,
+                  int64_t first_position, const RankPlace& place) {
+  std::vector<int64_t> counts;
+  for (const View view : views) counts.push_back(maker.views().tokens(view));
+  const auto [first, last] = range_of_rank(counts, place.rank, place.size);
+  batches.push_back(maker.make_batch(views.subspan(first, last - first), step,
+                                     first_position + static_cast<int64_t>(first), lost));
+  examples += std::ssize(batches.back().examples);
+  for (size_t at = first; at < last; ++at) {
+    if (std::ranges::count(lost, maker.views().sample_of(views[at]), &LostFile::sample) == 0)
+      tokens += counts[at];
+  }
+}
+
+void Portion::settle(const ExampleMaker& maker, World& world) {
+  Json own = {{"sizes", Json::array()}, {"lost", Json::array()}, {"tokens", tokens}};
+  for (const Batch& batch : batches) own["sizes"].push_back(batch.examples.size());
+  for (const auto& [sample, reason] : lost) own["lost"].push_back({sample, reason});
+
+  std::vector<Batch> prepared = std::exchange(*this, {}).batches;
+  std::vector<int64_t> sizes(prepared.size());
+  for (const Json& rank : world.exchange(own)) {
+    for (size_t at = 0; at < sizes.size(); ++at) sizes[at] += rank["sizes"][at].get<int64_t>();
+    for (const Json& file : rank["lost"]) lost.push_back({file[0], file[1]});
+    tokens += rank["tokens"].get<int64_t>();
+  }
+  for (size_t at = 0; at < sizes.size(); ++at) {
+    if (sizes[at] > 0)
+      batches.push_back(prepared[at].examples.empty() ? maker.stand_in() : std::move(prepared[at]));
+    examples += sizes[at];
+  }
+}
+
+}  // namespace calotype

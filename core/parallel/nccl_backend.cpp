@@ -1,0 +1,19 @@
+#define USE_C10D_NCCL
+#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+
+#include <cstdlib>
+
+#include "core/parallel/backends.h"
+#include "core/parallel/socket.h"
+
+namespace calotype {
+
+c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const Membership& members) {
+  if (is_loopback(members.address)) ::setenv("NCCL_SOCKET_IFNAME", "lo", /*replace=*/0);
+  const auto options = c10d::ProcessGroupNCCL::Options::create();
+  // The lifelines name a hung rank first. This only ends a job in which every GPU is stuck.
+  options->timeout = members.timeout + std::chrono::seconds(30);
+  return c10::make_intrusive<c10d::ProcessGroupNCCL>(members.store, members.rank, members.size, options);
+}
+
+}  // namespace calotype

@@ -1,0 +1,162 @@
+#include "core/train/crew.h"
+
+#include <unistd.h>
+
+#include "core/base/stopwatch.h"
+#include "core/launch/hardware.h"
+#include "core/train/schedule.h"
+
+namespace calotype {
+namespace {
+
+enum class Task { PrepareData, Train, Validate, CheckSound, Draw, Collect, Processes, Figures };
+
+}  // namespace
+
+Crew::Crew(Job& job)
+    : job_(job),
+      world_(job.world()),
+      optimizer_(job.settings.section<OptimizerConfig>("optimizer")),
+      held_out_(*job.plan, *job.examples),
+      draws_(job.settings.get("train.seed")),
+      files_(job.learner->state_files()) {}
+
+std::optional<World::Spell> Crew::together(const Json& order) {
+  if (!world_.is_leader()) return std::nullopt;
+  World::Spell spell = world_.punctual();
+  world_.leaders(order);
+  return spell;
+}
+
+void Crew::follow() {
+  while (true) obey(world_.leaders({}));
+}
+
+void Crew::obey(const Json& order) {
+  switch (order["task"].get<Task>()) {
+    case Task::PrepareData:
+      prepare_data({});
+      break;
+    case Task::Train:
+      train_step();
+      break;
+    case Task::Validate:
+      validate();
+      break;
+    case Task::CheckSound:
+      is_sound();
+      break;
+    case Task::Draw:
+      draw(order["is_averaged"], {}, nullptr);
+      break;
+    case Task::Collect:
+      collect(order["file"], order["tensor"]);
+      break;
+    case Task::Processes:
+      processes();
+      break;
+    case Task::Figures:
+      figures();
+      break;
+  }
+}
+
+void Crew::prepare_data(const ReportProgress& progress) {
+  const auto spell = together({{"task", Task::PrepareData}});
+  if (LatentCache* cache = job_.examples->cache()) {
+    const World::Spell encoding = world_.busy();
+    cache->fill(progress, {world_.place().local_rank, world_.place().local_size});
+  }
+  world_.wait_for_all();
+  loader_.emplace(*job_.plan, *job_.examples, job_.progress.cursor, job_.progress.step + 1,
+                  job_.compute.world);
+}
+
+Crew::Step Crew::train_step() {
+  const auto spell = together({{"task", Task::Train}});
+  const Stopwatch stopwatch;
+  const double waited_before = world_.seconds_waited();
+  Step step{loader_->next()};
+  const StepData& data = step.data;
+  step.rate = learning_rate_at(optimizer_, data.step, job_.total_steps);
+  step.result = job_.learner->train(data.batches, data.step, step.rate, draws_);
+  Progress& progress = job_.progress;
+  progress = {data.step, progress.samples_seen + data.examples,
+              step.result.fault.empty() ? 0 : progress.skipped_in_a_row + 1, data.cursor};
+  step.seconds = stopwatch.seconds();
+  step.memory_bytes = job_.compute.memory_bytes();
+
+  ++tally_.steps;
+  for (const Batch& batch : data.batches)
+    tally_.examples += batch.is_stand_in ? 0 : std::ssize(batch.examples);
+  tally_.seconds += step.seconds;
+  tally_.seconds_waited += world_.seconds_waited() - waited_before;
+  tally_.memory_bytes = std::max(tally_.memory_bytes, step.memory_bytes);
+  return step;
+}
+
+Validation Crew::validate() {
+  const auto spell = together({{"task", Task::Validate}});
+  return validation_losses(*job_.learner, held_out_, job_.settings.get("train.seed"), world_);
+}
+
+bool Crew::is_sound() {
+  const auto spell = together({{"task", Task::CheckSound}});
+  return job_.learner->is_sound();
+}
+
+SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncoder encode) {
+  const auto spell = job_.learner->is_split() ? together({{"task", Task::Draw}, {"is_averaged", is_averaged}})
+                                              : std::nullopt;
+  SampleSheet sheet;
+  const auto sample = [&] {
+    if (world_.is_leader()) {
+      sheet = draw_sheet(*job_.model, job_.previews, options, encode);
+    } else {
+      job_.model->sample(job_.previews, {});  // only to lend its pieces
+    }
+  };
+  is_averaged ? job_.learner->with_averages(sample) : sample();
+  return sheet;
+}
+
+Tensor Crew::collect(size_t file, const std::string& tensor) {
+  const auto spell = together({{"task", Task::Collect}, {"file", file}, {"tensor", tensor}});
+  return files_[file].collect(tensor);
+}
+
+void Crew::save(const CheckpointFolder& checkpoint) {
+  Resumption{job_.model->description(), job_.progress, job_.plan->store(job_.progress.cursor)}.write(
+      checkpoint);
+  const std::vector<StateFile> files = job_.learner->state_files();
+  for (size_t file = 0; file < files.size(); ++file)
+    files[file].write(checkpoint.path(), [&](const std::string& tensor) { return collect(file, tensor); });
+  write_file(checkpoint.config_file(), job_.settings.to_yaml());
+  checkpoint.write_manifest(job_.progress.step);
+}
+
+Json Crew::about_rank(Json facts) const {
+  facts.update({{"rank", world_.place().rank}, {"host", host_name()}, {"device", job_.compute.device.str()}});
+  return facts;
+}
+
+Json Crew::processes() {
+  const auto spell = together({{"task", Task::Processes}});
+  return world_.exchange(about_rank({{"pid", ::getpid()}}));
+}
+
+Json Crew::figures() {
+  const auto spell = together({{"task", Task::Figures}});
+  const Tally tally = std::exchange(tally_, {});
+  const auto steps = static_cast<double>(tally.steps);
+  const at::Device& device = job_.compute.device;
+  const std::optional<double> use = device.is_cpu() ? std::nullopt : gpu_use(device.index());
+  return world_.exchange(
+      about_rank({{"samples_per_second", static_cast<double>(tally.examples) / tally.seconds},
+                  {"step_seconds", tally.seconds / steps},
+                  {"wait_seconds", tally.seconds_waited / steps},
+                  {"memory_bytes", tally.memory_bytes},
+                  {"gpu_use", use ? Json(*use) : Json()}}));
+}
+
+}  // namespace calotype
