@@ -71,10 +71,12 @@ int doctor_command(const WorkerRequest& request) {
     gpus.push_back({{"index", gpu.index},
                     {"name", gpu.name},
                     {"memory_bytes", gpu.memory_bytes},
-                    {"bf16", gpu.has_bf16}});
+                    {"bf16", gpu.has_bf16},
+                    {"used_bytes", gpu.used_bytes},
+                    {"busy", gpu.is_busy}});
     table.push_back(
         {cat("GPU ", gpu.index), cat(gpu.name, ", ", format_bytes(static_cast<double>(gpu.memory_bytes)),
-                                     gpu.has_bf16 ? ", bf16" : ", fp32")});
+                                     gpu.has_bf16 ? ", bf16" : ", fp32", gpu.is_busy ? ", busy" : "")});
   }
   if (gpus.empty()) table.push_back({"GPU", "none"});
   const uint64_t free_bytes = free_disk_bytes(runs_home());

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sched.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -65,15 +66,19 @@ void* nvml() {
   return library;
 }
 
-/// Found by its place on the bus, since NVML's own numbers ignore CUDA_VISIBLE_DEVICES. Null if unknown.
-void* nvml_device(int64_t index) {
+std::string bus_of(int64_t index) {
   int device = 0;
   std::array<char, 32> bus{};
+  if (call_driver("cuInit", 0U) && call_driver("cuDeviceGet", &device, static_cast<int>(index)))
+    call_driver("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size() - 1), device);
+  return bus.data();
+}
+
+/// Found by its place on the bus, since NVML's own numbers ignore CUDA_VISIBLE_DEVICES. Null if unknown.
+void* nvml_device(int64_t index) {
+  const std::string bus = bus_of(index);
   void* handle = nullptr;
-  if (call_driver("cuInit", 0U) && call_driver("cuDeviceGet", &device, static_cast<int>(index)) &&
-      call_driver("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size() - 1), device)) {
-    call_in(nvml(), "nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &handle);
-  }
+  if (!bus.empty()) call_in(nvml(), "nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), &handle);
   return handle;
 }
 
@@ -120,10 +125,18 @@ std::vector<GpuFacts> gpu_facts() {
     call_driver("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
     call_driver("cuDeviceTotalMem_v2", &bytes, device);
     call_driver("cuDeviceGetAttribute", &major, kComputeCapabilityMajor, device);
-    gpus.push_back({index, name.data(), bytes, major >= kAmpere});
+    gpus.push_back({index, name.data(), bytes, major >= kAmpere, 0, false, bus_of(index)});
     add_load(gpus.back());
   }
   return gpus;
+}
+
+int64_t count_gpus() {
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(static_cast<int>(gpu_facts().size()));
+  int status = 0;
+  if (child > 0) TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
+  return WEXITSTATUS(status);
 }
 
 std::optional<double> gpu_use(int64_t index) {

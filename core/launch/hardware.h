@@ -21,11 +21,14 @@ struct GpuFacts {
   bool has_bf16 = false;
   uint64_t used_bytes = 0;  ///< by all programs
   bool is_busy = false;     ///< some program computes on it; drawing a desktop does not count
+  std::string bus;          ///< its place in the machine, which CUDA_VISIBLE_DEVICES does not renumber
 };
 
 CpuFacts cpu_facts();
 /// NVIDIA GPUs, asked of the driver, in the order that nvidia-smi shows. None without a driver.
 std::vector<GpuFacts> gpu_facts();
+/// Leaves CUDA unstarted in this process, so that the children it forks can still use it.
+int64_t count_gpus();
 /// The share of the last moment in which the GPU was computing, if the driver says.
 std::optional<double> gpu_use(int64_t index);
 /// Makes CUDA number GPUs as nvidia-smi does. Call before any thread starts.

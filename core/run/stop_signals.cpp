@@ -10,7 +10,7 @@
 namespace calotype {
 namespace {
 
-constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
+constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP, SIGUSR1};
 // One key press can arrive twice, from the terminal and from a wrapper that forwards it.
 constexpr int64_t kEchoMilliseconds = 2000;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Ctrl+C, SIGTERM and a closed terminal ask a trainer to save and stop.
+// Ctrl+C, SIGTERM, SIGUSR1 (a scheduler's warning) and a closed terminal ask a trainer to save and stop.
 namespace calotype {
 
 /// Keeps these signals waiting, across exec, until the worker is ready for them.

@@ -74,7 +74,7 @@ TEST_F(Resume, AfterEachStopSignalItIsExactInBf16WithAccumulationAndRecomputatio
                                              "train.accumulate=2", "train.recompute=true",
                                              "train.threads=2",    "checkpoint.every=0"};
   const std::string expected = unbroken_weights(settings);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
     const int64_t before = status().step;
     Process trainer(train_command(settings));
     ASSERT_TRUE(reaches_step(before + 2));
