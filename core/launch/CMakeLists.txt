@@ -1,4 +1,4 @@
 calotype_library(launch
-  SOURCES hardware.cpp local.cpp rank_place.cpp worker_request.cpp
+  SOURCES hardware.cpp local.cpp rank_place.cpp socket.cpp worker_request.cpp
   PUBLIC calotype_config calotype_run
   PRIVATE ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-calotype_library(lifelines SOURCES lifelines.cpp socket.cpp verdict.cpp PUBLIC calotype_launch)
+calotype_library(lifelines SOURCES lifelines.cpp verdict.cpp PUBLIC calotype_launch)
 
 # Which backend GPUs get is a choice of file. Each is compiled alone, so that its headers and macros stay there.
 if(TARGET LibTorch::Nccl)

@@ -3,8 +3,8 @@
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
 
 #include "core/base/paths.h"
+#include "core/launch/socket.h"
 #include "core/parallel/backends.h"
-#include "core/parallel/socket.h"
 
 namespace calotype {
 

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "core/base/stopwatch.h"
-#include "core/parallel/socket.h"
+#include "core/launch/socket.h"
 #include "core/parallel/verdict.h"
 
 namespace calotype {

@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
+#include "core/launch/socket.h"
 #include "core/parallel/backends.h"
-#include "core/parallel/socket.h"
 
 namespace calotype {
 

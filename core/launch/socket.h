@@ -5,7 +5,7 @@
 
 #include "core/base/files.h"
 
-// TCP, as far as ranks need it beside c10d. Failures are IoErrors.
+// TCP, as far as ranks and their supervisors need it beside c10d. Failures are IoErrors.
 namespace calotype {
 
 inline const std::string kLoopback = "127.0.0.1";

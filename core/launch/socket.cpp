@@ -1,4 +1,4 @@
-#include "core/parallel/socket.h"
+#include "core/launch/socket.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
