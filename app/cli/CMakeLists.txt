@@ -2,10 +2,13 @@ find_package(CLI11 REQUIRED)
 add_executable(calotype
   command.cpp
   inspect_command.cpp
+  launch_flags.cpp
   main.cpp
   model_commands.cpp
   parser.cpp
-  run_commands.cpp)
+  queue_commands.cpp
+  run_commands.cpp
+  train_commands.cpp)
 target_link_libraries(calotype PRIVATE calotype_catalog calotype_formats calotype_launch CLI11::CLI11)
 # It only parses flags and prints, and CLI11 is slow to optimise.
 target_compile_options(calotype PRIVATE -O0)

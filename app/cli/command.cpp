@@ -25,7 +25,8 @@ Command::Command(std::string name, std::string summary, Action action)
     : name_(std::move(name)), summary_(std::move(summary)), action_(std::move(action)) {}
 
 Flag& Command::value(const std::string& name, const std::string& type, const std::string& help) {
-  flags_.push_back({.name = name, .type = type, .help = help, .is_required = !name.starts_with('-')});
+  flags_.push_back(
+      {.name = name, .type = type, .help = help, .heading = heading_, .is_required = !name.starts_with('-')});
   return flags_.back();
 }
 

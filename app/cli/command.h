@@ -16,6 +16,7 @@ struct Flag {
   std::string name;
   std::string type;
   std::string help;
+  std::string heading;  ///< under which the help lists it, if not with the rest
   bool takes_value = true;
   bool is_repeated = false;
   bool is_required = false;
@@ -39,6 +40,8 @@ class Command {
   Flag& values(const std::string& name, const std::string& type, const std::string& help);
   Flag& number(const std::string& name, int64_t least, int64_t most, const std::string& help);
   void flag(const std::string& name, const std::string& help);
+  /// Lists the flags that follow under a heading of their own. An empty one ends that.
+  void heading(const std::string& text) { heading_ = text; }
   void json_flag();
   void config_arguments();  ///< CONFIG and --set
   void run_argument();      ///< RUN
@@ -69,6 +72,7 @@ class Command {
   std::string name_;
   std::string summary_;
   std::string footer_;
+  std::string heading_;
   Action action_;
   std::list<Flag> flags_;
 };

@@ -1,14 +1,22 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "core/run/control.h"
+#include "core/run/status.h"
 
 // Each function adds one file's commands to the program.
 namespace calotype {
 
 void add_training_commands(Program& program);
 void add_controls(Program& program);
+void add_queue_commands(Program& program);
 void add_model_commands(Program& program);
 
+/// "120/500"
+std::string progress_text(const RunStatus& status);
+/// Sends a control and waits for it. Returns false if no trainer lives; throws if it refuses.
+bool apply_control(const RunFolder& run, Control control);
+int control_command(const RunFolder& run, Control control);
 int status_command(const RunFolder& run, bool json);
 int inspect_command(const std::string& typed, bool list_tensors, bool json);
 

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   Program program;
   add_training_commands(program);
   add_controls(program);
+  add_queue_commands(program);
   add_model_commands(program);
   program.add("doctor", "Check the installation and list the devices", Command::hand_to_worker).json_flag();
   program.add("reference", "Print every config key with its default and meaning", [](const Command&) {

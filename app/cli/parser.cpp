@@ -13,11 +13,11 @@ namespace calotype {
 namespace {
 
 void declare(CLI::App& parser, const Flag& flag) {
-  if (!flag.takes_value) {
-    parser.add_flag(flag.name)->description(flag.help);
-    return;
-  }
-  CLI::Option* option = parser.add_option(flag.name, CLI::callback_t(), flag.help);
+  CLI::Option* option = flag.takes_value ? parser.add_option(flag.name, CLI::callback_t(), flag.help)
+                                         : parser.add_flag(flag.name);
+  option->description(flag.help);
+  if (!flag.heading.empty()) option->group(flag.heading);
+  if (!flag.takes_value) return;
   option->type_name(flag.type)->expected(1)->required(flag.is_required);
   if (flag.is_repeated) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (flag.check) option->check(flag.check);

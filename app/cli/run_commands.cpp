@@ -4,79 +4,17 @@
 
 #include "app/cli/commands.h"
 #include "core/base/console.h"
-#include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/families/catalog.h"
-#include "core/launch/local.h"
+#include "core/launch/slurm.h"
 #include "core/run/control.h"
 #include "core/run/status.h"
 
 namespace calotype {
 namespace {
 
-std::string progress_text(const RunStatus& status) {
-  if (status.total_steps == 0) return format_count(status.step);
-  return cat(format_count(status.step), "/", format_count(status.total_steps));
-}
-
-[[noreturn]] void throw_refusal(const RunFolder& run) {
-  const std::string reason = read_status(run).reason;
-  throw std::runtime_error(reason.empty()
-                               ? cat("The trainer could not do that; ", run.log_file().string(), " says why.")
-                               : reason);
-}
-
 void wait_until_released(const RunFolder& run, int64_t pid) {
   while (RunLock::is_held(run) && read_status(run).pid == pid)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-}
-
-std::vector<std::string> overrides_of(const Command& command) {
-  std::vector<std::string> overrides = command.all("--set");
-  if (command.has("--gpus"))
-    overrides.insert(overrides.end(), {"train.device=cuda", "train.gpus=" + command.get("--gpus")});
-  return overrides;
-}
-
-int train_command(const LaunchOptions& options) {
-  const Launched launched = launch_training(options, downloading_catalog());
-  if (launched.exit_status == kExitDone) std::cout << launched.run.string() << "\n";
-  return launched.exit_status;
-}
-
-int resume_command(const RunFolder& run, const std::vector<std::string>& overrides, bool foreground) {
-  if (RunLock::is_held(run) && !overrides.empty()) {
-    throw InputError(
-        "Settings cannot change while the trainer lives. Stop the run, then resume it with --set.");
-  }
-  const ControlOutcome outcome = send_control(run, Control::Resume);
-  if (outcome == ControlOutcome::Refused) throw_refusal(run);
-  if (outcome == ControlOutcome::Applied) {
-    std::cout << "Running, at step " << read_status(run).step << ".\n";
-    return kExitDone;
-  }
-  return train_command(
-      {.config = run.config_file(), .overrides = overrides, .run = run.path(), .detach = !foreground});
-}
-
-int control_command(const RunFolder& run, Control control) {
-  const bool is_stop = control == Control::Stop || control == Control::Abandon;
-  const ControlOutcome outcome = send_control(run, control);
-  if (outcome == ControlOutcome::Refused) throw_refusal(run);
-  if (outcome == ControlOutcome::Applied && is_stop) wait_until_released(run, read_status(run).pid);
-  const RunStatus status = read_status(run);
-  if (outcome == ControlOutcome::NotRunning && !is_stop) {
-    throw InputError(cat(run.path().string(), " is ", state_name(status.state),
-                         ", not running. `calotype resume` starts it again."));
-  }
-  if (control == Control::Save) {
-    std::cout << (status.checkpoint_step ? cat("Saved step ", *status.checkpoint_step) : "Saved") << ".\n";
-  } else if (control == Control::Preview) {
-    std::cout << "Drew a preview in " << run.previews().string() << ".\n";
-  } else {
-    std::cout << "The run is " << state_name(status.state) << " at step " << status.step << ".\n";
-  }
-  return kExitDone;
 }
 
 int runs_command(bool json) {
@@ -100,6 +38,42 @@ int runs_command(bool json) {
 
 }  // namespace
 
+std::string progress_text(const RunStatus& status) {
+  if (status.total_steps == 0) return format_count(status.step);
+  return cat(format_count(status.step), "/", format_count(status.total_steps));
+}
+
+bool apply_control(const RunFolder& run, Control control) {
+  const ControlOutcome outcome = send_control(run, control);
+  if (outcome != ControlOutcome::Refused) return outcome == ControlOutcome::Applied;
+  const std::string reason = read_status(run).reason;
+  throw std::runtime_error(reason.empty()
+                               ? cat("The trainer could not do that; ", run.log_file().string(), " says why.")
+                               : reason);
+}
+
+int control_command(const RunFolder& run, Control control) {
+  const bool is_stop = control == Control::Stop || control == Control::Abandon;
+  if (const RunStatus before = read_status(run); before.state == RunState::Queued && !is_stop)
+    throw InputError(cat(run.path().string(), " is queued, and not running yet. ", before.reason));
+  const bool is_applied = apply_control(run, control);
+  if (is_applied && is_stop) wait_until_released(run, read_status(run).pid);
+  if (is_stop) cancel_if_waiting_in_slurm(run);
+  const RunStatus status = read_status(run);
+  if (!is_applied && !is_stop) {
+    throw InputError(cat(run.path().string(), " is ", state_name(status.state),
+                         ", not running. `calotype resume` starts it again."));
+  }
+  if (control == Control::Save) {
+    std::cout << (status.checkpoint_step ? cat("Saved step ", *status.checkpoint_step) : "Saved") << ".\n";
+  } else if (control == Control::Preview) {
+    std::cout << "Drew a preview in " << run.previews().string() << ".\n";
+  } else {
+    std::cout << "The run is " << state_name(status.state) << " at step " << status.step << ".\n";
+  }
+  return kExitDone;
+}
+
 int status_command(const RunFolder& run, bool json) {
   const RunStatus status = read_status(run);
   if (json) {
@@ -116,37 +90,13 @@ int status_command(const RunFolder& run, bool json) {
       {"Checkpoint", status.checkpoint_step ? cat("step ", format_count(*status.checkpoint_step)) : "none"});
   if (is_alive(status.state))
     table.push_back({"Process", cat(status.pid, " on ", status.host, " ", status.device)});
+  if (!status.slurm_job.empty()) table.push_back({"Slurm job", status.slurm_job});
   print_table(table);
   if (!status.reason.empty()) std::cout << status.reason << "\n";
-  if (!is_alive(status.state) && status.state != RunState::Finished) {
+  if (!is_alive(status.state) && status.state != RunState::Finished && status.state != RunState::Queued) {
     std::cout << "Go on with: calotype resume " << shell_quoted(status.path.string()) << "\n";
   }
   return kExitDone;
-}
-
-void add_training_commands(Program& program) {
-  Command& train = program.add("train", "Train a model, or go on with a run that has a checkpoint",
-                               [](const Command& command) {
-                                 LaunchOptions options{.config = command.get("CONFIG"),
-                                                       .overrides = overrides_of(command),
-                                                       .detach = command.has("--detach")};
-                                 if (command.has("--run")) options.run = resolve_path(command.get("--run"));
-                                 return train_command(options);
-                               });
-  train.config_arguments();
-  train.value("--run", "DIR", "The run folder. By default, a new one in your data directory.");
-  train.value("--gpus", "N", "The GPU to train on, as `calotype doctor` numbers them.");
-  train.flag("--detach", "Train in the background, and print the run folder.");
-  train.examples(
-      "  calotype train configs/quickstart.yaml\n"
-      "  calotype train my.yaml --run runs/first --set train.steps=2000 --detach\n"
-      "Ctrl+C saves and stops; the same command with the same --run goes on from there.");
-
-  Command& check =
-      program.add("check", "Read a config and all of its data, without training", Command::hand_to_worker);
-  check.config_arguments();
-  check.value("--dump", "DIR", "Write every sample there, as the trainer will see it.");
-  check.json_flag();
 }
 
 void add_controls(Program& program) {
@@ -165,17 +115,7 @@ void add_controls(Program& program) {
   };
   add_control("pause", "Hold a run after its current step, keeping it in memory", Control::Pause);
 
-  Command& resume =
-      program.add("resume", "Wake a paused run, or relaunch one that has ended", [](const Command& command) {
-        return resume_command(command.run(), overrides_of(command), command.has("--foreground"));
-      });
-  resume.run_argument();
-  resume.values("--set", "KEY=VALUE", "Change a setting of a relaunched run.");
-  resume.value("--gpus", "N", "Relaunch on this GPU.");
-  resume.flag("--foreground", "Train in this terminal instead of in the background.");
-  resume.examples("  calotype resume runs/first --set train.steps=4000 --set optimizer.learning_rate=5e-4");
-
-  add_control("stop", "Save a run and end it", Control::Stop)
+  add_control("stop", "Save a run and end it, or take it out of its queue", Control::Stop)
       .flag("--force", "Do not save: give up the steps since the last checkpoint.");
   add_control("save", "Write a checkpoint now", Control::Save);
   add_control("preview", "Draw a sample grid now", Control::Preview);

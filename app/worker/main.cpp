@@ -14,6 +14,9 @@ int main(int argc, char** argv) {
   use_bus_order_for_gpus();
   const WorkerRequest request = WorkerRequest::parse({argv + 1, argv + argc});
   return run_command(request.has("json"), [&] {
+    // A user's own words, as after torchrun or srun.
+    if (request.command() == "train" && !request.has("config"))
+      become_program("calotype", {argv + 1, argv + argc});
     const auto command = commands.find(request.command());
     if (command == commands.end())
       throw InputError("calotype-worker is started by `calotype`. See `calotype --help`.");

@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/config/loader.h"
 #include "core/families/registry.h"
-#include "core/launch/local.h"
+#include "core/launch/handover.h"
 #include "core/media/image_writer.h"
 #include "core/run/stop_signals.h"
 #include "core/train/trainer.h"

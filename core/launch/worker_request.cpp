@@ -37,11 +37,17 @@ std::optional<std::string> WorkerRequest::find(const std::string& name) const {
 }
 
 void WorkerRequest::become_worker() const {
-  const fs::path program = sibling_program("calotype-worker");
-  std::vector<const char*> arguments = {program.c_str(), command_.c_str()};
-  for (const std::string& assignment : assignments_) arguments.push_back(assignment.c_str());
-  arguments.push_back(nullptr);
-  ::execv(program.c_str(), const_cast<char* const*>(arguments.data()));
+  std::vector<std::string> arguments = {command_};
+  arguments.insert(arguments.end(), assignments_.begin(), assignments_.end());
+  become_program("calotype-worker", arguments);
+}
+
+void become_program(const std::string& name, const std::vector<std::string>& arguments) {
+  const fs::path program = sibling_program(name);
+  std::vector<const char*> words = {program.c_str()};
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  words.push_back(nullptr);
+  ::execv(program.c_str(), const_cast<char* const*>(words.data()));
   throw IoError("start", program, errno);
 }
 

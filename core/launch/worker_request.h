@@ -30,4 +30,7 @@ class WorkerRequest {
   std::vector<std::string> assignments_;
 };
 
+/// Turns this process into one of the programs that stand beside it. Returns only by throwing.
+[[noreturn]] void become_program(const std::string& name, const std::vector<std::string>& arguments);
+
 }  // namespace calotype

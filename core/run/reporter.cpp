@@ -69,6 +69,13 @@ void Reporter::begin_attempt(const std::string& name, const Json& start) {
   for (const auto& [level, text] : std::exchange(early_messages_, {})) say(level, text);
 }
 
+void Reporter::reopen_attempt() {
+  const int64_t attempt = std::max<int64_t>(close_last_attempt(run_.events_file()), 1);
+  log_.emplace(run_.log_file());
+  events_.emplace(run_.events_file());
+  update_beat([&](Heartbeat& beat) { beat.attempt = attempt; });
+}
+
 void Reporter::withdraw() {
   pulse_ = {};
   if (earlier_beat_) heartbeat_file_.write(*earlier_beat_, true);

@@ -26,6 +26,8 @@ class Reporter {
 
   /// `start` holds the keys of the start event.
   void begin_attempt(const std::string& name, const Json& start);
+  /// For a supervisor, in place of begin_attempt(): adds to the last attempt, whose trainer has ended.
+  void reopen_attempt();
   /// Puts back the heartbeat of the attempt before. Only before begin_attempt().
   void withdraw();
 

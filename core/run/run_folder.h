@@ -31,6 +31,9 @@ class RunFolder {
   fs::path config_file() const { return path_ / "config.yaml"; }
   fs::path events_file() const { return path_ / "events.jsonl"; }
   fs::path log_file() const { return path_ / "log.txt"; }
+  fs::path output_file() const { return path_ / "output.txt"; }
+  fs::path launch_file() const { return path_ / "launch.json"; }
+  fs::path launch_config() const { return path_ / "launch.yaml"; }
   fs::path lock_file() const { return path_ / "lock"; }
   fs::path heartbeat_file() const { return path_ / "heartbeat.json"; }
   fs::path controls() const { return path_ / "control"; }

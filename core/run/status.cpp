@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/run/launch_record.h"
+#include "core/run/slurm_job.h"
 
 namespace calotype {
 namespace {
@@ -13,6 +15,21 @@ constexpr double kSilenceSeconds = 60;
 template <class Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
+}
+
+/// No process speaks for a run that waits in Slurm, or for one that Slurm has just killed.
+void correct_by_slurm(RunStatus& status) {
+  const std::optional<SlurmJob> job = SlurmJob::ask_now_and_then(status.slurm_job, status.id);
+  if (!job) return;
+  if (status.state == RunState::Lost && (job->has_ended() || job->state == "COMPLETING")) {
+    if (!job->state.empty()) status.reason += " " + job->text();
+    return;
+  }
+  status.reason = job->text();
+  status.state = RunState::Queued;
+  if (!job->has_ended()) return;
+  status.state = job->state.empty() || job->state == "CANCELLED" ? RunState::Stopped : RunState::Failed;
+  if (job->state != "CANCELLED") status.reason += " If it could not start, output.txt may say why.";
 }
 
 }  // namespace
@@ -33,6 +50,7 @@ Json RunStatus::to_json() const {
           {"device", device},
           {"host", host},
           {"pid", is_alive(state) ? Json(pid) : Json()},
+          {"slurm_job", slurm_job.empty() ? Json() : Json(slurm_job)},
           {"responsive", responsive},
           {"created", created},
           {"updated", time}};
@@ -51,8 +69,10 @@ RunStatus read_status(const RunFolder& run) {
   if (const auto steps = steps_in(run.checkpoints()); !steps.empty()) status.checkpoint_step = steps.back();
   if (!beat) status.step = status.checkpoint_step.value_or(0);
   if (status.name.empty()) status.name = run.path().filename().string();
+  if (const auto record = LaunchRecord::read(run)) status.slurm_job = record->job;
 
-  if (is_held && !is_alive(status.state)) {  // a new attempt that has not spoken yet
+  const bool was_waiting = status.state == RunState::Queued;
+  if (is_held && !is_alive(status.state) && !was_waiting) {  // a new attempt that has not spoken yet
     status.state = RunState::Running;
     status.reason.clear();
   } else if (is_held) {
@@ -61,7 +81,12 @@ RunStatus read_status(const RunFolder& run) {
     status.state = RunState::Lost;
     status.reason =
         "The trainer ended without a word: it was killed, ran out of memory, or its machine went down.";
+  } else if (was_waiting && status.slurm_job.empty()) {
+    status.state = RunState::Lost;
+    status.reason = "The run lost its place in the queue: it was killed, or its machine went down.";
   }
+  if (!is_held && !status.slurm_job.empty() && (was_waiting || status.state == RunState::Lost))
+    correct_by_slurm(status);
   return status;
 }
 

@@ -14,11 +14,13 @@ struct RunStatus : Heartbeat {
   double created = 0;
   bool responsive = true;                  ///< false if the process lives but its heartbeat has stopped
   std::optional<int64_t> checkpoint_step;  ///< the newest
+  std::string slurm_job;                   ///< if the run last went to Slurm
 
   Json to_json() const;
 };
 
-/// Reads only small files, however long the run. Throws InputError if run.json cannot be read.
+/// Reads only small files, however long the run, and asks Slurm about a run that waits there. Throws
+/// InputError if run.json cannot be read.
 RunStatus read_status(const RunFolder& run);
 
 /// Every known run, newest first. One that cannot be read is listed as failed, with the reason.
