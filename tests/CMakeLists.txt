@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 add_custom_target(tests)
+add_custom_target(gpu_tests)
 
 calotype_library(test_support
   SOURCES support/process.cpp support/small_run.cpp support/workspace.cpp
@@ -26,6 +27,9 @@ function(calotype_test name)
     add_dependencies(${name}_tests calotype calotype-worker)
   endif()
   add_dependencies(tests ${name}_tests)
+  if(gpu IN_LIST ARG_LABELS)
+    add_dependencies(gpu_tests ${name}_tests)
+  endif()
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 1200)
 endfunction()

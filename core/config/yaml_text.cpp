@@ -52,15 +52,27 @@ std::string tidied(std::string text) {
   return join(lines, "\n");
 }
 
-/// The number of the first line whose indentation holds `character`, or 0.
-int line_indented_with(const std::string& text, std::string_view character) {
+/// What pasting leaves behind would otherwise be reported far from its cause, or be taken for part of a key.
+void refuse_pasted_characters(const std::string& text) {
+  const std::string hard_space = "\xC2\xA0";
   int number = 0;
   for (const std::string& line : split(text, '\n')) {
     ++number;
     if (is_blank_or_comment(line)) continue;
-    if (line.compare(line.find_first_not_of(' '), character.size(), character) == 0) return number;
+    const std::string rest = line.substr(line.find_first_not_of(' '));
+    if (rest.starts_with('\t'))
+      throw YamlError("this line is indented with a tab; YAML needs spaces", number);
+    if (rest.starts_with(hard_space)) {
+      throw YamlError(
+          "this line is indented with non-breaking spaces, as web pages paste them; type plain ones", number);
+    }
+    if (const size_t end = rest.find_first_of(": '\"");
+        end != std::string::npos && rest.substr(end).starts_with(":" + hard_space))
+      throw YamlError("a non-breaking space follows the colon, as web pages paste them; type a plain one",
+                      number);
+    if (line.starts_with("```"))
+      throw YamlError("this is a Markdown fence, not YAML; remove the lines of ```", number);
   }
-  return 0;
 }
 
 bool needs_quotes(const std::string& text) {
@@ -90,14 +102,7 @@ std::string double_quoted(const std::string& text) {
 }  // namespace
 
 TypedValue parse_yaml(const std::string& text) {
-  // These two would otherwise be reported far from their cause, or be taken for part of a key.
-  if (const int line = line_indented_with(text, "\t")) {
-    throw YamlError("this line is indented with a tab; YAML needs spaces", line);
-  }
-  if (const int line = line_indented_with(text, "\xC2\xA0")) {
-    throw YamlError(
-        "this line is indented with non-breaking spaces, as web pages paste them; type plain ones", line);
-  }
+  refuse_pasted_characters(text);
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(tidied(text));
     TypedValue result;

@@ -91,6 +91,8 @@ TEST(Config, AnErrorGivesFileLineKeyAndWhatIsAllowed) {
       {"train:\n  steps:5", "with a space after each colon"},
       {"train:\n\tsteps: 5", "my.yaml:4: this line is indented with a tab"},
       {"train:\n\xC2\xA0\xC2\xA0steps: 5", "my.yaml:4: this line is indented with non-breaking spaces"},
+      {"train:\n  steps:\xC2\xA0 5", "my.yaml:4: a non-breaking space follows the colon"},
+      {"```", "my.yaml:3: this is a Markdown fence"},
       {"train: {steps: 5", "not valid YAML"},
       {"---\ntrain: {steps: 5}", "my.yaml:4: a second YAML document"},
       {"model.heads: 3", "my.yaml:3: model.heads does not fit: the width (128) must be a multiple"},

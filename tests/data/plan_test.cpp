@@ -1,5 +1,7 @@
+#include <numeric>
 #include <set>
 
+#include "core/base/random.h"
 #include "tests/data/data_fixture.h"
 
 namespace calotype::test {
@@ -148,6 +150,24 @@ TEST_F(Plans, ClassesKeepTheNumbersThatAModelKnows) {
   data.dataset.follow_classes({"cat", "dog", "owl"});
   EXPECT_EQ(data.dataset.label(0), 1);
   EXPECT_EQ(data.dataset.class_count(), 3);
+}
+
+TEST(Portions, RanksTakeEachExampleOnceAndAboutEqualTokens) {
+  RandomStream random(0, "portions");
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<int64_t> tokens(1 + random.below(12));
+    for (int64_t& count : tokens) count = 1 + static_cast<int64_t>(random.below(100));
+    const auto ranks = 1 + static_cast<int64_t>(random.below(8));
+    const int64_t fair = std::reduce(tokens.begin(), tokens.end()) / ranks;
+    size_t next = 0;
+    for (int64_t rank = 0; rank < ranks; ++rank) {
+      const auto [first, last] = range_of_rank(tokens, rank, ranks);
+      ASSERT_EQ(first, std::exchange(next, last));
+      const auto own = std::span(tokens).subspan(first, last - first);
+      EXPECT_LE(std::abs(std::reduce(own.begin(), own.end()) - fair), std::ranges::max(tokens));
+    }
+    EXPECT_EQ(next, tokens.size());
+  }
 }
 
 }  // namespace

@@ -1,1 +1,4 @@
-calotype_test(nn TENSORS SOURCES attention_test.cpp block_runner_test.cpp weights_test.cpp)
+calotype_test(nn TENSORS
+  SOURCES attention_test.cpp block_runner_test.cpp collectives_test.cpp weights_test.cpp
+  LIBRARIES calotype_parallel
+  LABELS gpu)

@@ -34,6 +34,21 @@ TEST(PackedAttention, EveryKernelEqualsDenseMaskedAttention) {
   }
 }
 
+TEST(PackedAttention, TheFusedKernelForUnevenLengthsEqualsDenseMaskedAttention) {
+  if (!at::hasCUDA()) GTEST_SKIP() << "needs a GPU";
+  const Shape lengths = {3, 200, 64};
+  const Tensor twin = at::randn({3, 267, 2, 64}).to(at::kBFloat16).to(at::kFloat).requires_grad_();
+  const Tensor qkv = twin.detach().to(at::kCUDA, at::kBFloat16).requires_grad_();
+  const Tensor actual = packed_attention(qkv[0], qkv[1], qkv[2], Packing(lengths, qkv.device()));
+  const Tensor expected = masked_attention(twin, Packing(lengths, at::kCPU));
+  constexpr double kBf16Error = 4.0 / 256;  // a last bit of values up to 4
+  EXPECT_TRUE(is_near(actual, expected, kBf16Error));
+  const Tensor direction = at::randn_like(actual);
+  actual.backward(direction);
+  expected.backward(direction.to(at::kCPU, at::kFloat));
+  EXPECT_TRUE(is_near(qkv.grad(), twin.grad(), 4 * kBf16Error));
+}
+
 TEST(Packing, EachTokenMeetsItsOwnRow) {
   const Tensor rows = at::tensor({10.F, 20.F}).unsqueeze(1);
   for (const auto& [lengths, expected] : std::vector<std::pair<Shape, std::vector<float>>>{

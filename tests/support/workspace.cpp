@@ -4,10 +4,12 @@
 
 #include <cstdlib>
 
+#include "core/base/paths.h"
+
 namespace calotype::test {
 
 fs::path source_path(const std::string& relative) {
-  return fs::path(CALOTYPE_SOURCE_DIR) / relative;
+  return fs::path(environment("CALOTYPE_SOURCE_DIR").value_or(CALOTYPE_SOURCE_DIR)) / relative;
 }
 
 fs::path fashion_mnist() {

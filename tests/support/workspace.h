@@ -9,13 +9,14 @@
 
 namespace calotype::test {
 
-/// A file or folder of the source tree.
+/// A file or folder of the source tree, which CALOTYPE_SOURCE_DIR names if the tests have been moved.
 fs::path source_path(const std::string& relative);
 /// Debian's dataset-fashion-mnist.
 fs::path fashion_mnist();
 
 /// A temporary folder. While it lives, XDG_DATA_HOME, XDG_CACHE_HOME and XDG_CONFIG_HOME point into it, so
-/// neither the test nor the programs that it starts touch the user's runs. Afterwards the environment is as it was before.
+/// neither the test nor the programs that it starts touch the user's runs. Afterwards the environment is as
+/// it was before.
 class Workspace {
  public:
   Workspace();
