@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -28,8 +29,8 @@ int terminal_columns() {
 void ProgressBar::show(const std::string& label, int64_t done, int64_t total, const std::string& detail) {
   const int columns = terminal_columns();
   const double now = unix_time();
-  if ((done < total || total == 0) && now - last_shown_ < (columns > 0 ? kTerminalInterval : kFileInterval))
-    return;
+  const bool is_news = std::exchange(label_, label) != label || (total > 0 && done >= total);
+  if (!is_news && now - last_shown_ < (columns > 0 ? kTerminalInterval : kFileInterval)) return;
   last_shown_ = now;
   const std::string figures =
       cat(format_count(done), total > 0 ? "/" + format_count(total) : "", "  ", detail);

@@ -22,6 +22,7 @@ class ProgressBar {
   void finish();
 
  private:
+  std::string label_;
   std::string drawn_;
   double last_shown_ = 0;
 };

@@ -59,7 +59,7 @@ class DataFixture : public testing::Test {
     }
   }
 
-  Pipeline open(const Overrides& overrides = {}) { return open(overrides, pixels); }
+  Pipeline open(const Overrides& overrides = {}) { return open(overrides, pixels, pixels.compression()); }
   Pipeline open(const Overrides& overrides, Autoencoder& autoencoder, int64_t pixels_per_token = 0) const {
     return {load_config(config, overrides, family_catalog()), autoencoder, pixels_per_token};
   }

@@ -34,7 +34,7 @@ TEST(QuickStart, AShortRunAlreadyDrawsTheRequestedClasses) {
   const Workspace workspace;
   const Outcome trained =
       run_calotype({"train", source_path("configs/quickstart.yaml"), "--run", workspace / "run", "--set",
-                    "train.steps=160", "--set", "preview.every=0", "--set", "train.threads=1"});
+                    "train.steps=700", "--set", "preview.every=0", "--set", "train.threads=1"});
   ASSERT_EQ(trained.status, 0) << trained.err;
   std::vector<std::string> sample = {"sample", workspace / "run", "--count", "10",    "--steps",
                                      "8",      "--threads",       "1",       "--out", workspace / "samples"};

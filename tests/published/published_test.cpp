@@ -30,7 +30,8 @@ class Published : public testing::Test, protected SmallRun {
                             const std::vector<std::string>& flags = {}) {
     const Json settings = read_json_file(reference / "cases.json")["sample"][name];
     const fs::path out = workspace / cat("samples-", ++samplings);
-    std::vector<std::string> arguments = {"sample", model, "--out", out, "--precision", "fp32", "--threads", "1"};
+    std::vector<std::string> arguments = {"sample",      model,  "--out",     out,
+                                          "--precision", "fp32", "--threads", "1"};
     for (const std::string key : {"seed", "width", "height", "steps", "guidance"})
       arguments.insert(arguments.end(), {"--" + key, settings[key].dump()});
     for (const std::string key : {"guidance_low", "guidance_high"})
@@ -50,10 +51,11 @@ class Published : public testing::Test, protected SmallRun {
 
   /// Trains from the published model on its own seven pictures.
   Outcome fine_tune(const std::vector<std::string>& settings) const {
-    workspace.write("small.yaml", cat("model: {path: ", model.string(), "}\ndata: {path: ",
-                                      (reference / "data/images").string(),
-                                      ", resolution: 64, batch_size: 4}\n"
-                                      "train: {steps: 2, threads: 1, precision: fp32}\npreview: {every: 0}\n"));
+    workspace.write(
+        "small.yaml",
+        cat("model: {path: ", model.string(), "}\ndata: {path: ", (reference / "data/images").string(),
+            ", resolution: 64, batch_size: 4}\n"
+            "train: {steps: 2, threads: 1, precision: fp32}\npreview: {every: 0}\n"));
     return train(settings);
   }
 
@@ -63,12 +65,14 @@ class Published : public testing::Test, protected SmallRun {
 };
 
 TEST_F(Published, EverySolverDrawsTheAuthorsPictures) {
-  for (const char* name : {"ode", "heun", "sde", "plain"}) EXPECT_LE(distance_from_authors(model, name), 1) << name;
+  for (const char* name : {"ode", "heun", "sde", "plain"})
+    EXPECT_LE(distance_from_authors(model, name), 1) << name;
   EXPECT_GT(distance_from_authors(model, "plain", {"--set", "solver=heun"}), 1);
 }
 
 TEST_F(Published, ABareFileTellsItsArchitectureByItsShapes) {
-  const fs::path bare = workspace.write("bare/model_1000K.safetensors", read_file(model / "model.safetensors"));
+  const fs::path bare =
+      workspace.write("bare/model_1000K.safetensors", read_file(model / "model.safetensors"));
   EXPECT_LE(distance_from_authors(bare, "ode", {"--autoencoder", model / "vae"}), 1);
 }
 
@@ -92,9 +96,10 @@ TEST_F(Published, AHubNameIsFetchedWithItsAutoencoderAndThenWorksOffline) {
 TEST_F(Published, AWarmStartKeepsWhatFitsAndReportsTheRest) {
   const Outcome outcome = fine_tune({"optimizer.learning_rate=1e-30"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr("misshapen (1): y_embedder.embedding_table.weight: [1001, 48] instead of [2, 48]"),
-                    HasSubstr("unexpected (6): projector.0.bias")));
+  EXPECT_THAT(
+      outcome.err,
+      AllOf(HasSubstr("misshapen (1): y_embedder.embedding_table.weight: [1001, 48] instead of [2, 48]"),
+            HasSubstr("unexpected (6): projector.0.bias")));
   const StoredTensors before = read_safetensors(model / "model.safetensors").tensors;
   const StoredTensors after = read_safetensors(checkpoint_at(run, 2).weights_file("predictor")).tensors;
   EXPECT_TRUE(std::ranges::equal(before.at("blocks.2.mlp.fc1.weight").bytes,
@@ -119,8 +124,10 @@ TEST_F(Published, AnExportForTheAuthorsDrawsTheSamePicturesWithTheNullClassAt100
               AllOf(HasSubstr("target: nit.models.c2i.nit_model.NiT"), HasSubstr("num_classes: 1000"),
                     HasSubstr("exported/dc-ae")));
   for (const fs::path& source : {run.path(), out}) {
-    ASSERT_EQ(run_calotype({"sample", source, "--label", "0", "--steps", "3", "--guidance", "4", "--threads", "1",
-                            "--out", source / "drawn.png"}).status, 0);
+    ASSERT_EQ(run_calotype({"sample", source, "--label", "0", "--steps", "3", "--guidance", "4", "--threads",
+                            "1", "--out", source / "drawn.png"})
+                  .status,
+              0);
   }
   EXPECT_EQ(largest_difference(run.path() / "drawn.png", out / "drawn.png"), 0);
   EXPECT_THAT(control("export", {"--format", "nit", "--out", out}).err, HasSubstr("already exists"));

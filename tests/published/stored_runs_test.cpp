@@ -10,7 +10,8 @@ namespace {
 TEST(StoredRuns, EveryFormatOpensWholeAndTrainsOn) {
   for (int version = 1; version <= kRunFormatVersion; ++version) {
     const SmallRun small;
-    fs::copy(source_path(cat("tests/stored_runs/format-", version)), small.run.path(), fs::copy_options::recursive);
+    fs::copy(source_path(cat("tests/stored_runs/format-", version)), small.run.path(),
+             fs::copy_options::recursive);
     const Json status = small.control("status", {"--json"}).json();
     EXPECT_EQ(status["state"], "finished");
     EXPECT_EQ(status["step"], 4);

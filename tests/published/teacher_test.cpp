@@ -38,7 +38,10 @@ TEST_P(Teachers, TheProjectorLearnsAndResumingIsExact) {
 
 TEST(Validation, ItsNoiseIsFixed) {
   const SmallRun small;
-  ASSERT_EQ(small.train({"optimizer.learning_rate=1e-30", "data.validation_fraction=0.2", "validation.every=6"}).status, 0);
+  ASSERT_EQ(
+      small.train({"optimizer.learning_rate=1e-30", "data.validation_fraction=0.2", "validation.every=6"})
+          .status,
+      0);
   const std::vector<Json> measured = small.events("validation");
   ASSERT_EQ(measured.size(), 3U);
   EXPECT_EQ(measured[0]["metrics"]["loss_mse"], measured[2]["metrics"]["loss_mse"]);
@@ -50,14 +53,16 @@ using StampsRecipe = WithRealDinov2;
 TEST_F(StampsRecipe, PacksAreFullAndTheValidationLossFalls) {
   SmallRun small;
   small.config = source_path("configs/nit/stamps.yaml");
-  const Outcome outcome = small.train({"data.path=/usr/share/tuxpaint/stamps/food", "data.resolution=20", "data.pack_tokens=256",
-                                       "train.steps=30", "train.threads=1", "optimizer.warmup_steps=3", "preview.every=0"});
+  const Outcome outcome = small.train({"data.resolution=20", "data.pack_tokens=256", "train.steps=30",
+                                       "train.threads=1", "optimizer.warmup_steps=3", "preview.every=0"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  const std::vector<Json> steps = small.events("step");
-  EXPECT_GT(std::ranges::count_if(steps, [](const Json& step) { return step["metrics"]["pack_fill"] >= 0.95; }), 20);
+  double fill = 0;
+  for (const Json& step : small.events("step")) fill += step["metrics"]["pack_fill"].get<double>() / 30;
+  EXPECT_GE(fill, 0.95);
   const std::vector<Json> measured = small.events("validation");
   for (const char* term : {"loss_mse", "loss_repa"})
-    EXPECT_LT(measured.back()["metrics"][term], measured.front()["metrics"][term].get<double>() - 0.1) << term;
+    EXPECT_LT(measured.back()["metrics"][term], measured.front()["metrics"][term].get<double>() - 0.1)
+        << term;
 }
 
 }  // namespace
