@@ -12,6 +12,8 @@ readonly CORE_PACKAGES=(
 )
 readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter fonts-dejavu-core)
 readonly TEST_PACKAGES=(libgtest-dev libgmock-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
+# Installing an SSH server starts it, so only CI does. Without these, the tests of other machines skip.
+readonly SSH_TEST_PACKAGES=(openssh-client openssh-server rsync)
 readonly LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
 # These enable services, so only CI installs them. Without them, the tests of Slurm and of networks skip.
 readonly CLUSTER_TEST_PACKAGES=(munge slurmctld slurmd slurm-client iproute2)

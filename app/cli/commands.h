@@ -11,6 +11,9 @@ void add_training_commands(Program& program);
 void add_controls(Program& program);
 void add_queue_commands(Program& program);
 void add_model_commands(Program& program);
+void add_host_commands(Program& program);
+/// Last, as it adds to the others.
+void add_remote_commands(Program& program);
 
 /// "120/500"
 std::string progress_text(const RunStatus& status);

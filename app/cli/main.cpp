@@ -19,5 +19,7 @@ int main(int argc, char** argv) {
     std::cout << config_reference(family_catalog());
     return kExitDone;
   });
+  add_host_commands(program);
+  add_remote_commands(program);
   return program.run(argc, argv);
 }

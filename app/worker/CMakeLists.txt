@@ -7,5 +7,5 @@ add_executable(calotype-worker
   model_request.cpp
   sample_command.cpp
   train_command.cpp)
-target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media)
+target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media calotype_remote)
 calotype_use_tensors(calotype-worker)

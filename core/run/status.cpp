@@ -52,11 +52,13 @@ Json RunStatus::to_json() const {
           {"pid", is_alive(state) ? Json(pid) : Json()},
           {"slurm_job", slurm_job.empty() ? Json() : Json(slurm_job)},
           {"responsive", responsive},
+          {"remote", remote ? remote->to_json() : Json()},
           {"created", created},
           {"updated", time}};
 }
 
 RunStatus read_status(const RunFolder& run) {
+  if (is_mirror(run)) return read_mirror_status(run);
   const RunIdentity identity = run.identity();
   // The lock is asked on both sides of the heartbeat, or a run that is just starting or ending would seem
   // lost.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/run/liveness.h"
+#include "core/run/mirror_link.h"
 
 namespace calotype {
 
@@ -15,6 +16,7 @@ struct RunStatus : Heartbeat {
   bool responsive = true;                  ///< false if the process lives but its heartbeat has stopped
   std::optional<int64_t> checkpoint_step;  ///< the newest
   std::string slurm_job;                   ///< if the run last went to Slurm
+  std::optional<RemoteStatus> remote;      ///< only of a mirror
 
   Json to_json() const;
 };
