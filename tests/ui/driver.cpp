@@ -27,7 +27,9 @@ void Driver::click(const QString& button) {
     return widget != nullptr && widget->isEnabled() && !widget->size().isEmpty();
   };
   EVENTUALLY(isReady(find<QAbstractButton>(button)));
-  QTest::mouseClick(find<QAbstractButton>(button), Qt::LeftButton);
+  auto* found = find<QAbstractButton>(button);
+  // A check box may be wider than the part of it that takes clicks.
+  QTest::mouseClick(found, Qt::LeftButton, {}, {8, found->height() / 2});
 }
 
 void Driver::typeInField(const QString& key, const QString& text) {
@@ -40,6 +42,21 @@ void Driver::typeInField(const QString& key, const QString& text) {
   QTest::keyClick(line, Qt::Key_Backspace);
   QTest::keyClicks(line, text);
   QTest::keyClick(line, Qt::Key_Return);
+}
+
+void Driver::typeIn(const QString& name, const QString& text) {
+  EVENTUALLY(find<QWidget>(name) && find<QWidget>(name)->isEnabled());
+  QTest::keyClick(find<QWidget>(name), Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClicks(find<QWidget>(name), text);
+}
+
+void Driver::choose(const QString& box, const QString& startOfItem) {
+  EVENTUALLY(find<QComboBox>(box) && find<QComboBox>(box)->findText(startOfItem, Qt::MatchStartsWith) >= 0);
+  auto* choices = find<QComboBox>(box);
+  const int wanted = choices->findText(startOfItem, Qt::MatchStartsWith);
+  for (int presses = std::abs(wanted - choices->currentIndex()); presses > 0; --presses)
+    QTest::keyClick(choices, wanted > choices->currentIndex() ? Qt::Key_Down : Qt::Key_Up);
+  QCOMPARE(choices->currentIndex(), wanted);
 }
 
 void Driver::answer(const QString& buttonOfDialog) {

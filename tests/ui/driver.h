@@ -27,6 +27,8 @@ class Driver {
   /// These wait for their widget to be there and enabled, and fail the test if it never is.
   void click(const QString& button);
   void typeInField(const QString& key, const QString& text);
+  void typeIn(const QString& name, const QString& text);
+  void choose(const QString& box, const QString& startOfItem);
   void answer(const QString& buttonOfDialog);
   void chooseFile(const QString& path);
   void chooseTab(const QString& name, int tab);

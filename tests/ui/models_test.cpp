@@ -8,7 +8,9 @@
 #include "ui/models/background.h"
 #include "ui/models/config_document.h"
 #include "ui/models/device_model.h"
+#include "ui/models/launch_choices.h"
 #include "ui/models/preview_model.h"
+#include "ui/models/queue_model.h"
 #include "ui/models/recipes.h"
 #include "ui/models/run_list_model.h"
 #include "ui/models/run_watcher.h"
@@ -151,6 +153,43 @@ class ModelsTest : public QObject {
     QCOMPARE(arguments(0), "");
     QCOMPARE(arguments(1), "--set train.device=cpu");
     QCOMPARE(arguments(2), "--gpus 3 --set train.device=cuda");
+  }
+
+  void eventsThatAreReplacedAreReadAgain() {
+    test::WrittenRun run("Mirror");
+    run.start(0);
+    run.addSteps(1, 3, 100);
+    const std::string kept = read_file(run.folder().events_file());
+    run.addSteps(4, 9, 100);
+    RunWatcher watcher;
+    watcher.watch(run.folder().path());
+    EVENTUALLY(watcher.history().furthestStep() == 9);
+    write_file_atomically(run.folder().events_file(), kept);
+    EVENTUALLY(watcher.history().furthestStep() == 3);
+  }
+
+  void onlyTheChoicesThatCountBecomeArguments() {
+    LaunchChoices plan{.moreHosts = {"box"}, .copiesData = true, .ranks = 4, .partition = "gpu", .nodes = 2};
+    QCOMPARE(plan.arguments().join(' '), "--ranks 4");
+    plan.host = "lab";
+    plan.gpus = {"0", "2"};
+    QCOMPARE(plan.arguments().join(' '), "--host lab --host box --copy-data --gpus 0,2");
+    plan.start = LaunchChoices::Start::Queue;
+    QCOMPARE(plan.arguments().join(' '), "--host lab --copy-data --queue --gpus 0,2");
+    plan.start = LaunchChoices::Start::Slurm;
+    QCOMPARE(plan.arguments().join(' '),
+             "--host lab --copy-data --slurm --partition gpu --nodes 2 --ranks 4");
+  }
+
+  void theQueueSaysWhoHasTheGpus() {
+    const QueueListing queue = QueueListing::from(Json::parse(R"({
+      "jobs": [{"state": "running", "position": null, "gpus_wanted": 2, "gpus": [0, 3]},
+               {"state": "queued", "position": 1, "gpus_wanted": 4, "gpus": []}],
+      "gpus": [{"busy": true, "run": "/a"}, {"busy": true, "run": null}, {"busy": false, "run": null},
+               {"busy": false, "run": "/a"}]})"));
+    QCOMPARE(queue.summary, "4 GPUs · 2 given out · 1 busy with other work · 1 free");
+    QCOMPARE(queue.jobs[0].gpus, "0, 3");
+    QCOMPARE(queue.jobs[1].gpus, "needs 4");
   }
 
   void recipesAreTitledByTheirComments() {

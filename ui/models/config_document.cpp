@@ -155,6 +155,7 @@ void ConfigDocument::edit(const std::string& key,
 
 ConfigDocument::Reading ConfigDocument::readNow(const ConfigText& config) {
   Reading reading{read_config(config, family_catalog())};
+  reading.isSoundElsewhere = reading.problems.empty();
   for (Problem& problem : missing_paths(reading.settings)) {
     if (std::ranges::count(reading.problems, problem.key, &Problem::key) == 0) {
       reading.problems.push_back(std::move(problem));

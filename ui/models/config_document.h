@@ -46,6 +46,8 @@ class ConfigDocument : public QObject {
   bool isReading() const { return reading_; }
   const Settings& settings() const { return result_.settings; }
   std::vector<Problem> problems() const;
+  /// Whether all is well but for paths that name nothing here, and may on another machine.
+  bool isSoundElsewhere() const { return result_.isSoundElsewhere && !refusal_; }
   bool isValidYaml() const { return result_.isValidYaml; }
   /// As a field shows it. Nothing if the key is not given.
   std::optional<QString> fieldText(const Field& field) const;
@@ -66,6 +68,7 @@ class ConfigDocument : public QObject {
   struct Reading : ConfigReading {
     std::map<std::string, TypedValue> typed;
     bool isValidYaml = false;
+    bool isSoundElsewhere = false;
   };
 
   static Reading readNow(const ConfigText& config);

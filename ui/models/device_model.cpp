@@ -22,14 +22,7 @@ void DeviceModel::discover() {
   const auto explain = [this](const QString& message) {
     item(kAutomaticRow)->setToolTip(plainToolTip(tr("The GPUs could not be listed. %1").arg(message)));
   };
-  const auto apply = [this, explain](const QString& output) {
-    try {
-      applyReport(parse_json(output.toStdString(), "calotype doctor"));
-    } catch (const std::exception& error) {
-      explain(QString::fromUtf8(error.what()));
-    }
-  };
-  runCalotype(this, {"doctor", "--json"}, apply, explain);
+  askCalotype(this, {"doctor"}, [this](const Json& report) { applyReport(report); }, explain);
 }
 
 void DeviceModel::applyReport(const Json& doctor) {

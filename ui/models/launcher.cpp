@@ -58,7 +58,8 @@ void Launcher::start(const fs::path& config, const QStringList& options, bool is
       message.remove(QRegularExpression(QRegularExpression::escape(toQt(config)) + R"((:\d+)?: )"));
     fail(message);
   };
-  runCalotype(this, QStringList{"train", toQt(config), "--detach"} + options, announce, explain);
+  runCalotype(this, QStringList{"train", toQt(config), "--detach"} + options, announce, explain,
+              [this](const QString& line) { emit progressed(line); });
 }
 
 void Launcher::fail(const QString& message) {

@@ -22,6 +22,8 @@ class Launcher : public QObject {
 
  signals:
   void busyChanged(bool busy);
+  /// What the command prints on its way, such as that it is copying a dataset.
+  void progressed(const QString& line);
   void launched(const fs::path& run);
   void failed(const QString& message);
 

@@ -29,6 +29,10 @@ QString formatNumber(double value) {
   return QString::number(value, 'e', 2).replace(kPadding, R"(e\1)");
 }
 
+QString deviceText(const std::string& device) {
+  return toQt(device).replace("cpu", "CPU").replace("cuda", "CUDA");
+}
+
 QString formatCount(int64_t value) {
   return toQt(format_count(value));
 }

@@ -23,5 +23,7 @@ QString asSentence(QString text);
 /// About four significant digits: 0.3125, 152.4, 12,400, 2.5e-5.
 QString formatNumber(double value);
 QString formatCount(int64_t value);
+/// "CPU", "CUDA:1"
+QString deviceText(const std::string& device);
 
 }  // namespace calotype::ui

@@ -18,8 +18,22 @@ std::vector<NoiseBin> noiseBinsOf(const Json& byNoise) {
   return bins;
 }
 
+RankReading readingOf(const Json& rank) {
+  const auto number = [&](const char* key) {
+    return rank.contains(key) && rank[key].is_number() ? std::optional(rank[key].get<double>())
+                                                       : std::nullopt;
+  };
+  return {
+      rank.at("rank"),        rank.at("host"),        rank.at("device"),      number("samples_per_second"),
+      number("step_seconds"), number("wait_seconds"), number("memory_bytes"), number("gpu_use")};
+}
+
 std::string describeStart(const Json& event) {
   std::vector<std::string> parts;
+  if (const int ranks = event.value("ranks", 1); ranks > 1) {
+    const std::string sharding = event.value("sharding", "none");
+    parts.push_back(counted(ranks, "rank") + (sharding == "none" ? "" : ", " + sharding));
+  }
   if (event.contains("precision")) parts.push_back(event["precision"]);
   if (event.contains("parameters") && event["parameters"].is_number()) {
     const double count = event["parameters"];
@@ -42,7 +56,8 @@ std::string describeSkip(const Json& event) {
 std::optional<RunEvent> RunEvent::from(const Json& event) {
   static const std::map<std::string, Kind> kKinds = {
       {"start", Kind::Start},     {"step", Kind::Step},       {"validation", Kind::Validation},
-      {"preview", Kind::Preview}, {"message", Kind::Warning}, {"skipped_step", Kind::SkippedStep}};
+      {"preview", Kind::Preview}, {"message", Kind::Warning}, {"skipped_step", Kind::SkippedStep},
+      {"ranks", Kind::Ranks}};
   try {
     const auto kind = kKinds.find(event.at("type"));
     if (kind == kKinds.end()) return std::nullopt;
@@ -55,6 +70,9 @@ std::optional<RunEvent> RunEvent::from(const Json& event) {
     result.step = event.at("step");
     if (result.kind == Kind::Start) result.text = describeStart(event);
     if (result.kind == Kind::SkippedStep) result.text = describeSkip(event);
+    if (result.kind == Kind::Ranks) {
+      for (const Json& rank : event.at("ranks")) result.ranks.push_back(readingOf(rank));
+    }
     if (event.contains("loss_by_noise")) result.noise = noiseBinsOf(event["loss_by_noise"]);
     if (event.contains("metrics")) {
       for (const auto& [name, value] : event["metrics"].items()) {

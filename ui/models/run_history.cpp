@@ -29,6 +29,7 @@ void RunHistory::add(const RunEvent& event) {
     case RunEvent::Kind::Start:
       rewindTo(event.step);
       description_ = event.text;
+      ranks_.clear();
       break;
     case RunEvent::Kind::Step:
       record(metrics_, event);
@@ -44,6 +45,10 @@ void RunHistory::add(const RunEvent& event) {
     case RunEvent::Kind::Preview:
       while (!previews_.empty() && previews_.back().step >= event.step) previews_.pop_back();
       previews_.push_back({event.step, event.attempt});
+      break;
+    case RunEvent::Kind::Ranks:
+      ranks_ = event.ranks;
+      ranksStep_ = event.step;
       break;
     case RunEvent::Kind::Warning:
       warnings_.push_back(event.text);

@@ -41,6 +41,9 @@ class RunHistory {
   /// Step -> why it was skipped.
   const std::map<int64_t, std::string>& skippedSteps() const { return skippedSteps_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  /// The latest attempt's newest readings, and their step.
+  const std::vector<RankReading>& ranks() const { return ranks_; }
+  int64_t ranksStep() const { return ranksStep_; }
   /// "bf16 · 4.1M parameters"
   const std::string& description() const { return description_; }
 
@@ -56,6 +59,8 @@ class RunHistory {
   std::vector<PreviewMark> previews_;
   std::map<int64_t, std::string> skippedSteps_;
   std::vector<std::string> warnings_;
+  std::vector<RankReading> ranks_;
+  int64_t ranksStep_ = 0;
   std::string description_;
   int64_t furthestStep_ = 0;
   int rewinds_ = 0;

@@ -3,12 +3,22 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/remote/follow.h"
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
 
 namespace calotype::ui {
 
+bool isOutOfReach(const RunStatus& status) {
+  return status.remote && !status.remote->problem.empty() && !is_settled(status);
+}
+
+QString hostsText(const RunStatus& status) {
+  return status.remote ? toQt(join(status.remote->hosts, ", ")) : QString();
+}
+
 QString stateTitle(const RunStatus& status) {
+  if (isOutOfReach(status)) return QObject::tr("Out of reach");
   if (!status.responsive) return QObject::tr("Not responding");
   QString title = toQt(state_name(status.state));
   title[0] = title[0].toUpper();
@@ -44,8 +54,9 @@ QVariant RunListModel::data(const QModelIndex& index, int role) const {
     case Qt::AccessibleTextRole:
       return QString("%1, %2, %3").arg(toQt(run.name), stateTitle(run), progressText(run));
     case Qt::ToolTipRole:
-      return plainToolTip(toQt(
-          cat(run.name, format_local_time(run.created, "\nStarted %Y-%m-%d %H:%M\n"), run.path.string())));
+      return plainToolTip(
+          toQt(cat(run.name, format_local_time(run.created, "\nStarted %Y-%m-%d %H:%M\n"), run.path.string(),
+                   run.state == RunState::Queued ? "\n" + run.reason : "")));
     default:
       return {};
   }

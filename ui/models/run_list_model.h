@@ -36,6 +36,10 @@ class RunListModel : public QAbstractListModel {
   bool listing_ = false;
 };
 
+/// Whether it is a mirror that waits for news, and its host cannot be reached.
+bool isOutOfReach(const RunStatus& status);
+/// "lab, box", or nothing for a run of this machine.
+QString hostsText(const RunStatus& status);
 /// "Running", "Lost"...
 QString stateTitle(const RunStatus& status);
 /// "120 / 1,000", or nothing while the length is unknown.

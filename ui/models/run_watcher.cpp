@@ -1,6 +1,7 @@
 #include "ui/models/run_watcher.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "core/base/error.h"
 #include "core/run/events.h"
@@ -20,6 +21,7 @@ struct RunWatcher::News {
   std::vector<RunEvent> events;
   bool isCaughtUp = true;
   QString log;
+  bool startsAgain = false;
 };
 
 class RunWatcher::Reader {
@@ -28,6 +30,7 @@ class RunWatcher::Reader {
 
   News read() {
     News news{.status = read_status(run_)};  // first, so that a run seen to have ended has all its events
+    news.startsAgain = eventsWereReplaced();
     for (const Json& json : events_.read_more()) {
       if (auto event = RunEvent::from(json)) news.events.push_back(std::move(*event));
     }
@@ -37,6 +40,13 @@ class RunWatcher::Reader {
   }
 
  private:
+  /// A mirror's are, when its host has lost an end that was here already.
+  bool eventsWereReplaced() {
+    if (!eventsFile_ && fs::exists(run_.events_file())) eventsFile_.emplace(run_.events_file(), O_RDONLY);
+    struct stat facts{};
+    return eventsFile_ && ::fstat(eventsFile_->descriptor(), &facts) == 0 && facts.st_nlink == 0;
+  }
+
   /// The whole lines added since the last call; of a great many, the last.
   std::string readLog() {
     try {
@@ -56,6 +66,7 @@ class RunWatcher::Reader {
 
   RunFolder run_;
   EventReader events_;
+  std::optional<File> eventsFile_;
   uint64_t logOffset_ = 0;
 };
 
@@ -90,6 +101,7 @@ void RunWatcher::poll() {
 }
 
 void RunWatcher::apply(News news) {
+  if (news.startsAgain) return watch(run_);
   timer_.start(news.isCaughtUp ? kRunPollMilliseconds : 0);
   const bool historyMoved = !news.events.empty() || caughtUp_ != news.isCaughtUp;
   const bool statusMoved = !status_ || status_->to_json() != news.status.to_json();

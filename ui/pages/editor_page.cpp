@@ -24,10 +24,13 @@ EditorPage::EditorPage(ConfigDocument* config, DeviceModel* devices)
       device_(new DeviceBox(devices)),
       save_(makeAction(this, tr("&Save"), themeIcon("save"), QKeySequence::Save)),
       saveAs_(makeAction(this, tr("Save &as…"), {}, tr("Ctrl+Shift+S"))),
+      options_(makeAction(this, tr("&Launch options…"), themeIcon("server"), tr("Ctrl+Shift+Return"))),
       train_(makeAction(this, tr("&Train"), themeIcon("play", "onAccent"), tr("Ctrl+Return"))) {
   failure_->addCloseButton();
-  QHBoxLayout* top =
-      makeRow({makeButton(save_), makeButton(saveAs_), device_, makeButton(train_, "primary")}, 6);
+  options_->setToolTip(tr("Train on several GPUs, on another machine, in the queue or under Slurm"));
+  QHBoxLayout* top = makeRow(
+      {makeButton(save_), makeButton(saveAs_), makeButton(options_), device_, makeButton(train_, "primary")},
+      6);
   top->insertSpacing(2, 12);
   top->insertWidget(0, title_, 1);
   QVBoxLayout* header = makeColumn({subtitle_}, 2);
@@ -55,6 +58,7 @@ EditorPage::EditorPage(ConfigDocument* config, DeviceModel* devices)
     failure_->hide();
     launcher_.trainText(config_->config(), device_->arguments());
   });
+  connect(options_, &QAction::triggered, this, &EditorPage::optionsAsked);
   connect(&launcher_, &Launcher::busyChanged, this, &EditorPage::refreshHeader);
   connect(&launcher_, &Launcher::launched, this, &EditorPage::launched);
   connect(&launcher_, &Launcher::failed, this, explain);
@@ -112,6 +116,7 @@ void EditorPage::refreshHeader() {
   save_->setEnabled(isVisible() && (config_->isModified() || !config_->canSaveInPlace()));
   saveAs_->setEnabled(isVisible());
   const bool isSound = config_->problems().empty();
+  options_->setEnabled(isVisible() && config_->isSoundElsewhere());
   train_->setEnabled(isVisible() && isSound && !launcher_.isBusy());
   train_->setText(launcher_.isBusy() ? tr("Starting…") : tr("&Train"));
   train_->setToolTip(isSound ? tr("Start a run with these settings, saved or not")

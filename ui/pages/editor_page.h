@@ -22,7 +22,7 @@ class EditorPage : public QWidget {
 
   /// For menus. They are disabled while the page is hidden.
   QList<QAction*> fileActions() const { return {save_, saveAs_}; }
-  QAction* trainAction() const { return train_; }
+  QList<QAction*> trainActions() const { return {train_, options_}; }
 
   /// Calls `proceed` at once if there are no unsaved edits; otherwise once the user has saved or discarded
   /// them, if ever.
@@ -30,6 +30,7 @@ class EditorPage : public QWidget {
 
  signals:
   void launched(const fs::path& run);
+  void optionsAsked();
   /// The user is being asked about the config, and should see it.
   void attentionNeeded();
 
@@ -60,6 +61,7 @@ class EditorPage : public QWidget {
   DeviceBox* device_;
   QAction* save_;
   QAction* saveAs_;
+  QAction* options_;
   QAction* train_;
   std::function<void()> afterSave_;
 };

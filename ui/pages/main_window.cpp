@@ -12,8 +12,11 @@
 #include "ui/models/background.h"
 #include "ui/pages/editor_page.h"
 #include "ui/pages/monitor_page.h"
+#include "ui/pages/queue_page.h"
 #include "ui/pages/welcome_page.h"
+#include "ui/widgets/hosts_dialog.h"
 #include "ui/widgets/icons.h"
+#include "ui/widgets/launch_dialog.h"
 #include "ui/widgets/sidebar.h"
 #include "ui/widgets/theme.h"
 
@@ -49,8 +52,11 @@ MainWindow::MainWindow() {
   welcome_ = new WelcomePage(&devices_, openers);
   editor_ = new EditorPage(&config_, &devices_);
   monitor_ = new MonitorPage;
+  queue_ = new QueuePage(&hosts_);
+  launch_ = new LaunchDialog(&hosts_, this);
   pages_ = new QStackedWidget;
-  for (QWidget* page : std::initializer_list<QWidget*>{welcome_, editor_, monitor_}) pages_->addWidget(page);
+  for (QWidget* page : std::initializer_list<QWidget*>{welcome_, editor_, monitor_, queue_})
+    pages_->addWidget(page);
 
   failure_->setStyleSheet("calotype--ui--Banner { margin: 12px 16px 0 16px }");
   QVBoxLayout* content = makeColumn({failure_}, 0);
@@ -67,6 +73,11 @@ MainWindow::MainWindow() {
   connect(welcome_, &WelcomePage::editAsked, this, &MainWindow::editConfig);
   connect(editor_, &EditorPage::launched, this, &MainWindow::showRun);
   connect(editor_, &EditorPage::attentionNeeded, this, [this] { showPage(editor_); });
+  connect(welcome_, &WelcomePage::optionsAsked, launch_, &LaunchDialog::openForFile);
+  connect(editor_, &EditorPage::optionsAsked, this, [this] { launch_->openForText(config_.config()); });
+  connect(launch_, &LaunchDialog::launched, this, &MainWindow::showRun);
+  connect(launch_, &LaunchDialog::hostsAsked, this, [this] { editHosts(launch_); });
+  connect(queue_, &QueuePage::runChosen, this, &MainWindow::showRun);
   connect(monitor_, &MonitorPage::editAsked, this, &MainWindow::editConfig);
   connect(monitor_, &MonitorPage::stateMayHaveChanged, &runs_, &RunListModel::refresh);
   connect(&config_, &ConfigDocument::opened, this, [this] { showPage(editor_); });
@@ -77,9 +88,11 @@ MainWindow::MainWindow() {
   showPage(welcome_);
   centralWidget()->setFocus();
   devices_.discover();
+  hosts_.reload();
 }
 
 MainWindow::~MainWindow() {
+  delete launch_;
   delete takeCentralWidget();  // the pages go before the models that they show
 }
 
@@ -105,7 +118,7 @@ void MainWindow::makeMenus(const QList<QAction*>& openers) {
   file->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
 
   QMenu* run = menuBar()->addMenu(tr("&Run"));
-  run->addAction(editor_->trainAction());
+  run->addActions(editor_->trainActions());
   run->addSeparator();
   run->addActions(monitor_->runActions());
 
@@ -114,9 +127,13 @@ void MainWindow::makeMenus(const QList<QAction*>& openers) {
   connect(goWelcome_, &QAction::triggered, this, [this] { showPage(welcome_); });
   connect(goEditor_, &QAction::triggered, this,
           [this] { config_.isOpen() ? showPage(editor_) : config_.startNew(); });
+  goQueue_ = makeAction(this, tr("&Queue"), themeIcon("queue"), tr("Ctrl+4"));
+  connect(goQueue_, &QAction::triggered, this, [this] { showPage(queue_); });
+  QAction* hosts = makeAction(this, tr("&Hosts…"), themeIcon("server"), tr("Ctrl+5"));
+  connect(hosts, &QAction::triggered, this, [this] { editHosts(this); });
   QMenu* view = menuBar()->addMenu(tr("&View"));
-  for (QAction* place : {goWelcome_, goEditor_}) {
-    place->setCheckable(true);
+  for (QAction* place : {goWelcome_, goEditor_, goQueue_, hosts}) {
+    place->setCheckable(place != hosts);
     sidebar_->addPlace(place);
     view->addAction(place);
   }
@@ -179,6 +196,7 @@ void MainWindow::showPage(QWidget* page) {
   pages_->setCurrentWidget(page);
   goWelcome_->setChecked(page == welcome_);
   goEditor_->setChecked(page == editor_);
+  goQueue_->setChecked(page == queue_);
   sidebar_->setCurrentRun(page == monitor_ ? monitor_->watcher().run() : fs::path());
 }
 
@@ -190,6 +208,10 @@ void MainWindow::showRun(const fs::path& run) {
 
 void MainWindow::editConfig(const fs::path& file) {
   editor_->guardEdits([this, file] { config_.open(file); });
+}
+
+void MainWindow::editHosts(QWidget* over) {
+  (new HostsDialog(&hosts_, over))->open();
 }
 
 void MainWindow::reportFailure(const QString& message) {

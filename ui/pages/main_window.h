@@ -5,13 +5,17 @@
 
 #include "ui/models/config_document.h"
 #include "ui/models/device_model.h"
+#include "ui/models/host_model.h"
+#include "ui/models/mirror_keeper.h"
 #include "ui/models/run_list_model.h"
 
 namespace calotype::ui {
 
 class Banner;
 class EditorPage;
+class LaunchDialog;
 class MonitorPage;
+class QueuePage;
 class Sidebar;
 class WelcomePage;
 
@@ -37,10 +41,13 @@ class MainWindow : public QMainWindow {
   void showPage(QWidget* page);
   void showRun(const fs::path& run);
   void editConfig(const fs::path& file);
+  void editHosts(QWidget* over);
   void reportFailure(const QString& message);
 
   RunListModel runs_{this};
+  MirrorKeeper mirrors_{&runs_};
   DeviceModel devices_{this};
+  HostModel hosts_{this};
   ConfigDocument config_{this};
   Sidebar* sidebar_ = nullptr;
   Banner* failure_ = nullptr;
@@ -48,8 +55,11 @@ class MainWindow : public QMainWindow {
   WelcomePage* welcome_ = nullptr;
   EditorPage* editor_ = nullptr;
   MonitorPage* monitor_ = nullptr;
+  QueuePage* queue_ = nullptr;
+  LaunchDialog* launch_ = nullptr;
   QAction* goWelcome_ = nullptr;
   QAction* goEditor_ = nullptr;
+  QAction* goQueue_ = nullptr;
   bool mayClose_ = false;
 };
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kCurvesTab = 0;
 constexpr int kLogTab = 1;
+constexpr int kRanksTab = 2;
 
 QSplitter* makeSplitter(Qt::Orientation orientation, QWidget* first, QWidget* second, int firstPercent) {
   auto* splitter = new QSplitter(orientation);
@@ -28,10 +29,11 @@ QSplitter* makeSplitter(Qt::Orientation orientation, QWidget* first, QWidget* se
 
 MonitorPage::MonitorPage()
     : header_(new RunHeader(&watcher_)),
-      tabs_(makeSegments(tr("Curves or log"), {tr("Curves"), tr("Log")})),
+      tabs_(makeSegments(tr("Curves or log"), {tr("Curves"), tr("Log"), tr("Ranks")})),
       warnings_(named(makeButton({}, themeIcon("warning", "warning"), "flat"), tr("Warnings"))),
       curves_(new CurvesPanel(&watcher_.history())),
-      log_(new LogView) {
+      log_(new LogView),
+      ranks_(new RanksPanel) {
   // Before makePictures() connects, so that the panels see the new previews.
   connect(&watcher_, &RunWatcher::historyChanged, this, &MonitorPage::showHistory);
   QVBoxLayout* column = makeColumn({header_}, 10);
@@ -39,6 +41,7 @@ MonitorPage::MonitorPage()
   column->addWidget(makeSplitter(Qt::Horizontal, makeCurvesAndLog(), makePictures(), 59), 1);
   setLayout(column);
 
+  connect(&watcher_, &RunWatcher::restarted, this, &MonitorPage::forgetHistory);
   connect(&watcher_, &RunWatcher::logExtended, log_, &LogView::addLines);
   connect(&watcher_, &RunWatcher::commandApplied, this, &MonitorPage::stateMayHaveChanged);
   connect(header_, &RunHeader::editAsked, this,
@@ -52,9 +55,11 @@ QWidget* MonitorPage::makeCurvesAndLog() {
   auto* stack = new QStackedWidget;
   stack->addWidget(curves_);
   stack->addWidget(logCard);
+  stack->addWidget(ranks_);
   connect(tabs_, &QTabBar::currentChanged, this, [this, stack](int tab) {
     stack->setCurrentIndex(tab);
     curves_->controls()->setVisible(tab == kCurvesTab);
+    ranks_->present(watcher_.history());
   });
   connect(warnings_, &QPushButton::clicked, this, [this] { tabs_->setCurrentIndex(kLogTab); });
   const QAction* toggle = makeAction(this, tr("Curves or log"), {}, tr("Ctrl+J"));
@@ -77,9 +82,9 @@ QWidget* MonitorPage::makePictures() {
   auto* samples = new SamplesPanel(&previews_);
   const auto advise = [this, samples] {
     using enum SamplesPanel::Outlook;
-    samples->setOutlook(!watcher_.isCaughtUp()               ? Reading
-                        : is_alive(watcher_.status()->state) ? Running
-                                                             : Ended);
+    if (!watcher_.isCaughtUp()) return samples->setOutlook(Reading);
+    const RunState state = watcher_.status()->state;
+    samples->setOutlook(state == RunState::Queued ? Waiting : is_alive(state) ? Running : Ended);
   };
   for (const auto signal :
        {&RunWatcher::restarted, &RunWatcher::statusChanged, &RunWatcher::historyChanged}) {
@@ -89,17 +94,21 @@ QWidget* MonitorPage::makePictures() {
 }
 
 void MonitorPage::showRun(const fs::path& run) {
-  if (run == watcher_.run()) return;
-  watcher_.watch(run);
-  previews_.setRun(run);
+  if (run != watcher_.run()) watcher_.watch(run);
+}
+
+void MonitorPage::forgetHistory() {
+  previews_.setRun(watcher_.run());
   curves_->restart();
   log_->clear();
+  ranks_->present(watcher_.history());
   warnings_->hide();
 }
 
 void MonitorPage::showHistory() {
   const RunHistory& history = watcher_.history();
   curves_->scheduleDraw();
+  if (tabs_->currentIndex() == kRanksTab) ranks_->present(history);
   if (watcher_.isCaughtUp()) previews_.setMarks(history.previews());
 
   const auto skipped = std::ssize(history.skippedSteps());

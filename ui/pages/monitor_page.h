@@ -4,11 +4,12 @@
 #include "ui/models/run_watcher.h"
 #include "ui/widgets/curves_panel.h"
 #include "ui/widgets/log_view.h"
+#include "ui/widgets/ranks_panel.h"
 #include "ui/widgets/run_header.h"
 
 namespace calotype::ui {
 
-/// One run, live: its controls, curves, log, samples and trajectory.
+/// One run, live: its controls, curves, log, ranks, samples and trajectory.
 class MonitorPage : public QWidget {
   Q_OBJECT
 
@@ -28,6 +29,7 @@ class MonitorPage : public QWidget {
  private:
   QWidget* makeCurvesAndLog();
   QWidget* makePictures();
+  void forgetHistory();
   void showHistory();
 
   RunWatcher watcher_;
@@ -37,6 +39,7 @@ class MonitorPage : public QWidget {
   QPushButton* warnings_;
   CurvesPanel* curves_;
   LogView* log_;
+  RanksPanel* ranks_;
 };
 
 }  // namespace calotype::ui

@@ -93,6 +93,8 @@ void WelcomePage::showRecipes(const std::vector<Recipe>& recipes) {
 QWidget* WelcomePage::makeQuickStart(const Recipe& recipe) {
   QPushButton* train = makeButton(tr("Train the quick start"), themeIcon("play", "onAccent"), "primary");
   QPushButton* edit = makeButton(tr("Edit first"), themeIcon("settings"));
+  QPushButton* options = makeButton(tr("Launch options…"), themeIcon("server"));
+  connect(options, &QPushButton::clicked, this, [this, file = recipe.file] { emit optionsAsked(file); });
   auto* device = new DeviceBox(devices_);
   connect(edit, &QPushButton::clicked, this, [this, file = recipe.file] { emit editAsked(file); });
   connect(train, &QPushButton::clicked, this, [this, device, file = recipe.file] {
@@ -108,7 +110,7 @@ QWidget* WelcomePage::makeQuickStart(const Recipe& recipe) {
   QVBoxLayout* words =
       makeColumn({makeParagraph(recipe.title, "title"), makeParagraph(recipe.description, "muted")}, 6);
   words->addSpacing(12);
-  words->addLayout(makeRow({train, device, edit, nullptr}));
+  words->addLayout(makeRow({train, device, edit, options, nullptr}));
   words->insertStretch(0);
   words->addStretch();
   QHBoxLayout* row = makeRow({makeIconView(themeIcon("emergence", "accent"), 112)}, 24);

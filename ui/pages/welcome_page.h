@@ -20,6 +20,7 @@ class WelcomePage : public QWidget {
 
  signals:
   void editAsked(const fs::path& recipe);
+  void optionsAsked(const fs::path& recipe);
   void launched(const fs::path& run);
 
  private:

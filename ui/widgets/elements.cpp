@@ -165,6 +165,41 @@ QComboBox* makeComboBox(const QString& name) {
   return box;
 }
 
+QSpinBox* makeSpinBox(const QString& name, int least, int most, const QString& zero) {
+  auto* box = named(new QSpinBox, name);
+  box->setRange(least, most);
+  box->setSpecialValueText(zero);
+  return box;
+}
+
+QLineEdit* makeLineEdit(const QString& name, const QString& placeholder) {
+  auto* line = named(new QLineEdit, name);
+  line->setPlaceholderText(placeholder);
+  return line;
+}
+
+QFormLayout* makeForm() {
+  auto* form = new QFormLayout;
+  form->setContentsMargins({});
+  form->setHorizontalSpacing(14);
+  form->setVerticalSpacing(8);
+  form->setLabelAlignment(Qt::AlignLeft | Qt::AlignTop);
+  form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+  return form;
+}
+
+void addFormRow(QFormLayout* form, const QString& label, QWidget* field) {
+  QLabel* caption = makeLabel(label, "muted");
+  caption->setFixedHeight(kFieldHeight);
+  form->addRow(caption, field);
+}
+
+QWidget* makeHolder(QLayout* layout) {
+  auto* holder = new QWidget;
+  holder->setLayout(layout);
+  return holder;
+}
+
 QScrollArea* makeScrollArea(QWidget* content) {
   auto* area = new QScrollArea;
   content->setProperty("role", "bare");

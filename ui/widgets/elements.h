@@ -3,17 +3,23 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QFormLayout>
 #include <QFrame>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QSlider>
+#include <QSpinBox>
 #include <QTabBar>
 #include <QToolButton>
 
 // The small parts that pages are made of. A `role` picks a rule of resources/themes/studio.qss. Labels made
 // here never take text for HTML.
 namespace calotype::ui {
+
+/// Of a line edit, a combo box and a spin box.
+inline constexpr int kFieldHeight = 28;
 
 /// Sets a property that the style sheet selects on, and restyles the widget.
 void setStyleProperty(QWidget* widget, const char* name, const QVariant& value);
@@ -40,6 +46,15 @@ QTabBar* makeSegments(const QString& name, const QStringList& choices);
 QSlider* makeSlider(const QString& name);
 /// The wheel scrolls past it rather than changing it.
 QComboBox* makeComboBox(const QString& name);
+/// `zero` is shown in place of 0.
+QSpinBox* makeSpinBox(const QString& name, int least, int most, const QString& zero = {});
+QLineEdit* makeLineEdit(const QString& name, const QString& placeholder);
+/// Labels on the left, and fields that take the rest.
+QFormLayout* makeForm();
+/// Adds a row whose label lines up with the first line of its field.
+void addFormRow(QFormLayout* form, const QString& label, QWidget* field);
+/// A widget that only holds a layout.
+QWidget* makeHolder(QLayout* layout);
 QScrollArea* makeScrollArea(QWidget* content);
 QWidget* makeIconView(const QIcon& icon, int side);
 

@@ -5,6 +5,7 @@
 #include <QUrl>
 
 #include "core/base/text.h"
+#include "core/remote/follow.h"
 #include "ui/models/run_list_model.h"
 #include "ui/widgets/changes_dialog.h"
 #include "ui/widgets/icons.h"
@@ -15,11 +16,13 @@ namespace calotype::ui {
 namespace {
 
 constexpr int kProgressParts = 10'000;
+/// A mirror that has heard nothing for this long is not being followed yet.
+constexpr double kStaleSeconds = 30;
 
 QString summaryOf(const RunStatus& status, const RunHistory& history) {
   QStringList parts;
   if (status.total_steps > 0) parts << RunHeader::tr("Step %1").arg(progressText(status));
-  if (status.state == RunState::Running) {
+  if (status.state == RunState::Running && !isOutOfReach(status)) {
     if (!status.reason.empty()) parts << toQt(status.reason);
     if (const double seconds = status.seconds_per_step.value_or(0); seconds > 0) {
       parts << (seconds < 1 ? RunHeader::tr("%1 steps/s").arg(1 / seconds, 0, 'f', 1)
@@ -29,7 +32,10 @@ QString summaryOf(const RunStatus& status, const RunHistory& history) {
       parts << RunHeader::tr("%1 left").arg(toQt(format_duration(*left)));
   }
   if (status.checkpoint_step) parts << RunHeader::tr("saved at %1").arg(formatCount(*status.checkpoint_step));
-  parts << toQt(status.device).replace("cpu", "CPU").replace("cuda", "CUDA") << toQt(history.description());
+  if (status.remote && status.remote->fetched_step)
+    parts << RunHeader::tr("fetched at %1").arg(formatCount(*status.remote->fetched_step));
+  if (status.remote) parts << RunHeader::tr("on %1").arg(hostsText(status));
+  parts << deviceText(status.device) << toQt(history.description());
   parts.removeAll({});
   return parts.isEmpty() && is_alive(status.state) ? RunHeader::tr("Starting…") : parts.join(" · ");
 }
@@ -43,6 +49,7 @@ RunHeader::RunHeader(RunWatcher* watcher)
       summary_(new ElidedLabel("muted")),
       notice_(makeLabel({}, "muted")),
       progress_(named(new QProgressBar, tr("Progress"))),
+      connection_(new Banner(tr("Connection"))),
       reason_(new Banner(tr("Reason"))),
       refusal_(new Banner(tr("Refusal"))),
       resume_(addCommand("resume", tr("&Resume"), themeIcon("play", "onAccent"), tr("Ctrl+R"),
@@ -57,6 +64,10 @@ RunHeader::RunHeader(RunWatcher* watcher)
           addCommand("save", tr("Save &now"), themeIcon("save"), tr("Ctrl+K"), tr("Write a checkpoint now"))),
       preview_(addCommand("preview", tr("Pre&view now"), themeIcon("picture"), tr("Ctrl+G"),
                           tr("Draw a sample grid now"))),
+      cancel_(addCommand("stop", tr("Cance&l the job"), themeIcon("close"), {},
+                         tr("Take it out of the line. It can be resumed"))),
+      fetch_(addCommand("fetch", tr("Fe&tch the checkpoint"), themeIcon("download"), {},
+                        tr("Copy the newest checkpoint to this machine"))),
       forceStop_(
           addControl(tr("Stop &without saving…"), {}, {}, tr("Give up the steps since the last checkpoint"))),
       edit_(addControl(tr("&Edit as a new run"), themeIcon("settings"), tr("Ctrl+E"),
@@ -65,23 +76,28 @@ RunHeader::RunHeader(RunWatcher* watcher)
       resumeButton_(makeButton(resume_, "primary")),
       amendButton_(makeButton(amend_)),
       forceButton_(makeButton(forceStop_)),
+      cancelButton_(makeButton(cancel_)),
+      fetchButton_(makeIconButton(fetch_)),
+      retryButton_(makeButton(tr("Try now"))),
       liveButtons_{makeButton(pause_), makeButton(stop_), makeButton(save_), makeButton(preview_)} {
   state_->setObjectName("state");
   state_->setFixedHeight(20);
   progress_->setRange(0, kProgressParts);
   progress_->setTextVisible(false);
+  connection_->addButton(retryButton_);
   reason_->addButton(forceButton_);
   refusal_->addCloseButton();
 
-  QHBoxLayout* top = makeRow({name_, state_, nullptr, resumeButton_, amendButton_}, 6);
+  QHBoxLayout* top = makeRow({name_, state_, nullptr, resumeButton_, amendButton_, cancelButton_}, 6);
   top->insertSpacing(1, 4);
   for (QPushButton* button : liveButtons_) top->addWidget(button);
+  top->addWidget(fetchButton_);
   top->addWidget(makeIconButton(edit_));
   top->addWidget(makeIconButton(reveal_));
   top->addStrut(30);
   QHBoxLayout* facts = makeRow({notice_});
   facts->insertWidget(0, summary_, 1);
-  QVBoxLayout* column = makeColumn({progress_, reason_, refusal_});
+  QVBoxLayout* column = makeColumn({progress_, connection_, reason_, refusal_});
   QVBoxLayout* words = makeColumn({}, 2);
   words->addLayout(top);
   words->addLayout(facts);
@@ -92,6 +108,7 @@ RunHeader::RunHeader(RunWatcher* watcher)
   connect(&noticeTimer_, &QTimer::timeout, notice_, &QLabel::clear);
   connect(amend_, &QAction::triggered, this, &RunHeader::askForChanges);
   connect(forceStop_, &QAction::triggered, this, &RunHeader::confirmForcedStop);
+  connect(retryButton_, &QPushButton::clicked, this, [this] { watcher_->command("sync"); });
   connect(edit_, &QAction::triggered, this, &RunHeader::editAsked);
   connect(reveal_, &QAction::triggered, this,
           [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(watcher_->run()))); });
@@ -103,11 +120,13 @@ RunHeader::RunHeader(RunWatcher* watcher)
   });
   connect(watcher, &RunWatcher::commandFailed, this, [this](const QString& verb, const QString& message) {
     notice_->clear();
+    if (verb == "sync") return;  // the banner of the connection says why
     refusal_->present(Banner::Tone::Error, tr("Could not %1. %2").arg(verb, asSentence(message)));
   });
   connect(watcher, &RunWatcher::commandApplied, this, [this](const QString& verb) {
     notice_->setText(verb == "save"      ? tr("Checkpoint saved")
                      : verb == "preview" ? tr("Preview drawn")
+                     : verb == "fetch"   ? tr("Checkpoint fetched")
                                          : QString());
     noticeTimer_.start(4000);
   });
@@ -132,7 +151,8 @@ QAction* RunHeader::addCommand(const QString& verb, const QString& text, const Q
 void RunHeader::send(const QString& verb, const QStringList& options) {
   refusal_->hide();
   noticeTimer_.stop();
-  notice_->setText(tr("Waiting for the trainer to %1…").arg(verb));
+  notice_->setText(verb == "fetch" ? tr("Fetching the checkpoint…")
+                                   : tr("Waiting for the trainer to %1…").arg(verb));
   watcher_->command(verb, options);
 }
 
@@ -163,6 +183,7 @@ void RunHeader::refresh() {
     summary_->setText(tr("Reading the run…"));
     progress_->setValue(0);
     reason_->hide();
+    connection_->hide();
     return;
   }
   name_->setText(toQt(status->name));
@@ -180,6 +201,7 @@ void RunHeader::refresh() {
   summary_->setText(summaryOf(*status, watcher_->history()));
   progress_->setValue(static_cast<int>(progressShare(*status) * kProgressParts));
   explainState(*status);
+  explainConnection(*status);
 }
 
 void RunHeader::refreshControls() {
@@ -199,6 +221,13 @@ void RunHeader::refreshControls() {
   allow(save_, "save", isLive);
   allow(preview_, "preview", isLive);
   allow(forceStop_, {}, isLive);
+  const bool isWaiting = status && state == RunState::Queued;
+  const bool isRemote = status && status->remote;
+  allow(cancel_, "stop", isWaiting);
+  allow(fetch_, "fetch", isRemote && status->checkpoint_step);
+  cancelButton_->setVisible(isWaiting);
+  fetchButton_->setVisible(isRemote);
+  retryButton_->setEnabled(!watcher_->isPending("sync"));
   allow(edit_, {}, status.has_value());
   allow(reveal_, {}, status.has_value());
   resumeButton_->setVisible(canResume);
@@ -216,6 +245,8 @@ void RunHeader::explainState(const RunStatus& status) {
   if (!status.responsive) {
     reason_->present(Banner::Tone::Warning,
                      tr("The trainer is alive, but has been silent for over a minute."));
+  } else if (status.state == RunState::Queued) {
+    reason_->present(Banner::Tone::Info, reason.isEmpty() ? tr("Waiting to start.") : reason);
   } else if (status.state == RunState::Lost) {
     reason_->present(Banner::Tone::Warning, reason + ' ' + outlook);
   } else if (status.state == RunState::Failed) {
@@ -223,6 +254,27 @@ void RunHeader::explainState(const RunStatus& status) {
                      reason.isEmpty() ? tr("The run failed. Its log may say why.") : reason);
   } else {
     reason_->present(Banner::Tone::Warning, status.state == RunState::Paused ? reason : QString());
+  }
+}
+
+void RunHeader::explainConnection(const RunStatus& status) {
+  retryButton_->setVisible(isOutOfReach(status));
+  if (!status.remote || is_settled(status)) {
+    connection_->hide();
+    return;
+  }
+  const RemoteStatus& remote = *status.remote;
+  const QString host = toQt(remote.hosts.front());
+  if (isOutOfReach(status)) {
+    connection_->present(
+        Banner::Tone::Warning,
+        tr("No news from %1 since %2, when the run was %3. It does not need the connection, and "
+           "this page will catch up.\n%4")
+            .arg(host, toQt(format_local_time(remote.heard, "%a %H:%M")), toQt(state_name(status.state)),
+                 asSentence(toQt(remote.problem))));
+  } else {
+    const bool isBehind = !remote.is_caught_up || unix_time() - remote.heard > kStaleSeconds;
+    connection_->present(Banner::Tone::Info, isBehind ? tr("Catching up with %1…").arg(host) : QString());
   }
 }
 

@@ -35,6 +35,7 @@ class RunHeader : public QWidget {
   void refresh();
   void refreshControls();
   void explainState(const RunStatus& status);
+  void explainConnection(const RunStatus& status);
 
   RunWatcher* watcher_;
   QList<QAction*> controls_;
@@ -43,6 +44,7 @@ class RunHeader : public QWidget {
   ElidedLabel* summary_;
   QLabel* notice_;
   QProgressBar* progress_;
+  Banner* connection_;
   Banner* reason_;
   Banner* refusal_;
   QAction* resume_;
@@ -51,12 +53,17 @@ class RunHeader : public QWidget {
   QAction* stop_;
   QAction* save_;
   QAction* preview_;
+  QAction* cancel_;
+  QAction* fetch_;
   QAction* forceStop_;
   QAction* edit_;
   QAction* reveal_;
   QPushButton* resumeButton_;
   QPushButton* amendButton_;
   QPushButton* forceButton_;
+  QPushButton* cancelButton_;
+  QToolButton* fetchButton_;
+  QPushButton* retryButton_;
   QList<QPushButton*> liveButtons_;  ///< the first is Pause
   QTimer noticeTimer_;
 };

@@ -70,6 +70,8 @@ void SamplesPanel::showPreview() {
                       tr("Its folder was removed or damaged. Try another step."));
     } else if (outlook_ == Outlook::Reading || !previews_->marks().empty()) {
       empty_->setText(tr("Reading the run…"), {});
+    } else if (outlook_ == Outlook::Waiting) {
+      empty_->setText(tr("No samples yet"), tr("The run has yet to start."));
     } else if (outlook_ == Outlook::Running) {
       empty_->setText(tr("No samples yet"),
                       tr("They come at the interval that the config sets. Preview now draws some at once."));

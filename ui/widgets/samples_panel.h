@@ -14,7 +14,7 @@ class SamplesPanel : public QFrame {
   explicit SamplesPanel(PreviewModel* previews);
 
   /// Why there may be no preview to show.
-  enum class Outlook { Reading, Running, Ended };
+  enum class Outlook { Reading, Waiting, Running, Ended };
   void setOutlook(Outlook outlook);
 
  private:

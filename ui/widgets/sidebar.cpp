@@ -35,8 +35,11 @@ class RunDelegate : public QStyledItemDelegate {
     const int nameWidth = area.width() - painter->fontMetrics().horizontalAdvance(age) - 8;
     painter->drawText(first, Qt::AlignRight | Qt::AlignVCenter, age);
     painter->drawText(second, Qt::AlignRight | Qt::AlignVCenter, progressText(run));
+    const int room = area.width() - painter->fontMetrics().horizontalAdvance(progressText(run)) - 8;
+    const QString state = run.remote ? stateTitle(run) + " · " + hostsText(run) : stateTitle(run);
     painter->setPen(color);
-    painter->drawText(second, Qt::AlignVCenter, stateTitle(run));
+    painter->drawText(second, Qt::AlignVCenter,
+                      painter->fontMetrics().elidedText(state, Qt::ElideRight, room));
     painter->setFont(option.font);
     painter->setPen(themeColor("text"));
     painter->drawText(first, Qt::AlignVCenter | Qt::TextSingleLine,
@@ -76,7 +79,7 @@ class RunDelegate : public QStyledItemDelegate {
 }  // namespace
 
 QString stateColor(const RunStatus& status) {
-  if (!status.responsive) return "warning";
+  if (!status.responsive || isOutOfReach(status)) return "warning";
   switch (status.state) {
     case RunState::Running:
       return "accent";
