@@ -74,7 +74,7 @@ void add_training_commands(Program& program) {
       "  calotype train my.yaml --gpus 0,1,2,3 --set parallel.sharding=zero3 --set parallel.restarts=3\n"
       "  calotype train my.yaml --ranks 8 --nodes 2 --node-rank 1 --master 10.0.0.1:29500\n"
       "  calotype train my.yaml --slurm --partition gpu --nodes 2 --gpus-per-node 8 --time 12:00:00\n"
-      "  torchrun --nproc-per-node 8 --no-python calotype train my.yaml --run runs/first\n"
+      "  torchrun --nproc-per-node 8 --no-python -- calotype train my.yaml --run runs/first\n"
       "Ctrl+C saves and stops; the same command with the same --run goes on from there.");
 
   Command& resume =

@@ -13,6 +13,8 @@ using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
 inline const std::string kEndless = "train.steps=1000000";
+/// Only the worker, which knows the model, can tell what is wrong with this.
+inline const std::string kUnfitPart = "parallel.parts=nobody=zero3";
 
 /// A small run with what tests of several processes need.
 struct Job : SmallRun {

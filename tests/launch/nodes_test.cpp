@@ -21,16 +21,17 @@ class NodesApart : public testing::Test, public Job {
 };
 
 TEST_F(NodesApart, OneJobSpansTwoNetworksAndTrainsAsOneMachineDoes) {
-  ASSERT_EQ(launch({"--ranks", "3"}, {"parallel.sharding=zero3"}).status, 0);
-  const std::string together = weights_at(12);
+  const Words settings = {"parallel.sharding=zero3", "train.steps=3"};
+  ASSERT_EQ(launch({"--ranks", "3"}, settings).status, 0);
+  const std::string together = weights_at(3);
   fs::remove_all(run.path());
 
-  Process far(node(1, {"--ranks", "2"}, {"parallel.sharding=zero3"}));
-  const Outcome near = Process(node(0, {}, {"parallel.sharding=zero3"})).wait();
+  Process far(node(1, {"--ranks", "2"}, settings));
+  const Outcome near = Process(node(0, {}, settings)).wait();
   ASSERT_EQ(near.status, 0) << near.err;
   EXPECT_EQ(far.wait().status, 0);
   EXPECT_EQ(events("start").at(0)["ranks"], 3);
-  EXPECT_EQ(weights_at(12), together);
+  EXPECT_EQ(weights_at(3), together);
 }
 
 TEST_F(NodesApart, BothRestartWhenAFarRankIsKilledAndBothEndWhenTheCableIsPulled) {

@@ -40,7 +40,7 @@ class Queue : public testing::Test, public Job {
 TEST_F(Queue, JobsRunOneAtATimeInOrderPastFailedKilledAndRemovedOnes) {
   const RunFolder first = add("first", {kEndless});
   const pid_t trainer = ranks_of_start(1).at(0);
-  const RunFolder refused = add("refused", {"parallel.sharding=hybrid", "parallel.group_size=3"});
+  const RunFolder refused = add("refused", {kUnfitPart});
   const RunFolder killed = add("killed");
   const RunFolder removed = add("removed");
   const RunFolder last = add("last", {}, {"--ranks", "2"});
@@ -61,7 +61,7 @@ TEST_F(Queue, JobsRunOneAtATimeInOrderPastFailedKilledAndRemovedOnes) {
   EXPECT_EQ(events("start").at(0)["ranks"], 2);
   EXPECT_EQ(read_status(first).state, RunState::Failed);
   EXPECT_EQ(read_status(refused).state, RunState::Failed);
-  EXPECT_THAT(read_status(refused).reason, HasSubstr("parallel.group_size"));
+  EXPECT_THAT(read_status(refused).reason, HasSubstr("parallel.parts"));
   EXPECT_EQ(read_status(killed).state, RunState::Lost);
   EXPECT_FALSE(fs::exists(removed.events_file()));
 

@@ -134,11 +134,11 @@ TEST_F(Ranks, NoRankOutlivesAKilledSupervisor) {
 }
 
 TEST_F(Ranks, WhatTheWorkerRefusesIsToldOnceIsNotRetriedAndLeavesNoFolder) {
-  const Words unfit = {"parallel.restarts=5", "parallel.sharding=hybrid", "parallel.group_size=3"};
+  const Words unfit = {"parallel.restarts=5", kUnfitPart};
   for (const Words& flags : {Words{"--ranks", "2"}, Words{"--ranks", "2", "--detach"}}) {
     const Outcome outcome = launch(flags, unfit);
     EXPECT_EQ(outcome.status, 2);
-    EXPECT_THAT(outcome.err, AllOf(testing::StartsWith("error: "), HasSubstr("parallel.group_size")));
+    EXPECT_THAT(outcome.err, AllOf(testing::StartsWith("error: "), HasSubstr("parallel.parts")));
     EXPECT_EQ(outcome.err.rfind("error: "), 0);
     EXPECT_EQ(outcome.out, "");
     EXPECT_FALSE(fs::exists(run.path()));

@@ -86,11 +86,10 @@ TEST_F(Slurm, RefusalsAndCancellationsFromOutsideAreShown) {
   slurm.ask({"scancel", job()});
   EXPECT_TRUE(is_told("stopped", "CANCELLED"));
 
-  const Words unfit = {"--partition",          "low", "--set", "parallel.sharding=hybrid", "--set",
-                       "parallel.group_size=3"};
+  const Words unfit = {"--partition", "low", "--set", kUnfitPart};
   ASSERT_EQ(control("resume", unfit).status, 0);
-  EXPECT_TRUE(is_told("failed", "parallel.group_size"));
-  ASSERT_EQ(control("resume", {"--here"}).status, 0);
+  EXPECT_TRUE(is_told("failed", "parallel.parts"));
+  ASSERT_EQ(control("resume", {"--here", "--set", "parallel.parts="}).status, 0);
   EXPECT_TRUE(is_told("finished"));
   EXPECT_EQ(told()["slurm_job"], nullptr);
 }

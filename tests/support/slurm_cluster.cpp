@@ -18,7 +18,7 @@ constexpr double kDaemonSeconds = 60;
 
 /// The ranks of a job meet at its first node's name, so that must be one that resolves.
 std::string slurm_node_name(int node) {
-  return node == 0 ? "localhost" : cat("other", node);
+  return node == 0 ? kLoopback : cat("other", node);
 }
 
 std::string slurm_config(const std::string& folder, int nodes) {
@@ -54,7 +54,7 @@ std::string slurm_config(const std::string& folder, int nodes) {
       "PartitionName=closed Nodes=ALL State=DOWN"};
   for (int node = 0; node < nodes; ++node) {
     lines.push_back(cat("NodeName=", slurm_node_name(node),
-                        " NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=4 Port=", free_port()));
+                        " NodeHostname=test NodeAddr=127.0.0.1 CPUs=4 Port=", free_port()));
   }
   return join(lines, "\n") + "\n";
 }
