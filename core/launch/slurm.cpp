@@ -77,7 +77,7 @@ void requeue_unless_cancelled(const RunClaim& claim, const std::string& id, bool
   } else if (!job) {
     claim.record(RunState::Stopped,
                  cat("Slurm signalled job ", id, ", and could not be asked to requeue it."));
-  } else if (job->state != "RUNNING" && !job->is_preempted) {
+  } else if (job->state == "CANCELLED" || (job->state != "RUNNING" && !job->is_preempted)) {
     claim.record(RunState::Stopped, cat("Slurm job ", id, " was cancelled, or ran out of time."));
   } else if (!job->is_preempted && !has_advanced) {
     claim.record(RunState::Stopped,

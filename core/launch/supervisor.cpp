@@ -129,10 +129,10 @@ class Supervisor {
   }
 
   void record_early_stop() {
-    const std::string reason = "Stopped before training began.";
     if (has_history_) {
-      claim_.record(RunState::Stopped, reason);
+      claim_.record(RunState::Stopped, "Stopped before the job had started again.");
     } else {
+      const std::string reason = "Stopped before training began.";
       claim_.mark(RunState::Stopped, reason);
       std::cerr << reason << "\n";
     }

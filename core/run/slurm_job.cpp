@@ -57,11 +57,12 @@ std::string SlurmJob::text() const {
 std::optional<SlurmJob> SlurmJob::ask(const std::string& id) {
   try {
     const std::string line = run_slurm_command({"scontrol", "--oneliner", "--", "show", "job", id});
+    const std::string preempted_at = slurm_field(line, "PreemptTime");
     return SlurmJob{.id = id,
                     .state = slurm_field(line, "JobState"),
                     .reason = slurm_field(line, "Reason"),
                     .restarts = std::strtoll(slurm_field(line, "Restarts").c_str(), nullptr, 10),
-                    .is_preempted = matches_pattern(slurm_field(line, "PreemptTime"), "[0-9]*")};
+                    .is_preempted = !preempted_at.empty() && preempted_at != "None"};
   } catch (const std::runtime_error& error) {
     if (matches_pattern(error.what(), "*Invalid job id*")) return SlurmJob{.id = id};
     return std::nullopt;

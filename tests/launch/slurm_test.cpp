@@ -56,18 +56,22 @@ TEST_F(Slurm, AWarnedJobRequeuesItselfAndResumeSubmitsItAgain) {
   ASSERT_TRUE(is_told("queued", "is pending"));
   EXPECT_THAT(log(), HasSubstr("is pre-empted"));
   expect_all_saved();
-  EXPECT_EQ(control("stop").status, 0);
-  EXPECT_TRUE(is_told("stopped", "cancelled while it waited"));
-  EXPECT_EQ(slurm.ask({"squeue", "-h", "-o", "%i"}), urgent);
-
   slurm.ask({"scancel", urgent});
-  ASSERT_EQ(control("resume").status, 0);
   ranks_of_start(2);
-  EXPECT_EQ(slurm.ask({"squeue", "-h", "-o", "%i %P"}), job() + " grace");
+  slurm.ask({"scancel", job()});  // not to be mistaken for the pre-emption before
+  ASSERT_TRUE(is_told("stopped", "was cancelled"));
+
+  ASSERT_EQ(control("resume").status, 0);
+  ranks_of_start(3);
+  EXPECT_EQ(slurm.ask({"squeue", "-h", "-j", job(), "-o", "%P"}), "grace");
+  slurm.ask({"scontrol", "update", "PartitionName=grace", "State=DOWN"});
   slurm.ask({"scancel", "--signal=USR1", job()});  // as before the time limit
   ASSERT_TRUE(is_told("queued", "is pending"));
   EXPECT_THAT(log(), HasSubstr("near its time limit"));
   expect_all_saved();
+  EXPECT_EQ(control("stop").status, 0);
+  EXPECT_TRUE(is_told("stopped", "cancelled while it waited"));
+  EXPECT_TRUE(eventually([&] { return slurm.ask({"squeue", "-h"}).empty(); }));
 }
 
 TEST_F(Slurm, RefusalsAndCancellationsFromOutsideAreShown) {
