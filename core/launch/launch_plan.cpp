@@ -100,11 +100,14 @@ int64_t gpus_wanted_of_queue(const NodeJob& job) {
   static const int64_t present = count_gpus();
   const std::vector<int64_t> named = job.gpus();
   if (present == 0 && named.empty() && job.settings.get("train.device") == "auto") return 0;
-  if (job.ranks() > present || (!named.empty() && std::ranges::max(named) >= present)) {
-    job.settings.refuse(named.empty() ? "train.device" : "train.gpus",
-                        cat("asks for GPUs that this machine, which has ", present,
-                            ", could never give. Ask for fewer, or set train.device=cpu"));
+  if (!named.empty() && std::ranges::max(named) >= present) {
+    job.settings.refuse("train.gpus", cat("names GPU ", std::ranges::max(named), ", but this machine has ",
+                                          counted(present, "GPU"), ". `calotype doctor` lists them"));
   }
+  refuse_if(job.ranks() > present,
+            cat("The job needs ", counted(job.ranks(), "GPU"), ", but this machine has ", present,
+                ", so its turn would never come. Ask for fewer, or train on the CPU with --ranks and "
+                "train.device=cpu."));
   return job.ranks();
 }
 

@@ -1,4 +1,6 @@
 // Several ranks on one machine, under our supervisor and in torchrun's environment.
+#include <sys/stat.h>
+
 #include <csignal>
 #include <fstream>
 #include <list>
@@ -143,6 +145,20 @@ TEST_F(Ranks, WhatTheWorkerRefusesIsToldOnceIsNotRetriedAndLeavesNoFolder) {
     EXPECT_EQ(outcome.out, "");
     EXPECT_FALSE(fs::exists(run.path()));
   }
+}
+
+TEST_F(Ranks, RanksThatAreStuckBeforeTheyBeginCanStillBeStopped) {
+  const std::string text = read_file(config);
+  fs::remove(config);
+  ASSERT_EQ(::mkfifo(config.c_str(), 0600), 0);
+  Process job(command({"--ranks", "2"}));
+  write_file(config, text);  // for the supervisor alone: the ranks wait for it in vain
+  ASSERT_TRUE(eventually([&] { return status().pid != 0 && status().pid != job.pid(); }));
+  const auto leader = static_cast<pid_t>(status().pid);
+  EXPECT_EQ(control("stop").status, 0);
+  EXPECT_EQ(job.wait().status, 0);
+  EXPECT_EQ(status().state, RunState::Stopped);
+  EXPECT_TRUE(has_ended(leader));
 }
 
 TEST_F(Ranks, ADivergedJobIsNotRestarted) {
