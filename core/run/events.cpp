@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -30,7 +31,7 @@ PatientAppender::PatientAppender(const fs::path& path) : file_(path, O_WRONLY | 
 
 void PatientAppender::append(std::string_view text) {
   held_ += text;
-  flush();
+  std::ignore = flush();
 }
 
 std::error_code PatientAppender::flush() {

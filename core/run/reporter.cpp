@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <tuple>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -81,7 +82,7 @@ void Reporter::withdraw() {
   if (earlier_beat_) heartbeat_file_.write(*earlier_beat_, true);
 }
 
-void Reporter::event(const std::string& type, Json fields) {
+void Reporter::event(const std::string& type, const Json& fields) {
   if (!events_) return;
   // Spelt out so that every line starts with its type.
   const std::string rest = fields.empty() ? "}" : "," + to_json_text(fields).substr(1);
@@ -147,7 +148,7 @@ void Reporter::add_time(double seconds) {
 }
 
 void Reporter::flush() {
-  log_->flush();
+  std::ignore = log_->flush();  // the events matter more
   if (const std::error_code code = events_->flush()) throw IoError("write", run_.events_file(), code.value());
 }
 

@@ -31,7 +31,7 @@ class Reporter {
   /// Puts back the heartbeat of the attempt before. Only before begin_attempt().
   void withdraw();
 
-  void event(const std::string& type, Json fields);
+  void event(const std::string& type, const Json& fields);
   void say(Level level, const std::string& text);
   /// A line for the terminal alone.
   void tell_terminal(const std::string& line) { bar_.print(line); }
