@@ -37,6 +37,8 @@ int train_here_or_there(const Command& command, const Command::Action& train_her
   }
   refuse_flags(command, {"--node-rank", "--master"}, "with --host. Give --host once for each machine");
   if (command.all("--host").size() > 1) refuse_for_several_hosts(command);
+  if (!command.has("--slurm"))
+    refuse_flags(command, {"--nodes"}, "with --host but no --slurm. Give --host once for each machine");
   const RunFolder mirror =
       launch_on_hosts({.config = command.get("CONFIG"),
                        .overrides = command.all("--set"),

@@ -10,7 +10,7 @@ namespace calotype {
 std::optional<fs::path> find_program(const std::string& name) {
   const bool is_path = name.find('/') != std::string::npos;
   for (const std::string& folder : split(is_path ? "" : environment("PATH").value_or("/usr/bin:/bin"), ':')) {
-    const fs::path file = fs::path(folder) / name;
+    fs::path file = fs::path(folder) / name;
     std::error_code unreadable;
     if (fs::is_regular_file(file, unreadable) && ::access(file.c_str(), X_OK) == 0) return file;
   }

@@ -61,7 +61,7 @@ const std::array<HostSetting, 7> kHostSettings = {{
     {&Host::program, "program", "Program there", "The installed one, or else the one on the PATH",
      "The path of calotype on the host."},
     {&Host::setup, "setup", "Setup command", "None",
-     "A line of sh to run first at each connection, such as: module load slurm"},
+     "A line of sh to run first at each connection, such as: . /etc/profile; module load slurm"},
     {&Host::node_address, "node_address", "Node address", "The address at which ssh arrives",
      "Where the other hosts of a job reach this one, when it is the first."},
     {&Host::ssh_config, "ssh_config", "SSH config", "~/.ssh/config",

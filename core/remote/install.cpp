@@ -55,8 +55,7 @@ void install_on(const Host& host, const fs::path& sources,
   try {
     try {
       script.channel().send_bytes(archive);
-    } catch (
-        const ConnectionError&) {  // NOLINT(bugprone-empty-catch): its output says why it stopped reading
+    } catch (const ConnectionError&) {  // NOLINT(bugprone-empty-catch): its output says why
     }
     while (!(line = script.channel().receive_line()).starts_with(kBuildEnded)) {
       needs_root |= line.starts_with("sudo:");

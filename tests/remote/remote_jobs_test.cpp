@@ -102,7 +102,7 @@ TEST_F(RemoteJob, GoesToSlurmThroughALoginNode) {
 
   ASSERT_EQ(control("resume", {"--partition", "low"}).status, 0);
   EXPECT_EQ(final_state(), "finished");
-  EXPECT_NE(status().slurm_job, pending["slurm_job"]);
+  EXPECT_NE(status().slurm_job, pending.value("slurm_job", ""));
   EXPECT_THAT(steps_of("step"), ElementsAre(1, 2, 3));
 }
 

@@ -1,5 +1,6 @@
 // The studio with other machines, many ranks and the queue.
 #include <QCheckBox>
+#include <QListWidget>
 #include <QSettings>
 
 #include "core/base/paths.h"
@@ -81,7 +82,8 @@ class RemoteStudioTest : public QObject {
     user.window().open(toQt(small_->config));
     user.typeInField("data.path", "~/their pictures/t10k-images-idx3-ubyte.gz");
     user.typeInField("train.steps", "100000");
-    user.typeInField("preview.every", "25");
+    user.typeInField("preview.every", "10");
+    user.typeInField("checkpoint.every", "0");
     EVENTUALLY(user.shows("1 problem") && !user.find<QPushButton>("Train")->isEnabled());
     user.click("Launch options…");
     user.click("Launch");
@@ -110,10 +112,10 @@ class RemoteStudioTest : public QObject {
     server_->cut();
     EVENTUALLY(user.shows("Out of reach") && user.shows("No news from lab"));
     const int64_t cutAt = user.status().step;
-    EVENTUALLY(read_status(original).step > cutAt + 60);
+    EVENTUALLY(read_status(original).step > cutAt + 25);
     QCOMPARE(user.status().step, cutAt);
     server_->start();
-    EVENTUALLY(showsPicturesFrom(cutAt + 26) && loss()->view().to > static_cast<double>(cutAt + 60));
+    EVENTUALLY(showsPicturesFrom(cutAt + 11) && loss()->view().to > static_cast<double>(cutAt + 25));
     EVENTUALLY(!user.find<Banner>("Connection") && user.shows("Running"));
 
     user.chooseTab("Curves or log", 2);
@@ -144,6 +146,47 @@ class RemoteStudioTest : public QObject {
     user.click("Remove");
     EVENTUALLY(user.find<QLineEdit>("Name")->text().isEmpty());
     QVERIFY(read_hosts().empty());
+  }
+
+  void editsOfAHostAreSavedWhenAnotherIsChosen() {
+    for (const char* name : {"box", "lab"}) save_host({.name = name});
+    test::Driver user;
+    user.click("Hosts…");
+    const auto isEdited = [&](const char* name) { return user.find<QLineEdit>("Name")->text() == name; };
+    EVENTUALLY(isEdited("box") && user.find<QListWidget>("Hosts")->count() == 2);
+    user.typeIn("Port", "-1");
+    QTest::keyClick(user.find<QListWidget>("Hosts"), Qt::Key_Down);
+    EVENTUALLY(user.find<Banner>("Host refusal") && user.find<QListWidget>("Hosts")->currentRow() == 0);
+    user.typeIn("Port", "2200");
+    QTest::keyClick(user.find<QListWidget>("Hosts"), Qt::Key_Down);
+    EVENTUALLY(isEdited("lab"));
+    user.click("Add");
+    user.typeIn("Name", "box");
+    user.click("Done");
+    EVENTUALLY(user.shows("a host called box already"));
+    user.click("Cancel");
+    QVERIFY(read_hosts() == std::vector<Host>({{.name = "box", .port = "2200"}, {.name = "lab"}}));
+  }
+
+  void aJobInTheQueueOfAHostIsOpened() {
+    START_SERVER();
+    save_host(server_->host("lab"));
+    const test::Outcome queued =
+        test::run_calotype({"train", small_->config, "--host", "lab", "--queue", "--set", "train.steps=1e5"});
+    QVERIFY2(queued.status == 0, queued.err.c_str());
+    fs::remove_all(trim(queued.out));  // as if somebody else had queued it
+    test::Driver user;
+    user.click("Queue");
+    EVENTUALLY(user.shows("Nothing is queued"));
+    server_->cut();
+    user.choose("Queue of", "lab");
+    EVENTUALLY(user.shows("Cannot reach lab"));
+    server_->start();
+    user.click("Try again");
+    EVENTUALLY(rowText(user, "Jobs", 0).startsWith("|small|"));
+    clickRow(user.find<RowTable>("Jobs"), 0);
+    user.click("Open");
+    EVENTUALLY(user.status().remote && user.status().step > 0);
   }
 
   void theLaunchDialogShowsBusyGpusAndSaysItsCommand() {
