@@ -2,6 +2,7 @@
 add_subdirectory(base)
 add_subdirectory(config)
 add_subdirectory(formats)
+add_subdirectory(text)
 add_subdirectory(hub)
 add_subdirectory(media)
 add_subdirectory(run)

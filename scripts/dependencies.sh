@@ -5,13 +5,13 @@ readonly LIBTORCH_VERSION=2.14.1
 
 readonly CORE_PACKAGES=(
   g++ cmake ninja-build pkg-config ccache mold ca-certificates
-  nlohmann-json3-dev libyaml-cpp-dev libcli11-dev libxxhash-dev zlib1g-dev libutf8proc-dev
+  nlohmann-json3-dev libyaml-cpp-dev libcli11-dev libxxhash-dev zlib1g-dev libutf8proc-dev libpcre2-dev
   libvips-dev libavformat-dev libavcodec-dev libavutil-dev libswscale-dev libarchive-dev
   libcurl4-openssl-dev libssl-dev libgloo-dev
   dataset-fashion-mnist
 )
 readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter fonts-dejavu-core)
-readonly TEST_PACKAGES=(libgtest-dev libgmock-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
+readonly TEST_PACKAGES=(libgtest-dev libgmock-dev libpng-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
 # Installing an SSH server starts it, so only CI does. Without these, the tests of other machines skip.
 readonly SSH_TEST_PACKAGES=(openssh-client openssh-server rsync)
 readonly LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)

@@ -1,0 +1,5 @@
+pkg_check_modules(TOKENIZER_LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 libutf8proc)
+calotype_library(text
+  SOURCES bpe.cpp pattern.cpp stages.cpp tokenizer.cpp unicode.cpp
+  PUBLIC calotype_formats
+  PRIVATE PkgConfig::TOKENIZER_LIBRARIES)

@@ -1,0 +1,56 @@
+#include "core/text/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include <array>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace calotype {
+namespace {
+
+std::string pcre2_message(int error) {
+  std::array<PCRE2_UCHAR, 256> message{};
+  pcre2_get_error_message(error, message.data(), message.size());
+  return reinterpret_cast<const char*>(message.data());
+}
+
+}  // namespace
+
+Pattern::Pattern(const std::string& expression, Syntax syntax, std::string source)
+    : source_(std::move(source)) {
+  const uint32_t options = syntax == Syntax::Literal ? PCRE2_LITERAL : PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C;
+  int error = 0;
+  PCRE2_SIZE offset = 0;
+  code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()), expression.size(),
+                            PCRE2_UTF | options, &error, &offset, nullptr),
+              pcre2_code_free);
+  if (!code_)
+    throw InputError(
+        cat(source_, " is no regular expression: ", pcre2_message(error), " at byte ", offset, "."));
+}
+
+std::vector<std::string_view> Pattern::isolate_matches(std::string_view text) const {
+  const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
+      pcre2_match_data_create_from_pattern(code_.get(), nullptr), pcre2_match_data_free);
+  if (!match) throw std::bad_alloc();
+  std::vector<std::string_view> pieces;
+  size_t done = 0;
+  while (done < text.size()) {
+    // Checking the UTF-8 again for every match would take quadratic time.
+    const int result = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), done,
+                                   PCRE2_NOTEMPTY | PCRE2_NO_UTF_CHECK, match.get(), nullptr);
+    if (result == PCRE2_ERROR_NOMATCH) break;
+    if (result < 0) throw InputError(cat(source_, " cannot split this text: ", pcre2_message(result), "."));
+    const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(match.get());
+    if (bounds[0] > done) pieces.push_back(text.substr(done, bounds[0] - done));
+    pieces.push_back(text.substr(bounds[0], bounds[1] - bounds[0]));
+    done = bounds[1];
+  }
+  if (done < text.size()) pieces.push_back(text.substr(done));
+  return pieces;
+}
+
+}  // namespace calotype

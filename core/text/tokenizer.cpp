@@ -1,0 +1,125 @@
+#include "core/text/tokenizer.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/text/bpe.h"
+#include "core/text/unicode.h"
+
+namespace calotype {
+namespace {
+
+std::unique_ptr<const SubwordModel> read_subword_model(Json model, const std::string& source) {
+  if (!model.is_object()) throw InputError(source + " is missing. Name a model's tokenizer.json.");
+  PublishedConfig({{"type", model["type"]}}, source).choice("type", {"BPE"});
+  return std::make_unique<Bpe>(std::move(model), source);
+}
+
+/// The longest of `tokens` with which `text` starts, or their end.
+template <class Tokens>
+auto longest_token_at(const Tokens& tokens, std::string_view text) {
+  while (!text.empty()) {
+    auto candidate = tokens.upper_bound(text);
+    if (candidate == tokens.begin()) break;
+    --candidate;
+    if (text.starts_with(candidate->first)) return candidate;
+    // Any token that does fit is also a prefix of this one.
+    text = text.substr(0, std::ranges::mismatch(text, candidate->first).in1 - text.begin());
+  }
+  return tokens.end();
+}
+
+/// Appends the id of each token found in `text`, and hands what lies between them to `append_rest`.
+template <class Tokens, class Action>
+void cut_out_tokens(const Tokens& tokens, std::string_view text, TokenIds& ids, const Action& append_rest) {
+  for (size_t at = 0; at < text.size();) {
+    const auto token = longest_token_at(tokens, text.substr(at));
+    if (token == tokens.end()) {
+      ++at;
+      continue;
+    }
+    if (at > 0) append_rest(text.substr(0, at));
+    ids.push_back(token->second);
+    text.remove_prefix(at + token->first.size());
+    at = 0;
+  }
+  if (!text.empty()) append_rest(text);
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(Json description, const std::string& source) {
+  if (!description.is_object()) throw InputError(source + " must be a mapping of keys to values.");
+  model_ = read_subword_model(std::move(description["model"]), source + ": model");
+  normalizers_ = read_normalizers(description["normalizer"], source + ": normalizer");
+  pre_tokenizers_ = read_pre_tokenizers(description["pre_tokenizer"], source + ": pre_tokenizer");
+  if (const Json& last = description["post_processor"]; !last.is_null())
+    PublishedConfig(last, source + ": post_processor").choice("type", {"ByteLevel"});  // which adds no tokens
+  read_added_tokens(description["added_tokens"], source + ": added_tokens");
+}
+
+Tokenizer Tokenizer::read(const fs::path& file) {
+  return {read_json_file(file), file.string()};
+}
+
+void Tokenizer::read_added_tokens(const Json& tokens, const std::string& source) {
+  if (!tokens.is_null() && !tokens.is_array()) throw InputError(source + " must be a list.");
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    const PublishedConfig token(tokens[index], cat(source, "[", index, "]"));
+    for (const char* key : {"single_word", "lstrip", "rstrip"}) {
+      if (token.flag(key, false)) token.refuse(key, "false");
+    }
+    const std::string content = token.text("content");
+    if (content.empty()) token.refuse("content", "at least one character");
+    const int64_t id = token.size("id", 0, kLargestTokenId);
+    if (token.flag("normalized", false)) {
+      normalized_tokens_[normalize(content)] = id;
+    } else {
+      raw_tokens_[content] = id;
+    }
+  }
+}
+
+std::string Tokenizer::normalize(std::string_view text) const {
+  std::string result(text);
+  for (const Normalizer& normalizer : normalizers_) result = normalizer(result);
+  return result;
+}
+
+void Tokenizer::append_words(std::string_view text, TokenIds& ids) const {
+  std::vector<std::string> words = {std::string(text)};
+  for (const PreTokenizer& cut : pre_tokenizers_) {
+    std::vector<std::string> finer;
+    for (const std::string& word : words) std::ranges::move(cut(word), std::back_inserter(finer));
+    words = std::move(finer);
+  }
+  for (const std::string& word : words) model_->append_ids(word, ids);
+}
+
+TokenIds Tokenizer::encode(std::string_view text) const {
+  if (!unicode::is_utf8(text)) throw InputError("A prompt is not valid UTF-8. Convert it to that encoding.");
+  TokenIds ids;
+  cut_out_tokens(raw_tokens_, text, ids, [&](std::string_view raw) {
+    cut_out_tokens(normalized_tokens_, normalize(raw), ids,
+                   [&](std::string_view rest) { append_words(rest, ids); });
+  });
+  return ids;
+}
+
+std::optional<int64_t> Tokenizer::id_of(const std::string& token) const {
+  for (const AddedTokens* added : {&raw_tokens_, &normalized_tokens_}) {
+    if (const auto found = added->find(token); found != added->end()) return found->second;
+  }
+  return model_->id_of(token);
+}
+
+int64_t Tokenizer::largest_id() const {
+  int64_t largest = model_->largest_id();
+  for (const AddedTokens* added : {&raw_tokens_, &normalized_tokens_}) {
+    for (const auto& [token, id] : *added) largest = std::max(largest, id);
+  }
+  return largest;
+}
+
+}  // namespace calotype

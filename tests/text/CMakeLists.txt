@@ -1,0 +1,1 @@
+calotype_test(text SOURCES tokenizer_test.cpp LIBRARIES calotype_text)

@@ -1,0 +1,112 @@
+#include "core/text/tokenizer.h"
+
+#include <gmock/gmock.h>
+
+#include "core/base/text.h"
+#include "tests/support/workspace.h"
+
+namespace calotype::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Json qwen_description() {
+  return read_json_file(source_path("tests/reference/flux2/model/tokenizer/tokenizer.json"));
+}
+
+void expect_reference_ids(const Tokenizer& tokenizer) {
+  const Json cases = read_json_file(source_path("tests/reference/flux2/cases.json"))["tokenizer"];
+  ASSERT_EQ(cases["cases"].size(), 8);
+  for (const Json& one : cases["cases"])
+    EXPECT_EQ(tokenizer.encode(one["text"].get<std::string>()), one["ids"].get<TokenIds>()) << one["prompt"];
+  EXPECT_EQ(tokenizer.id_of("<|endoftext|>"), cases["pad_id"].get<int64_t>());
+}
+
+/// `changes` is a JSON merge patch. Ġ is the byte alphabet's space.
+Tokenizer small_tokenizer(const char* changes = "{}") {
+  Json description = Json::parse(R"({"model": {
+      "vocab": {"a": 0, "b": 1, "c": 2, "bc": 3, "ab": 4, "aa": 5, "abc": 6, "aaaa": 7, "Ġ": 8, "Ġa": 9, "cĠ": 10},
+      "merges": ["b c", "a b", "a a", "ab c", "aa aa", "c Ġ", "Ġ a"]}})");
+  description.merge_patch(Json::parse(changes));
+  return {description, "small.json"};
+}
+
+TEST(Tokenizer, GivesTheIdsOfTransformers) {
+  expect_reference_ids(Tokenizer(qwen_description(), "tokenizer.json"));
+}
+
+TEST(Tokenizer, ReadsMergesInTheOlderSpelling) {
+  Json description = qwen_description();
+  for (Json& merge : description["model"]["merges"]) merge = join(merge.get<std::vector<std::string>>(), " ");
+  expect_reference_ids(Tokenizer(description, "tokenizer.json"));
+}
+
+TEST(Tokenizer, MergesTheLowestRankFirstAndThenTheLeftmost) {
+  const Tokenizer tokenizer = small_tokenizer();
+  EXPECT_THAT(tokenizer.encode("abc"), ElementsAre(0, 3));
+  EXPECT_THAT(tokenizer.encode("aaa"), ElementsAre(5, 0));
+  EXPECT_THAT(tokenizer.encode("aaaaab"), ElementsAre(7, 4));
+  EXPECT_THAT(tokenizer.encode(""), ElementsAre());
+  EXPECT_EQ(tokenizer.encode(std::string(40000, 'a')), TokenIds(10000, 7));
+  EXPECT_THAT(small_tokenizer(R"({"model": {"ignore_merges": true}})").encode("abc"), ElementsAre(6));
+}
+
+TEST(Tokenizer, NoMergeCrossesTheEdgeOfAWord) {
+  const auto ids = [](const std::string& stage) {
+    return small_tokenizer(cat(R"({"pre_tokenizer": )", stage, "}").c_str()).encode("ac a");
+  };
+  EXPECT_THAT(ids(R"({"type": "ByteLevel", "add_prefix_space": false, "use_regex": false})"),
+              ElementsAre(0, 10, 0));
+  EXPECT_THAT(ids(R"({"type": "ByteLevel", "add_prefix_space": false})"), ElementsAre(0, 2, 9));
+  EXPECT_THAT(ids(R"({"type": "ByteLevel", "add_prefix_space": true})"), ElementsAre(9, 2, 9));
+  EXPECT_THAT(
+      small_tokenizer(R"({"pre_tokenizer": {"type": "Split", "pattern": {"String": "b"}}})").encode("aabcab"),
+      ElementsAre(5, 1, 2, 0, 1));
+}
+
+TEST(Tokenizer, TheLongestAddedTokenWinsAndSomeWaitForTheNormalizer) {
+  const Tokenizer tokenizer = small_tokenizer(R"({"normalizer": {"type": "NFKC"}, "added_tokens": [
+      {"id": 20, "content": "<"}, {"id": 21, "content": "<a>"}, {"id": 22, "content": "<a>b"},
+      {"id": 23, "content": "fi", "normalized": true}]})");
+  EXPECT_THAT(tokenizer.encode("<a>b<a>c<b"), ElementsAre(22, 21, 2, 20, 1));
+  EXPECT_THAT(tokenizer.encode("a\uFB01b"), ElementsAre(0, 23, 1));  // a ligature
+  EXPECT_EQ(tokenizer.largest_id(), 23);
+  EXPECT_EQ(tokenizer.id_of("x"), std::nullopt);
+}
+
+TEST(Tokenizer, RefusesTextThatItCannotSpell) {
+  EXPECT_THAT(refusal_of([] { small_tokenizer().encode("caf\xe9"); }), HasSubstr("not valid UTF-8"));
+  EXPECT_THAT(refusal_of([] { small_tokenizer().encode("abx"); }), HasSubstr("cannot spell 'x'"));
+  EXPECT_EQ(Tokenizer(qwen_description(), "").encode(std::string("a\0b", 3)).size(), 3);
+}
+
+TEST(Tokenizer, RefusesWhatItWouldNotInterpretFaithfully) {
+  const std::vector<std::pair<const char*, const char*>> cases = {
+      {"[]", " must be a mapping"},
+      {R"({"model": null})", ": model is missing"},
+      {R"({"model": {"type": "Unigram"}})", R"(: model: type must be BPE, but is "Unigram")"},
+      {R"({"model": {"byte_fallback": true}})", ": model: byte_fallback must be false"},
+      {R"({"model": {"dropout": 0.1}})", ": model: dropout must be null"},
+      {R"({"model": {"end_of_word_suffix": "</w>"}})", ": model: end_of_word_suffix must be empty"},
+      {R"({"model": {"vocab": []}})", ": model: vocab must be a mapping"},
+      {R"({"model": {"vocab": {"a": -1}}})", ": model: the id of 'a'"},
+      {R"({"model": {"merges": [["a"]]}})", ": model: merges[0] must be a pair"},
+      {R"({"model": {"merges": ["b c", "c a"]}})", ": model: merges[1] needs 'ca'"},
+      {R"({"normalizer": {"type": "Sequence", "normalizers": [{"type": "NFC"}, {"type": "Precompiled"}]}})",
+       ": normalizer: normalizers[1]: type must be NFC or"},
+      {R"({"pre_tokenizer": {"type": "Metaspace"}})", ": pre_tokenizer: type must be Split or ByteLevel"},
+      {R"({"pre_tokenizer": {"type": "Split", "behavior": "Removed"}})",
+       ": pre_tokenizer: behavior must be Isolated"},
+      {R"({"pre_tokenizer": {"type": "Split", "pattern": {"Regex": "(a"}}})",
+       ": pre_tokenizer: pattern is no regular expression"},
+      {R"({"post_processor": {"type": "TemplateProcessing"}})", ": post_processor: type must be ByteLevel"},
+      {R"({"added_tokens": [{"id": 20, "content": "x", "lstrip": true}]})",
+       ": added_tokens[0]: lstrip must be false"},
+      {R"({"added_tokens": [{"id": 20, "content": ""}]})", ": added_tokens[0]: content must be at least"}};
+  for (const auto& one : cases)
+    EXPECT_THAT(refusal_of([&] { small_tokenizer(one.first); }), HasSubstr(cat("small.json", one.second)));
+}
+
+}  // namespace
+}  // namespace calotype::test
