@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "core/nn/active_adapters.h"
 #include "core/nn/module.h"
 
 namespace calotype {
@@ -34,6 +35,7 @@ struct Pass {
   at::Device device = at::kCPU;
   at::ScalarType dtype = at::kFloat;  ///< of activations
   BlockRunner blocks;
+  ActiveAdapters adapters;
 };
 
 }  // namespace calotype

@@ -8,7 +8,7 @@ Conv2d::Conv2d(int64_t inputs, int64_t outputs, int64_t kernel, ConvOptions opti
       bias_(options.bias ? &add_parameter("bias", {outputs}) : nullptr) {}
 
 Tensor Conv2d::forward(const Tensor& x) const {
-  const int64_t padding = weight_.shape.back() / 2;
+  const int64_t padding = options_.padded ? weight_.shape.back() / 2 : 0;
   return at::conv2d(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor(), options_.stride,
                     padding,
                     /*dilation=*/1, options_.groups);
@@ -33,6 +33,16 @@ Tensor ChannelNorm::forward(const Tensor& x) const {
   const Tensor variance = mean_ != nullptr ? per_channel(variance_, wide) : wide.square().mean(1, true);
   const Tensor unit = (centred * at::rsqrt(variance + epsilon_)).to(x.scalar_type());
   return at::addcmul(per_channel(&bias_, x), unit, per_channel(&weight_, x));
+}
+
+GroupNorm::GroupNorm(int64_t groups, int64_t channels, double epsilon)
+    : groups_(groups),
+      epsilon_(epsilon),
+      weight_(add_parameter("weight", {channels}, Init::constant(1))),
+      bias_(add_parameter("bias", {channels})) {}
+
+Tensor GroupNorm::forward(const Tensor& x) const {
+  return at::group_norm(x, groups_, weight_.like(x), bias_.like(x), epsilon_);
 }
 
 GatedConvolution::GatedConvolution(int64_t width, int64_t hidden)

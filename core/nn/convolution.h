@@ -9,6 +9,7 @@ struct ConvOptions {
   int64_t stride = 1;
   int64_t groups = 1;
   bool bias = true;
+  bool padded = true;  ///< false leaves the padding to the caller
 };
 
 /// An odd, square kernel, padded with zeros so that a stride of 1 keeps the size.
@@ -42,6 +43,20 @@ class ChannelNorm : public Module {
   Parameter& bias_;
   Parameter* mean_ = nullptr;
   Parameter* variance_ = nullptr;
+};
+
+/// Over each group of channels and the whole map, with weight and bias.
+class GroupNorm : public Module {
+ public:
+  GroupNorm(int64_t groups, int64_t channels, double epsilon);
+
+  Tensor forward(const Tensor& x) const;
+
+ private:
+  int64_t groups_;
+  double epsilon_;
+  Parameter& weight_;
+  Parameter& bias_;
 };
 
 /// Sana's feed-forward layer: a gated linear unit with a depthwise 3x3 convolution inside.

@@ -13,15 +13,15 @@ Tensor sinusoidal_features(const Tensor& t, int64_t width) {
 }
 
 RotaryTable::RotaryTable(const Tensor& coordinates, const std::vector<int64_t>& channels, double theta,
-                         at::Device device) {
+                         at::Device device, at::ScalarType precision) {
   Tensors angles(channels.size());
   for (int64_t axis = 0; axis < std::ssize(channels); ++axis) {
     const Tensor frequencies =
-        at::pow(theta, at::arange(0, channels[axis], 2, at::kFloat) / channels[axis]).reciprocal();
-    angles[axis] = at::outer(coordinates.select(1, axis).to(at::kFloat), frequencies);
+        at::pow(theta, at::arange(0, channels[axis], 2, precision) / channels[axis]).reciprocal();
+    angles[axis] = at::outer(coordinates.select(1, axis).to(precision), frequencies);
   }
   const Tensor all = at::cat(angles, 1).to(device);
-  turns_ = at::complex(all.cos(), all.sin());
+  turns_ = at::complex(all.cos().to(at::kFloat), all.sin().to(at::kFloat));
 }
 
 Tensor RotaryTable::rotate(const Tensor& x) const {

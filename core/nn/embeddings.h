@@ -11,11 +11,11 @@ Tensor sinusoidal_features(const Tensor& t, int64_t width);
 class RotaryTable {
  public:
   /// coordinates [N, axes]. Axis a has channels[a] channels; its pair j turns by coordinate * theta^(-2j /
-  /// channels[a]).
+  /// channels[a]). The angles are worked out in `precision`, and the table is fp32.
   RotaryTable(const Tensor& coordinates, const std::vector<int64_t>& channels, double theta,
-              at::Device device);
+              at::Device device, at::ScalarType precision = at::kFloat);
 
-  /// x [N, H, d] -> the same, turned in fp32 as (u, v) -> (u cos - v sin, v cos + u sin).
+  /// x [..., N, H, d] -> the same, turned in fp32 as (u, v) -> (u cos - v sin, v cos + u sin).
   Tensor rotate(const Tensor& x) const;
   /// [N, d / 2], complex: cos + i sin
   const Tensor& turns() const { return turns_; }

@@ -27,6 +27,13 @@ Tensor LayerNorm::forward(const Tensor& x) const {
   return at::layer_norm(x, weight_.shape, weight_.like(x), bias_.like(x), epsilon_);
 }
 
+RmsNorm::RmsNorm(int64_t width, double epsilon)
+    : epsilon_(epsilon), weight_(add_parameter("weight", {width}, Init::constant(1))) {}
+
+Tensor RmsNorm::forward(const Tensor& x) const {
+  return at::rms_norm(x, weight_.shape, {}, epsilon_) * weight_.like(x);
+}
+
 Embedding::Embedding(int64_t rows, int64_t width, Init init)
     : weight_(add_parameter("weight", {rows, width}, init)) {}
 

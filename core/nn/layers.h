@@ -17,6 +17,8 @@ class Linear : public Module {
 
   /// [..., inputs] -> [..., outputs]
   Tensor forward(const Tensor& x) const;
+  /// [outputs, inputs]
+  Parameter& weight() const { return weight_; }
 
  private:
   Parameter& weight_;
@@ -47,6 +49,18 @@ class LayerNorm : public Module {
   double epsilon_;
   Parameter& weight_;
   Parameter& bias_;
+};
+
+/// x / rms(x) over the last axis, times a weight.
+class RmsNorm : public Module {
+ public:
+  RmsNorm(int64_t width, double epsilon);
+
+  Tensor forward(const Tensor& x) const;
+
+ private:
+  double epsilon_;
+  Parameter& weight_;
 };
 
 class Embedding : public Module {

@@ -16,6 +16,16 @@ int64_t Module::parameter_count() {
   return count;
 }
 
+std::vector<std::pair<std::string, Module*>> Module::descendants() {
+  std::vector<std::pair<std::string, Module*>> found;
+  for (auto& [name, child] : children_) {
+    found.emplace_back(name, child.get());
+    const std::string prefix = name + ".";
+    for (const auto& [path, module] : child->descendants()) found.emplace_back(prefix + path, module);
+  }
+  return found;
+}
+
 void Module::unload() {
   for (const auto& [name, parameter] : parameters()) parameter->value.reset();
 }

@@ -68,6 +68,8 @@ class Module {
   /// Parameters and buffers of the whole tree, in the order of their registration.
   std::vector<NamedParameter> parameters();
   int64_t parameter_count();
+  /// Every module below this one, under its path.
+  std::vector<std::pair<std::string, Module*>> descendants();
   /// Frees the storage.
   void unload();
 
