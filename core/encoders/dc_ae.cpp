@@ -1,8 +1,6 @@
 #include "core/encoders/dc_ae.h"
 
-#include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/formats/weights.h"
 
 namespace calotype {
 
@@ -77,18 +75,10 @@ Tensor DcAeDecoder::forward(const Tensor& latents) const {
 }
 
 DcAe::DcAe(const DcAeConfig& config, std::optional<Tiling> tiling)
-    : config_(config),
-      tiling_(tiling),
+    : PublishedAutoencoder(config.compression(), tiling),
+      config_(config),
       encoder_(add<DcAeEncoder>("encoder", config)),
-      decoder_(add<DcAeDecoder>("decoder", config)) {
-  const int64_t cell = config.compression();
-  if (tiling && (tiling->stride <= 0 || tiling->stride > tiling->size || tiling->size % cell != 0 ||
-                 tiling->stride % cell != 0)) {
-    throw InputError(cat("The autoencoder cannot use tiles of ", tiling->size, " pixels every ",
-                         tiling->stride, ". Both must be multiples of ", cell,
-                         ", and the stride at most the tile's size."));
-  }
-}
+      decoder_(add<DcAeDecoder>("decoder", config)) {}
 
 Json DcAe::description(const std::string& path, std::optional<Tiling> tiling) {
   Json description = {{"type", "dc-ae"}, {"path", path}};
@@ -99,17 +89,8 @@ Json DcAe::description(const std::string& path, std::optional<Tiling> tiling) {
 std::shared_ptr<DcAe> DcAe::load(const fs::path& path, const Placement& placement,
                                  std::optional<Tiling> tiling) {
   auto model = std::make_shared<DcAe>(DcAeConfig::read(PublishedConfig::beside(path)), tiling);
-  model->stored_ = read_weights(path);
-  // Its activations overflow fp16.
-  model->placement_ = {placement.device, placement.dtype == at::kHalf ? at::kFloat : placement.dtype};
-  load_weights(*model, model->stored_, model->placement_, path.string());
+  model->load_from(path, placement);
   return model;
-}
-
-void DcAe::ensure_loaded(Module& half, std::string_view prefix) const {
-  const std::scoped_lock lock(loading_);
-  if (half.parameters().front().parameter->value.defined()) return;
-  load_weights(half, tensors_under(stored_, prefix), placement_, "The autoencoder");
 }
 
 std::string DcAe::encoding_settings() const {
@@ -117,26 +98,17 @@ std::string DcAe::encoding_settings() const {
                    config_.encoder.latent_shortcut};
   for (const DcAeStageConfig& stage : config_.encoder.stages)
     settings.push_back({stage.batch_norm, stage.relu});
-  if (tiling_) settings.push_back({tiling_->size, tiling_->stride});
+  if (tiling()) settings.push_back({tiling()->size, tiling()->stride});
   return to_json_text(settings);
 }
 
 Tensor DcAe::encode(const Tensor& pixels) const {
-  if (pixels.size(2) % compression() != 0 || pixels.size(3) % compression() != 0) {
-    throw InputError(cat("The autoencoder needs sides that are multiples of ", compression(), ", not ",
-                         pixels.size(3), " x ", pixels.size(2), "."));
-  }
-  ensure_loaded(encoder_, "encoder.");
-  const auto whole = [&](const Tensor& x) { return encoder_.forward(placed(x)).to(at::kFloat); };
-  return (tiling_ ? map_in_tiles(pixels, *tiling_, in_cells(), whole) : whole(pixels)) *
-         config_.scaling_factor;
+  return run_encoder(pixels, [&](const Tensor& x) { return encoder_.forward(x); }) * config_.scaling_factor;
 }
 
 Tensor DcAe::decode(const Tensor& latents) const {
-  ensure_loaded(decoder_, "decoder.");
-  const Tensor unscaled = latents.to(at::kFloat) / config_.scaling_factor;
-  const auto whole = [&](const Tensor& z) { return decoder_.forward(placed(z)).to(at::kFloat); };
-  return tiling_ ? map_in_tiles(unscaled, in_cells(), *tiling_, whole) : whole(unscaled);
+  return run_decoder(latents.to(at::kFloat) / config_.scaling_factor,
+                     [&](const Tensor& z) { return decoder_.forward(z); });
 }
 
 }  // namespace calotype

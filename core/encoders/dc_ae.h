@@ -1,11 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
-#include "core/encoders/autoencoder.h"
 #include "core/encoders/dc_ae_blocks.h"
-#include "core/encoders/tiling.h"
+#include "core/encoders/published_autoencoder.h"
 
 namespace calotype {
 
@@ -47,9 +45,8 @@ class DcAeDecoder : public Module {
 
 /// The deep compression autoencoder of Sana and NiT. It is deterministic: a latent is the encoder's output
 /// times the scaling factor. The sides of a picture must be multiples of the compression.
-class DcAe : public Autoencoder {
+class DcAe : public PublishedAutoencoder {
  public:
-  /// `tiling` is in pixels. It bounds memory on large pictures, and changes their result a little.
   explicit DcAe(const DcAeConfig& config, std::optional<Tiling> tiling = {});
   /// For load_autoencoder. `path` is a diffusers folder or a hub name.
   static Json description(const std::string& path, std::optional<Tiling> tiling = {});
@@ -59,29 +56,20 @@ class DcAe : public Autoencoder {
 
   int64_t image_channels() const override { return config_.image_channels; }
   int64_t latent_channels() const override { return config_.latent_channels; }
-  int64_t compression() const override { return config_.compression(); }
   std::string encoding_settings() const override;
   Tensor encode(const Tensor& pixels) const override;
   Tensor decode(const Tensor& latents) const override;
-  void unload_encoder() override { encoder_.unload(); }
-  void unload_decoder() override { decoder_.unload(); }
 
   const DcAeEncoder& encoder() const { return encoder_; }
   const DcAeDecoder& decoder() const { return decoder_; }
 
  private:
-  /// Brings back a half that was unloaded.
-  void ensure_loaded(Module& half, std::string_view prefix) const;
-  Tensor placed(const Tensor& x) const { return x.to(placement_.device, placement_.dtype); }
-  Tiling in_cells() const { return {tiling_->size / compression(), tiling_->stride / compression()}; }
+  Module& encoder_half() const override { return encoder_; }
+  Module& decoder_half() const override { return decoder_; }
 
   DcAeConfig config_;
-  std::optional<Tiling> tiling_;
   DcAeEncoder& encoder_;
   DcAeDecoder& decoder_;
-  StoredTensors stored_;
-  Placement placement_;
-  mutable std::mutex loading_;  // a loader's threads encode side by side
 };
 
 }  // namespace calotype

@@ -1,0 +1,48 @@
+#include "core/encoders/published_autoencoder.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/formats/weights.h"
+
+namespace calotype {
+
+PublishedAutoencoder::PublishedAutoencoder(int64_t compression, std::optional<Tiling> tiling)
+    : compression_(compression), tiling_(tiling) {
+  if (tiling && (tiling->stride <= 0 || tiling->stride > tiling->size || tiling->size % compression != 0 ||
+                 tiling->stride % compression != 0)) {
+    throw InputError(cat("The autoencoder cannot use tiles of ", tiling->size, " pixels every ",
+                         tiling->stride, ". Both must be multiples of ", compression,
+                         ", and the stride at most the tile's size."));
+  }
+}
+
+void PublishedAutoencoder::load_from(const fs::path& path, const Placement& placement) {
+  stored_ = read_weights(path);
+  // Their activations overflow fp16.
+  placement_ = {placement.device, placement.dtype == at::kHalf ? at::kFloat : placement.dtype};
+  load_weights(*this, stored_, placement_, path.string());
+}
+
+void PublishedAutoencoder::ensure_loaded(Module& half, std::string_view prefix) const {
+  const std::scoped_lock lock(loading_);
+  if (half.parameters().front().parameter->value.defined()) return;
+  load_weights(half, tensors_under(stored_, prefix), placement_, "The autoencoder");
+}
+
+Tensor PublishedAutoencoder::run_encoder(const Tensor& pixels, const TileFunction& encode_tile) const {
+  if (pixels.size(2) % compression_ != 0 || pixels.size(3) % compression_ != 0) {
+    throw InputError(cat("The autoencoder needs sides that are multiples of ", compression_, ", not ",
+                         pixels.size(3), " x ", pixels.size(2), "."));
+  }
+  ensure_loaded(encoder_half(), "encoder.");
+  const auto whole = [&](const Tensor& x) { return encode_tile(placed(x)).to(at::kFloat); };
+  return tiling_ ? map_in_tiles(pixels, *tiling_, in_cells(), whole) : whole(pixels);
+}
+
+Tensor PublishedAutoencoder::run_decoder(const Tensor& latents, const TileFunction& decode_tile) const {
+  ensure_loaded(decoder_half(), "decoder.");
+  const auto whole = [&](const Tensor& z) { return decode_tile(placed(z)).to(at::kFloat); };
+  return tiling_ ? map_in_tiles(latents, in_cells(), *tiling_, whole) : whole(latents);
+}
+
+}  // namespace calotype
