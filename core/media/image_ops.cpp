@@ -2,13 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 #include <vector>
 
 namespace calotype {
 namespace {
 
+double sinc(double x) {
+  return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
+}
+
+double filter_reach(Filter filter) {
+  return filter == Filter::Box ? 0.5 : filter == Filter::Bicubic ? 2 : 3;
+}
+
 double filter_weight(Filter filter, double x) {
+  if (filter == Filter::Lanczos) return std::abs(x) < 3 ? sinc(x) * sinc(x / 3) : 0;
   if (filter == Filter::Box) return x > -0.5 && x <= 0.5 ? 1 : 0;
   x = std::abs(x);  // Keys' cubic with a = -1/2
   if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
@@ -28,7 +38,7 @@ struct Taps {
 std::vector<Taps> axis_taps(int from, int to, Filter filter, int begin, int count) {
   const double scale = static_cast<double>(from) / to;
   const double width = std::max(scale, 1.0);
-  const double reach = (filter == Filter::Box ? 0.5 : 2.0) * width;
+  const double reach = filter_reach(filter) * width;
   std::vector<Taps> all(count);
   for (int at = 0; at < count; ++at) {
     Taps& taps = all[at];
@@ -93,6 +103,11 @@ Image resample_columns(const Image& image, const std::vector<Taps>& rows, int to
 }
 
 }  // namespace
+
+bool has_shape_of(Size size, Size model) {
+  const double expected_height = static_cast<double>(size.width) * model.height / model.width;
+  return std::abs(size.height - expected_height) <= 1 + 0.02 * expected_height;
+}
 
 Image resize(const Image& image, Size size, Filter filter) {
   return resize(image, size, filter, {.size = size});

@@ -23,7 +23,10 @@ inline Size size_of(const Image& image) {
   return {image.width, image.height};
 }
 
-enum class Filter { Box, Bicubic };
+/// Whether `size` is `model` at some scale, to within a pixel and 2%.
+bool has_shape_of(Size size, Size model);
+
+enum class Filter { Box, Bicubic, Lanczos };
 
 /// A rectangle of pixels.
 struct Window {

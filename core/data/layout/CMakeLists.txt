@@ -1,1 +1,1 @@
-calotype_library(layout SOURCES buckets.cpp framing.cpp packing.cpp PUBLIC calotype_media)
+calotype_library(layout SOURCES buckets.cpp framing.cpp packing.cpp reference.cpp PUBLIC calotype_media)

@@ -14,6 +14,11 @@ Size halved(Size size) {
   return {size.width / 2, size.height / 2};
 }
 
+/// Ties go to the even side, as in the references.
+int scaled_side(int length, double scale) {
+  return static_cast<int>(std::min(std::nearbyint(length * scale), 1e9));
+}
+
 }  // namespace
 
 Window Framing::window(double position) const {
@@ -50,11 +55,20 @@ Framing square_framing(Size picture, int side) {
   const Size target = {side, side};
   while (can_halve(picture, target)) picture = halved(picture);
   const double scale = static_cast<double>(side) / std::min(picture.width, picture.height);
-  // Ties go to the even side, as in the reference.
-  const auto scaled = [&](int length) {
-    return static_cast<int>(std::min(std::nearbyint(length * scale), 1e9));
+  return {{scaled_side(picture.width, scale), scaled_side(picture.height, scale)}, target, true};
+}
+
+Framing area_framing(Size picture, int unit, int64_t area) {
+  const auto pixels = static_cast<double>(area);
+  const double most_cells = std::ceil(pixels / unit / unit);  // binds only for a sliver
+  const auto side = [&](double squared) {
+    return unit * static_cast<int>(std::clamp(std::nearbyint(std::sqrt(squared) / unit), 1.0, most_cells));
   };
-  return {{scaled(picture.width), scaled(picture.height)}, target, true};
+  const double aspect = static_cast<double>(picture.width) / picture.height;
+  const Size target = {side(pixels * aspect), side(pixels / aspect)};
+  const double scale = std::max(static_cast<double>(target.width) / picture.width,
+                                static_cast<double>(target.height) / picture.height);
+  return {{scaled_side(picture.width, scale), scaled_side(picture.height, scale)}, target};
 }
 
 Framing bucket_framing(Size picture, Size bucket) {
@@ -75,7 +89,7 @@ Image apply_framing(const Image& image, const Framing& framing, double crop_posi
   if (framing.halves_first && can_halve(size_of(image), framing.target)) {
     return apply_framing(resize(image, halved(size_of(image)), Filter::Box), framing, crop_position);
   }
-  return resize(image, framing.resized, Filter::Bicubic, framing.window(crop_position));
+  return resize(image, framing.resized, framing.filter, framing.window(crop_position));
 }
 
 }  // namespace calotype

@@ -12,6 +12,7 @@ struct Framing {
   Size resized;
   Size target;
   bool halves_first = false;  ///< with a box filter, for as long as that leaves enough
+  Filter filter = Filter::Bicubic;
 
   /// The part that is kept. `position` runs from 0 (left or top) to 1, and 0.5 is the centre.
   Window window(double position) const;
@@ -26,6 +27,10 @@ Framing native_framing(Size picture, int unit, int resolution, int64_t most_cell
 
 /// NiT's and ADM's fixed size: the short side becomes `side`, and the long one is cropped.
 Framing square_framing(Size picture, int side);
+
+/// D-OPSD's size: the picture's own shape at `area` pixels, with each side rounded to a multiple of `unit`.
+/// The picture covers that.
+Framing area_framing(Size picture, int unit, int64_t area);
 
 Framing bucket_framing(Size picture, Size bucket);
 /// kohya's `bucket_no_upscale`. Only a side shorter than the step is enlarged.
