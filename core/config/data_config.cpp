@@ -11,11 +11,12 @@ constexpr double kLongestSide = 8192;
 
 void describe_sizes(Binder& binder, DataConfig& data) {
   binder.field("layout", data.layout)
-      .choices({"buckets", "square", "native"})
+      .choices({"buckets", "square", "native", "area"})
       .basic()
       .help(
-          "How pictures get their size: the aspect bucket of the nearest shape, a square crop, or their own "
-          "size, of which `resolution` is then the upper limit.");
+          "How pictures get their size: the aspect bucket of the nearest shape, a square crop, their own "
+          "size, of which `resolution` is then the upper limit, or their own shape at the resolution's "
+          "area.");
   binder.field("pack_tokens", data.pack_tokens)
       .label("Tokens in a pack")
       .between(1, 1e7)
@@ -60,6 +61,8 @@ void describe_pixels(Binder& binder, DataConfig& data) {
       .help("Leaves the transparent parts of pictures out of the loss.");
   binder.field("masks", data.masks)
       .help("A folder of loss masks for `path`, named like its pictures. White trains and black does not.");
+  binder.field("references", data.references)
+      .help("Folders of the pictures that edits start from, named like their results in `path`.");
   binder.field("clip_frames", data.clip_frames)
       .label("Frames from a clip")
       .between(1, 10'000)
@@ -72,6 +75,13 @@ void describe_conditions(Binder& binder, DataConfig& data) {
       .help(
           "Names for labels 0, 1, 2..., shown with previews and accepted by `sample --label`. An empty list "
           "takes the names of the class folders.");
+  binder.field("only_classes", data.only_classes)
+      .help("Keeps only the samples of these classes, given by name or number.");
+  binder.field("without_classes", data.without_classes)
+      .help("Leaves out the samples of these classes, given by name or number.");
+  binder.field("class_captions", data.class_captions)
+      .label("Classes as captions")
+      .help("Gives a sample without a caption the name of its class.");
   binder.field("caption_lines", data.caption_lines)
       .choices({"first", "join", "random"})
       .help(
@@ -96,6 +106,8 @@ void describe(Binder& binder, SourceConfig& source) {
       .between(0.001, 1e6)
       .help("How often an epoch uses each sample. With 0.5, it uses half of them, and the next the others.");
   binder.field("masks", source.masks).help("A folder of loss masks, named like the pictures.");
+  binder.field("references", source.references)
+      .help("Folders of reference pictures, named like the pictures.");
   binder.field("validation", source.validation).help("Holds all of it out for validation.");
 }
 
@@ -109,8 +121,9 @@ void describe(Binder& binder, DataConfig& data) {
           "It is only ever read.");
   binder.field("sources", data.sources)
       .help(
-          "Datasets to mix, beside `path` or in its place. Each has a `path` and may have `repeats`, `masks` "
-          "and `validation`.");
+          "Datasets to mix, beside `path` or in its place. Each has a `path` and may have `repeats`, "
+          "`masks`, "
+          "`references` and `validation`.");
   binder.field("resolution", data.resolution)
       .between(1, kLongestSide)
       .basic()
@@ -145,13 +158,15 @@ void describe(Binder& binder, DataConfig& data) {
 
 std::vector<SourceConfig> DataConfig::all_sources() const {
   std::vector<SourceConfig> all = sources;
-  if (!path.empty()) all.insert(all.begin(), {.path = path, .masks = masks});
+  if (!path.empty()) all.insert(all.begin(), {.path = path, .masks = masks, .references = references});
   return all;
 }
 
 std::optional<fs::path> DataConfig::folder_holding(const fs::path& place) const {
   for (const SourceConfig& source : all_sources()) {
-    for (const fs::path& folder : {source.path, source.masks}) {
+    std::vector<fs::path> folders = {source.path, source.masks};
+    folders.insert(folders.end(), source.references.begin(), source.references.end());
+    for (const fs::path& folder : folders) {
       if (!folder.empty() && is_inside(place, folder)) return folder;
     }
   }
@@ -163,6 +178,10 @@ void validate_data(const Settings& settings, std::vector<Problem>& problems) {
   if (data.path.empty() && !data.masks.empty()) {
     problems.push_back(
         settings.problem("data.masks", "goes with data.path. Give each of data.sources its own masks"));
+  }
+  if (data.path.empty() && !data.references.empty()) {
+    problems.push_back(settings.problem("data.references",
+                                        "goes with data.path. Give each of data.sources its own references"));
   }
   if (data.pack_pictures && !data.pack_tokens) {
     problems.push_back(

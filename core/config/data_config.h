@@ -15,6 +15,7 @@ struct SourceConfig {
   std::filesystem::path path;
   double repeats = 1;
   std::filesystem::path masks;
+  std::vector<std::filesystem::path> references;
   bool validation = false;
 };
 
@@ -38,9 +39,13 @@ struct DataConfig {
   std::vector<int64_t> background = {255, 255, 255};
   bool alpha_mask = false;
   std::filesystem::path masks;
+  std::vector<std::filesystem::path> references;
   int64_t clip_frames = 1;
 
   std::vector<std::string> class_names;
+  std::vector<std::string> only_classes;
+  std::vector<std::string> without_classes;
+  bool class_captions = false;
   std::string caption_lines = "first";
   std::string caption_column;
   std::string text_encoding = "windows-1252";
@@ -55,7 +60,7 @@ struct DataConfig {
 
   /// `path`, if it is set, and then `sources`.
   std::vector<SourceConfig> all_sources() const;
-  /// The source or folder of masks that `place` lies in, if any.
+  /// The source, or folder of masks or references, that `place` lies in, if any.
   std::optional<std::filesystem::path> folder_holding(const std::filesystem::path& place) const;
 };
 

@@ -15,6 +15,9 @@ struct Example {
   Tensor latent;        ///< [C, h, w], fp32
   Tensor mask;          ///< [h, w]: each cell's weight in the loss; undefined for all ones
   std::string caption;  ///< with the trigger word; empty if there is none, or it was dropped
+  /// [C, h, w] each, fp32. Only if the method asks. One of another shape than the picture has its own size,
+  /// and is never mirrored.
+  Tensors references;
 };
 
 /// What one forward pass takes. Its examples may differ in size.

@@ -86,7 +86,7 @@ Groups BatchPlan::plan_epoch(int64_t epoch) const {
 }
 
 Groups BatchPlan::group(std::vector<View> order, int64_t seed, int64_t epoch) const {
-  if (!config_.pack_tokens && config_.layout != "buckets")
+  if (!config_.pack_tokens && config_.layout != "buckets" && config_.layout != "area")
     return cut_evenly(std::move(order), config_.batch_size);
   Groups groups = config_.pack_tokens ? group_into_packs(order) : group_by_size(order);
   // One bucket's batches are in a random order already, and this way the short one stays last.

@@ -21,7 +21,7 @@ Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
     : config_(settings.section<DataConfig>("data")),
       cache_folder_(config_.cache.empty() ? user_cache_folder() : config_.cache) {
   for (const SourceConfig& source : config_.all_sources()) {
-    sources_.push_back({source.path, source.masks, source.repeats, source.validation});
+    sources_.push_back({source.path, source.masks, source.repeats, source.validation, source.references});
   }
   if (!config_.cache.empty()) check_outside_dataset(settings, cache_folder_, "data.cache");
   if (config_.folder_holding(cache_folder_)) cache_folder_.clear();
@@ -31,6 +31,9 @@ Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
                           .caption_column = config_.caption_column,
                           .text_encoding = config_.text_encoding,
                           .class_names = config_.class_names,
+                          .only_classes = config_.only_classes,
+                          .without_classes = config_.without_classes,
+                          .class_captions = config_.class_captions,
                           .folder_repeats = config_.folder_repeats,
                           .clip_frames = config_.clip_frames,
                           .validation_fraction = config_.validation_fraction,
@@ -51,6 +54,11 @@ Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
 
 int64_t Dataset::held_out_count() const {
   return std::ranges::count(index().samples, true, &Sample::held_out);
+}
+
+int64_t Dataset::referenced_count() const {
+  return std::ranges::count_if(index().samples,
+                               [&](const Sample& sample) { return !index().references(sample).empty(); });
 }
 
 int64_t Dataset::channels() const {

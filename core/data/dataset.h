@@ -36,6 +36,8 @@ class Dataset {
 
   int64_t size() const { return std::ssize(index().samples); }
   int64_t held_out_count() const;
+  /// How many samples have reference pictures.
+  int64_t referenced_count() const;
   const Sample& sample(int64_t at) const { return index().samples[at]; }
   std::string name(int64_t at) const { return index().name(sample(at)); }
   int64_t label(int64_t at) const { return std::max(0, sample(at).label); }

@@ -1,5 +1,6 @@
 #include "core/data/dump.h"
 
+#include <map>
 #include <set>
 
 #include "core/base/error.h"
@@ -37,8 +38,11 @@ void check_dump_is_outside(const Dataset& dataset, const fs::path& folder) {
   std::set<std::pair<fs::path, fs::path>> places;
   for (const Sample& sample : dataset.index().samples) {
     const bool is_file = dataset.index().stores[sample.store].kind == Store::Kind::Folder;
-    places.emplace((folder / dump_name(dataset, sample)).parent_path(),
-                   is_file ? dataset.index().file(sample).path.parent_path() : "");
+    const fs::path target = (folder / dump_name(dataset, sample)).parent_path();
+    places.emplace(target, is_file ? dataset.index().file(sample).path.parent_path() : "");
+    for (const Reference& reference : dataset.index().references(sample)) {
+      places.emplace(target, dataset.index().reference_file(sample, reference).parent_path());
+    }
   }
   for (const auto& [target, origin] : places) {
     std::error_code absent;
@@ -51,9 +55,15 @@ void check_dump_is_outside(const Dataset& dataset, const fs::path& folder) {
 void dump_sample(const Views& views, int64_t at, int channels, const fs::path& folder) {
   const Dataset& dataset = views.dataset();
   const fs::path base = folder / dump_name(dataset, dataset.sample(at));
+  const Shot shot = {static_cast<View>(at * views.per_sample())};
   ShotImages images;
+  std::map<int, Image> references;
   try {
-    images = render_shot(views, {static_cast<View>(at * views.per_sample())}, channels);
+    images = render_shot(views, shot, channels);
+    for (const Shot& reference : reference_shots(views, shot)) {
+      if (!shot_problem(views, reference).empty()) continue;  // data_warnings tells of it
+      references[reference.reference] = render_shot(views, reference, channels).colour;
+    }
   } catch (const UnusableFile& error) {
     throw std::runtime_error(cat(printable(dataset.name(at)), ": ", error.what()));
   }
@@ -64,6 +74,10 @@ void dump_sample(const Views& views, int64_t at, int channels, const fs::path& f
   write_file(base.native() + ".png", encode_image(images.colour, "a.png"));
   write_file(base.native() + ".txt", join(captions, "\n"));
   if (images.mask) write_file(base.native() + "-masklabel.png", encode_image(*images.mask, "a.png"));
+  for (const auto& [which, image] : references) {
+    write_file(cat(base.native(), which > 0 ? cat("-", which + 1) : "", "-condlabel.png"),
+               encode_image(image, "a.png"));
+  }
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "core/data/examples.h"
 
+#include <set>
+
 #include "core/base/random.h"
 #include "core/base/text.h"
 
@@ -13,6 +15,25 @@ ExampleMaker::ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t
       pixels_per_token_(pixels_per_token),
       seed_(seed) {
   if (autoencoder.parameter_count() > 0) cache_ = std::make_unique<LatentCache>(views, autoencoder);
+}
+
+void ExampleMaker::want_references(bool wanted) {
+  wants_references_ = wanted;
+  if (cache_) cache_->want_references(wanted);
+}
+
+std::vector<std::string> ExampleMaker::captions() const {
+  const SampleIndex& index = views_.dataset().index();
+  std::set<std::string> found;
+  for (const Sample& sample : index.samples) {
+    if (!sample.held_out && config_.caption_dropout >= 1) continue;
+    for (const std::string& line : split(index.caption(sample), '\n')) {
+      found.insert(with_trigger_word(line, config_.trigger_word));
+      if (sample.held_out) break;
+    }
+  }
+  found.erase("");
+  return {found.begin(), found.end()};
 }
 
 Shot ExampleMaker::draw_shot(View view, int64_t step, int64_t position) const {
@@ -51,7 +72,17 @@ Example ExampleMaker::make(const Shot& shot) const {
       cache_ ? cache_->latent(shot) : autoencoder_.encode(to_signed_unit(pixels).unsqueeze(0))[0];
   if (pixels_per_token_ > 0)
     example.pixels = to_tensor(render_shot_at(views_, shot, static_cast<int>(pixels_per_token_)));
+  if (wants_references_) {
+    for (const Shot& reference : reference_shots(views_, shot))
+      example.references.push_back(reference_latent(reference));
+  }
   return example;
+}
+
+Tensor ExampleMaker::reference_latent(const Shot& shot) const {
+  if (cache_) return cache_->latent(shot);
+  const Image colour = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels())).colour;
+  return autoencoder_.encode(to_signed_unit(to_tensor(colour)).unsqueeze(0))[0];
 }
 
 Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_t> step,

@@ -26,6 +26,11 @@ class ExampleMaker {
   /// Null for an autoencoder without weights.
   LatentCache* cache() const { return cache_.get(); }
 
+  /// Asks for Example::references. Call it before the cache is filled and any batch is made.
+  void want_references(bool wanted);
+  /// Every distinct caption but the empty one that training or validation can draw, sorted.
+  std::vector<std::string> captions() const;
+
   /// Any augmentation depends only on the seed, the step and the position in it. Without a step there is
   /// none, as validation wants. Files that have gone bad are left out and added to `lost`, so the batch may
   /// be empty.
@@ -39,6 +44,7 @@ class ExampleMaker {
   std::string draw_caption(std::string_view alternatives, std::optional<int64_t> step,
                            int64_t position) const;
   Example make(const Shot& shot) const;
+  Tensor reference_latent(const Shot& shot) const;
 
   const Views& views_;
   const DataConfig& config_;
@@ -46,6 +52,7 @@ class ExampleMaker {
   std::unique_ptr<LatentCache> cache_;
   int64_t pixels_per_token_;
   int64_t seed_;
+  bool wants_references_ = false;
 };
 
 }  // namespace calotype

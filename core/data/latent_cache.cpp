@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
@@ -47,6 +48,18 @@ std::vector<Shot> LatentCache::shots_of(View view) const {
       if (augmented && config.flip) shots.push_back({view, shot.crop, true});
     }
   }
+  return wants_references_ ? with_references(shots) : shots;
+}
+
+std::vector<Shot> LatentCache::with_references(const std::vector<Shot>& pictures) const {
+  std::vector<Shot> shots = pictures;
+  std::set<uint64_t> keys;
+  for (const Shot& picture : pictures) {
+    for (const Shot& shot : reference_shots(views_, picture)) {
+      if (shot_problem(views_, shot).empty() && keys.insert(shot_key(views_, shot)).second)
+        shots.push_back(shot);
+    }
+  }
   return shots;
 }
 
@@ -54,12 +67,12 @@ LatentCache::Needs LatentCache::needs() const {
   const int64_t cell = autoencoder_.compression() * autoencoder_.compression();
   Needs needs;
   for (View view = 0; view < views_.count(); ++view) {
-    const uint64_t bytes =
-        views_.framing(view).target.area() / cell * autoencoder_.latent_channels() * sizeof(float);
     for (const Shot& shot : shots_of(view)) {
       ++needs.entries;
       if (cache_.has(shot_key(views_, shot))) continue;
       ++needs.missing;
+      const uint64_t bytes =
+          shot_framing(views_, shot).target.area() / cell * autoencoder_.latent_channels() * sizeof(float);
       needs.missing_bytes += (bytes / kDiskBlock + 1) * kDiskBlock;
     }
   }

@@ -24,6 +24,9 @@ class LatentCache {
   /// Random crops are limited to the start, the middle and the end. `draw` is uniform in [0, 1).
   static double cached_crop(double draw);
 
+  /// Whether needs and fill cover the references too.
+  void want_references(bool wanted) { wants_references_ = wanted; }
+
   const fs::path& folder() const { return cache_.folder(); }
   Needs needs() const;
   /// Encodes what is missing, then frees the encoder's weights. If `progress` throws, the work so far is
@@ -35,11 +38,13 @@ class LatentCache {
 
  private:
   std::vector<Shot> shots_of(View view) const;
+  std::vector<Shot> with_references(const std::vector<Shot>& pictures) const;
   Tensor encode(const Shot& shot);
 
   const Views& views_;
   Autoencoder& autoencoder_;
   FeatureCache cache_;
+  bool wants_references_ = false;
 
   std::mutex encoder_mutex_;
   std::atomic<int64_t> hits_in_a_row_ =

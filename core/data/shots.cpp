@@ -5,6 +5,8 @@
 #include <cctype>
 
 #include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/data/layout/reference.h"
 #include "core/data/sources/sample_reader.h"
 
 namespace calotype {
@@ -29,22 +31,62 @@ bool has_word(const std::string& text, const std::string& word) {
   return false;
 }
 
+const Sample& sample_in(const Views& views, const Shot& shot) {
+  return views.dataset().sample(views.sample_of(shot.view));
+}
+
+const Reference& reference_in(const Views& views, const Shot& shot) {
+  return views.dataset().index().references(sample_in(views, shot))[shot.reference];
+}
+
+bool is_framed_alone(const Views& views, const Shot& shot) {
+  return shot.reference >= 0 &&
+         !has_shape_of(reference_in(views, shot).media.size, sample_in(views, shot).media.size);
+}
+
 }  // namespace
 
 bool has_mask(const Dataset& dataset, const Sample& sample) {
   return sample.mask_content != 0 || (dataset.config().alpha_mask && sample.media.has_alpha);
 }
 
+std::vector<Shot> reference_shots(const Views& views, const Shot& shot) {
+  std::vector<Shot> shots(views.dataset().index().references(sample_in(views, shot)).size(), shot);
+  for (int at = 0; at < std::ssize(shots); ++at) {
+    shots[at].reference = at;
+    if (is_framed_alone(views, shots[at])) shots[at] = {.view = shot.view, .reference = at};
+  }
+  return shots;
+}
+
+std::string shot_problem(const Views& views, const Shot& shot) {
+  if (!is_framed_alone(views, shot)) return "";
+  const Reference& reference = reference_in(views, shot);
+  const std::string problem = reference_problem(reference.media.size, views.unit());
+  return problem.empty() ? "" : cat("its reference ", reference.file, ": ", problem);
+}
+
+Framing shot_framing(const Views& views, const Shot& shot) {
+  if (!is_framed_alone(views, shot)) return views.framing(shot.view);
+  const int64_t resolution = views.dataset().config().resolution;
+  return reference_framing(reference_in(views, shot).media.size, views.unit(), resolution * resolution);
+}
+
 ShotImages render_shot(const Views& views, const Shot& shot, int channels) {
   const Dataset& dataset = views.dataset();
-  const Sample& sample = dataset.sample(views.sample_of(shot.view));
-  const Framing framing = views.framing(shot.view);
+  const Sample& sample = sample_in(views, shot);
+  const Framing framing = shot_framing(views, shot);
   const auto frame = [&](const Image& image) {
     Image framed = apply_framing(image, framing, shot.crop);
     return shot.mirrored ? mirror(framed) : framed;
   };
-  const Picture picture =
-      read_picture(dataset.index(), sample, {background_of(dataset.config()), framing.resized});
+  const DecodeOptions decoding = {background_of(dataset.config()), framing.resized};
+  if (shot.reference >= 0) {
+    if (const std::string problem = shot_problem(views, shot); !problem.empty()) throw UnusableFile(problem);
+    return {with_channels(
+        frame(read_reference_of(dataset.index(), sample, reference_in(views, shot), decoding)), channels)};
+  }
+  const Picture picture = read_picture(dataset.index(), sample, decoding);
   ShotImages images = {with_channels(frame(picture.colour), channels)};
   if (const auto mask = read_mask(dataset.index(), sample, framing.resized)) {
     images.mask = frame(*mask);
@@ -68,16 +110,18 @@ Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token)
 }
 
 uint64_t shot_key(const Views& views, const Shot& shot) {
-  const MediaFacts& media = views.dataset().sample(views.sample_of(shot.view)).media;
-  const Framing framing = views.framing(shot.view);
+  const MediaFacts& media =
+      shot.reference < 0 ? sample_in(views, shot).media : reference_in(views, shot).media;
+  const Framing framing = shot_framing(views, shot);
   const Window window = framing.window(shot.crop);
   const Colour background = media.has_alpha ? background_of(views.dataset().config()) : Colour{};
   const auto facts = std::to_array<int64_t>({media.tick, media.size.width, framing.resized.width,
                                              framing.resized.height, framing.halves_first, window.left,
                                              window.top, window.size.width, window.size.height, shot.mirrored,
                                              background[0], background[1], background[2]});
-  return hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts},
-                    hash_number(media.content, kRenderingVersion));
+  const uint64_t key = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts},
+                                  hash_number(media.content, kRenderingVersion));
+  return framing.filter == Filter::Bicubic ? key : hash_number(static_cast<uint64_t>(framing.filter), key);
 }
 
 std::string with_trigger_word(std::string caption, const std::string& word) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/data/views.h"
 
@@ -13,6 +14,7 @@ struct Shot {
   View view = 0;
   double crop = 0.5;  ///< see Framing::window
   bool mirrored = false;
+  int reference = -1;  ///< from 0, that reference of the sample stands in place of its picture
 };
 
 struct ShotImages {
@@ -22,7 +24,16 @@ struct ShotImages {
 
 bool has_mask(const Dataset& dataset, const Sample& sample);
 
-/// Throws UnusableFile if a file is gone or has changed.
+/// The shots of the references that go with a shot of a picture. One of the picture's shape shares its size,
+/// crop and mirroring; any other is prepared as prepare_reference does, within the resolution's area.
+std::vector<Shot> reference_shots(const Views& views, const Shot& shot);
+
+/// Why the model cannot take this shot of a reference, which the scan could not know. Usually empty.
+std::string shot_problem(const Views& views, const Shot& shot);
+
+Framing shot_framing(const Views& views, const Shot& shot);
+
+/// Throws UnusableFile if a file is gone or has changed, or there is a shot_problem.
 ShotImages render_shot(const Views& views, const Shot& shot, int channels);
 
 /// The same crop and mirroring, resized from the file so that a token spans `pixels_per_token` each way.

@@ -31,6 +31,35 @@ void warn_of_classes(const std::vector<std::string>& names, std::vector<std::str
   }
 }
 
+void warn_of_references(const Views& views, std::vector<std::string>& warnings) {
+  const Dataset& dataset = views.dataset();
+  const int64_t referenced = dataset.referenced_count();
+  const bool has_folders =
+      std::ranges::any_of(dataset.sources(), [](const auto& source) { return !source.references.empty(); });
+  if ((referenced > 0 || has_folders) && referenced < dataset.size()) {
+    const auto first = std::ranges::find_if(dataset.index().samples, [&](const Sample& sample) {
+      return dataset.index().references(sample).empty();
+    });
+    warnings.push_back(
+        printable(cat("There is no reference picture for ", counted(dataset.size() - referenced, "sample"),
+                      ", such as ", dataset.index().name(*first), ", so each is trained without one.")));
+  }
+  int64_t unusable = 0;
+  std::string example;
+  for (int64_t at = 0; at < dataset.size(); ++at) {
+    for (const Shot& shot : reference_shots(views, {static_cast<View>(at * views.per_sample())})) {
+      const std::string problem = shot_problem(views, shot);
+      if (problem.empty()) continue;
+      if (unusable++ == 0) example = cat(dataset.name(at), ": ", problem);
+      break;
+    }
+  }
+  if (unusable > 0) {
+    warnings.push_back(
+        printable(cat("Training will leave out ", counted(unusable, "sample"), ", such as ", example, ".")));
+  }
+}
+
 Json summarise_sources(const Dataset& dataset) {
   std::vector<int64_t> counts(dataset.sources().size());
   for (const Sample& sample : dataset.index().samples) ++counts[dataset.index().stores[sample.store].source];
@@ -76,6 +105,7 @@ std::vector<std::string> data_warnings(const Views& views) {
     warnings.push_back(
         cat("There is no mask for ", counted(unmasked, "sample"), ", so all of each is trained."));
   }
+  warn_of_references(views, warnings);
   return warnings;
 }
 
@@ -93,6 +123,7 @@ Json summarise_data(const Views& views, const BatchPlan& plan) {
   return {{"samples", dataset.size()},
           {"captioned", captioned_count(dataset.index())},
           {"masked", masked_count(dataset)},
+          {"with_references", dataset.referenced_count()},
           {"validation", dataset.held_out_count()},
           {"class_names", dataset.class_names()},
           {"sources", summarise_sources(dataset)},

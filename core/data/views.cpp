@@ -77,6 +77,7 @@ Framing Views::framing(View view) const {
                                   : shrinking_bucket_framing(picture, bucket_options_);
   }
   if (config_.layout == "square") return square_framing(picture, resolution_);
+  if (config_.layout == "area") return area_framing(picture, unit_, config_.resolution * config_.resolution);
   return config_.pack_tokens ? native_framing(picture, unit_, resolution_, *config_.pack_tokens)
                              : native_framing(picture, unit_, resolution_);
 }
@@ -90,7 +91,8 @@ std::map<Size, int64_t> Views::sizes() const {
 PictureSize Views::typical_size() const {
   const std::map<Size, int64_t> counts = sizes();
   if (counts.size() == 1) return {counts.begin()->first.width, counts.begin()->first.height};
-  if (!buckets_.empty() && config_.bucket_upscale) return {resolution_, resolution_};
+  if (config_.layout == "area" || (!buckets_.empty() && config_.bucket_upscale))
+    return {resolution_, resolution_};
   std::map<int64_t, int64_t> by_area;
   for (const auto& [size, views] : counts) by_area[size.area()] += views;
   auto median = by_area.begin();

@@ -1,5 +1,7 @@
 #include <set>
 
+#include "core/data/dump.h"
+#include "core/data/summary.h"
 #include "tests/data/data_fixture.h"
 
 namespace calotype::test {
@@ -62,6 +64,44 @@ TEST_F(Examples, CaptionsAreChosenTriggeredAndDropped) {
   EXPECT_THAT(seen, testing::ElementsAre(testing::Pair("", often), testing::Pair("a photo of ox", often),
                                          testing::Pair("ox, an oxen cart", often),
                                          testing::Pair("the ox at rest", often)));
+}
+
+TEST_F(Examples, TheListOfCaptionsIsWhatCanBeDrawn) {
+  add_pictures("train/cat/", 3, Size{4, 4});
+  add_pictures("val/dog/", 1, Size{4, 4});
+  write("train/cat/0.txt", "one\n[trigger] two");
+  write("val/dog/0.txt", "held\nnever drawn");
+  const Pipeline data = open({"data.resolution=4", "data.caption_lines=random", "data.trigger_word=ox",
+                              "data.class_captions=true", "data.caption_dropout=0.2"});
+  EXPECT_THAT(data.maker.captions(), testing::ElementsAre("ox two", "ox, cat", "ox, held", "ox, one"));
+  std::set<std::string> drawn;
+  for (const Example& example : data.examples(30)) drawn.insert(example.caption);
+  EXPECT_THAT(drawn, testing::ElementsAre("", "ox two", "ox, cat", "ox, one"));
+  EXPECT_THAT(open().maker.captions(), testing::ElementsAre("held", "one"));
+  EXPECT_THAT(open({"data.caption_dropout=1"}).maker.captions(), testing::ElementsAre("held"));
+
+  EXPECT_EQ(summarise_data(data.views, data.plan)["captioned"], 4);
+  dump_samples(data.views, 3, workspace / "dump", {});
+  EXPECT_EQ(read_file(workspace / "dump/train/cat/1.png.txt"), "ox, cat");
+  EXPECT_EQ(open({"data.only_classes=[0]"}).dataset.size(), 3);
+  EXPECT_THAT(refusal_of([&] { open({"data.without_classes=[cot]"}); }),
+              testing::HasSubstr("Did you mean 'cat'"));
+}
+
+TEST_F(Examples, TheAreaLayoutBatchesBySize) {
+  add_pictures("wide", 3, Size{40, 10});
+  add_pictures("tall", 3, Size{100, 130});
+  const Pipeline data = open({"data.layout=area"});
+  Loader loader(data.plan, data.maker, {}, 1);
+  std::set<Size> sizes;
+  for (int step = 0; step < 2; ++step) {
+    const Batch batch = loader.next().batches.at(0);
+    ASSERT_EQ(batch.examples.size(), 3);
+    for (const Example& example : batch.examples)
+      EXPECT_EQ(example.latent.sizes(), batch.examples[0].latent.sizes());
+    sizes.insert(size_of(to_image(batch.examples[0].pixels)));
+  }
+  EXPECT_EQ(sizes, (std::set<Size>{{28, 36}, {64, 16}}));
 }
 
 TEST_F(Examples, ValidationIsNotAugmented) {

@@ -5,4 +5,4 @@ calotype_library(sources
           listing.cpp metadata.cpp parallel.cpp sample_index.cpp sample_reader.cpp scan.cpp shard_source.cpp
           table.cpp text_decoding.cpp
   PUBLIC calotype_base calotype_formats calotype_media
-  PRIVATE PkgConfig::ARCHIVE PkgConfig::UTF8PROC)
+  PRIVATE calotype_layout PkgConfig::ARCHIVE PkgConfig::UTF8PROC)

@@ -1,8 +1,7 @@
 #include "core/data/sources/collector.h"
 
-#include <cmath>
-
 #include "core/base/text.h"
+#include "core/data/layout/reference.h"
 #include "core/data/sources/parallel.h"
 
 namespace calotype {
@@ -12,8 +11,7 @@ constexpr size_t kCandidatesAtOnce = 2048;
 
 /// A mask may be drawn at another scale, but not in another shape.
 void check_mask_shape(Size mask, Size picture) {
-  const double expected_height = static_cast<double>(mask.width) * picture.height / picture.width;
-  if (std::abs(mask.height - expected_height) > 1 + 0.02 * expected_height) {
+  if (!has_shape_of(mask, picture)) {
     throw UnusableFile(cat("it is ", mask.width, "x", mask.height, ", another shape than the picture's ",
                            picture.width, "x", picture.height));
   }
@@ -26,14 +24,16 @@ struct Collector::Examined {
   Caption caption;
   bool legacy_text = false;
   uint64_t mask_content = 0;
+  std::vector<Reference> references;
   std::string refusal;
 };
 
-Collector::Collector(int source, const ScanOptions& options, Scan& scan, LabelBook& labels)
+Collector::Collector(int source, const ScanOptions& options, Scan& scan, LabelBook& labels, Task task)
     : source_(source),
       options_(options),
       scan_(scan),
       labels_(labels),
+      task_(task),
       inspector_(options.sources[source], options) {}
 
 uint32_t Collector::add_store(Store store) {
@@ -42,14 +42,25 @@ uint32_t Collector::add_store(Store store) {
   return scan_.index.stores.size() - 1;
 }
 
+bool Collector::admits(const Candidate& candidate) {
+  if (task_ == Task::SurveyClasses) {
+    labels_.enter(candidate.label);
+    return false;
+  }
+  const bool kept = labels_.keeps(candidate.label);
+  left_some_out_ = left_some_out_ || !kept;
+  return kept;
+}
+
 void Collector::add(Candidate candidate) {
-  if (full()) return;
+  if (full() || !admits(candidate)) return;
   pending_.push_back(std::move(candidate));
   const int64_t expected = std::ssize(scan_.index.samples) + std::ssize(pending_);
   if (pending_.size() == kCandidatesAtOnce || expected == options_.max_samples) flush();
 }
 
 void Collector::add_decoded(const Candidate& candidate, const MediaFacts& media) {
+  if (!admits(candidate)) return;
   flush();
   file_sample(candidate, media, {});
 }
@@ -59,7 +70,8 @@ void Collector::skip(const std::string& file, const std::string& reason) {
 }
 
 bool Collector::full() const {
-  return options_.max_samples && std::ssize(scan_.index.samples) >= *options_.max_samples;
+  return task_ == Task::Collect && options_.max_samples &&
+         std::ssize(scan_.index.samples) >= *options_.max_samples;
 }
 
 void Collector::pulse(size_t pending_done) const {
@@ -69,7 +81,13 @@ void Collector::pulse(size_t pending_done) const {
 
 void Collector::close(bool finished) {
   if (finished) flush();
-  inspector_.save(finished && !full());
+  inspector_.save(finished && !full() && !left_some_out_);
+}
+
+MediaFacts Collector::inspect_still(const fs::path& path, const std::stop_token& stop) {
+  const MediaFacts media = inspector_.inspect({path}, stop).front();
+  if (media.frames > 1 || media.tick != 0) throw UnusableFile("it is not a still picture");
+  return media;
 }
 
 Collector::Examined Collector::examine(const Candidate& candidate, const std::stop_token& stop) {
@@ -96,10 +114,17 @@ Collector::Examined Collector::examine(const Candidate& candidate, const std::st
     }
     if (!candidate.mask_file.empty()) {
       part = "its mask " + candidate.mask_file + ": ";
-      const MediaFacts mask = inspector_.inspect({store.path / candidate.mask_file}, stop).front();
-      if (mask.frames > 1 || mask.tick != 0) throw UnusableFile("it is not a still picture");
+      const MediaFacts mask = inspect_still(store.path / candidate.mask_file, stop);
       check_mask_shape(mask.size, result.media.front().size);
       result.mask_content = mask.content;
+    }
+    for (const std::string& file : candidate.reference_files) {
+      part = "its reference " + file + ": ";
+      const MediaFacts media = inspect_still(store.path / file, stop);
+      const std::string problem = reference_problem(media.size, 0);
+      if (!problem.empty() && !has_shape_of(media.size, result.media.front().size))
+        throw UnusableFile(problem);
+      result.references.push_back({media, file});
     }
   } catch (const UnusableFile& error) {
     result.refusal = part + error.what();
@@ -118,7 +143,7 @@ void Collector::file_sample(const Candidate& candidate, const MediaFacts& media,
                    .label = labels_.enter(candidate.label),
                    .repeats = static_cast<float>(candidate.repeats * source().repeats),
                    .held_out = candidate.held_out || source().held_out},
-                  candidate.name, examined.caption.text, candidate.mask_file);
+                  candidate.name, examined.caption.text, candidate.mask_file, examined.references);
 }
 
 void Collector::flush() {

@@ -25,6 +25,7 @@ struct Candidate {
   std::string caption_file;
   std::string caption;  ///< used if there is no caption file, or it is empty
   std::string mask_file;
+  std::vector<std::string> reference_files;
   Label label;
   double repeats = 1;
   bool held_out = false;
@@ -34,7 +35,10 @@ struct Candidate {
 /// the order proposed. It holds a few thousand candidates at a time.
 class Collector {
  public:
-  Collector(int source, const ScanOptions& options, Scan& scan, LabelBook& labels);
+  /// A survey of classes only enters the labels in the book, and opens no picture.
+  enum class Task { Collect, SurveyClasses };
+
+  Collector(int source, const ScanOptions& options, Scan& scan, LabelBook& labels, Task task = Task::Collect);
 
   const ScanOptions& options() const { return options_; }
   const SourceOptions& source() const { return options_.sources[source_]; }
@@ -50,6 +54,8 @@ class Collector {
   void recognise(const std::string& kind) { findings().kinds[source_].insert(kind); }
   /// Whether `data.max_samples` is reached, so that the source can stop.
   bool full() const;
+  /// Whether some candidate was passed over for its class.
+  bool left_some_out() const { return left_some_out_; }
   /// Reports progress, which is also the user's chance to stop.
   void pulse(size_t pending_done = 0) const;
 
@@ -59,6 +65,8 @@ class Collector {
  private:
   struct Examined;
 
+  bool admits(const Candidate& candidate);
+  MediaFacts inspect_still(const fs::path& path, const std::stop_token& stop);
   Examined examine(const Candidate& candidate, const std::stop_token& stop);
   void file_sample(const Candidate& candidate, const MediaFacts& media, const Examined& examined);
   void flush();
@@ -67,6 +75,8 @@ class Collector {
   const ScanOptions& options_;
   Scan& scan_;
   LabelBook& labels_;
+  Task task_;
+  bool left_some_out_ = false;
   Inspector inspector_;
   std::vector<Candidate> pending_;
 };

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -44,16 +45,39 @@ bool has_picture_content(const fs::path& path) {
   }
 }
 
-/// Pairs the pictures of one folder with their caption files and masks.
+/// Finds the namesakes of one folder's pictures in a source's folders of references.
+class ReferenceFolders {
+ public:
+  ReferenceFolders(const SourceOptions& source, const fs::path& subfolder) {
+    for (const fs::path& root : source.references)
+      folders_.emplace_back(root / subfolder, Listing(root / subfolder));
+  }
+
+  std::vector<std::string> namesakes(std::string_view stem) const {
+    std::vector<std::string> files;
+    for (const auto& [folder, listing] : folders_) {
+      if (const std::string* found = listing.find_media(stem)) files.push_back((folder / *found).string());
+    }
+    return files;
+  }
+
+ private:
+  std::vector<std::pair<fs::path, Listing>> folders_;
+};
+
+/// Pairs the pictures of one folder with their caption files, masks and references.
 class Companions {
  public:
-  Companions(const Listing& listing, std::string folder, const fs::path& masks)
-      : listing_(listing), folder_(std::move(folder)), masks_folder_(masks / folder_) {
+  Companions(const Listing& listing, std::string folder, const SourceOptions& source)
+      : listing_(listing),
+        folder_(std::move(folder)),
+        masks_folder_(source.masks / folder_),
+        references_(source, folder_) {
     for (const std::string& name : listing.files) {
       has_captions_ = has_captions_ || role_of(name) == FileRole::Caption;
-      has_masks_ = has_masks_ || is_companion(name);
+      has_companions_ = has_companions_ || is_companion(name);
     }
-    if (!masks.empty()) masks_.emplace(masks_folder_);
+    if (!source.masks.empty()) masks_.emplace(masks_folder_);
   }
 
   void attach(const std::string& name, Candidate& candidate) {
@@ -68,23 +92,33 @@ class Companions {
     }
     if (const std::string* mask = masks_ ? masks_->find_media(stem) : nullptr) {
       candidate.mask_file = (masks_folder_ / *mask).string();
-    } else if (const std::string* beside = has_masks_ ? listing_.find_media(stem + "-masklabel") : nullptr) {
+    } else if (const std::string* beside = take_companion(stem + "-masklabel")) {
       candidate.mask_file = folder_ + *beside;
-      used_.insert(beside);
     }
+    candidate.reference_files = references_.namesakes(stem);
+    if (!candidate.reference_files.empty()) return;
+    if (const std::string* beside = take_companion(stem + "-condlabel"))
+      candidate.reference_files.push_back(folder_ + *beside);
   }
 
   /// `name` is an element of the listing.
   bool is_used(const std::string& name) const { return used_.contains(&name); }
 
  private:
+  const std::string* take_companion(const std::string& stem) {
+    const std::string* found = has_companions_ ? listing_.find_media(stem) : nullptr;
+    if (found != nullptr) used_.insert(found);
+    return found;
+  }
+
   const Listing& listing_;
   std::string folder_;
   fs::path masks_folder_;
   std::optional<Listing> masks_;
+  ReferenceFolders references_;
   std::unordered_set<const std::string*> used_;
   bool has_captions_ = false;
-  bool has_masks_ = false;
+  bool has_companions_ = false;
 };
 
 class FolderWalk {
@@ -131,7 +165,7 @@ class FolderWalk {
 
   /// Returns whether any file was proposed as a sample.
   bool read_files(const Listing& listing, const Place& place) {
-    Companions companions(listing, place.folder, collector_.source().masks);
+    Companions companions(listing, place.folder, collector_.source());
     std::vector<const std::string*> others;
     bool proposed = false;
     for (const std::string& name : listing.files) {
@@ -167,7 +201,7 @@ class FolderWalk {
 
   void propose(Candidate candidate, Metadata* metadata) {
     if (metadata != nullptr && !metadata->describe(candidate)) {
-      if (!metadata->is_mask(candidate.name))
+      if (!metadata->is_companion(candidate.name))
         collector_.skip(candidate.name, metadata->name() + " does not list it");
     } else if (candidate.repeats == 0) {
       collector_.skip(candidate.name,
@@ -179,12 +213,22 @@ class FolderWalk {
     }
   }
 
+  /// Whether it is this source's folder of masks, or any source's folder of references.
+  bool holds_companions(const fs::path& folder) const {
+    const auto is_it = [&](const fs::path& other) {
+      std::error_code absent;
+      return fs::equivalent(folder, other, absent);
+    };
+    return is_it(collector_.source().masks) ||
+           std::ranges::any_of(collector_.options().sources, [&](const SourceOptions& source) {
+             return std::ranges::any_of(source.references, is_it);
+           });
+  }
+
   void read_folders(const Listing& listing, const Place& place, bool has_pictures) {
     std::vector<std::string> folders = listing.folders;
-    std::erase_if(folders, [&](const std::string& name) {
-      std::error_code no_masks;
-      return fs::equivalent(root_ / place.folder / name, collector_.source().masks, no_masks);
-    });
+    std::erase_if(folders,
+                  [&](const std::string& name) { return holds_companions(root_ / place.folder / name); });
     const auto count = [&](std::optional<Split> split) {
       return std::ranges::count_if(folders,
                                    [&](const std::string& name) { return split_named(name) == split; });
@@ -246,7 +290,7 @@ void scan_single_file(const fs::path& path, Collector& collector) {
   const fs::path folder = path.parent_path();
   Candidate candidate = {.store = collector.add_store({.path = folder}), .name = path.filename()};
   const Listing listing(folder);
-  Companions(listing, "", collector.source().masks).attach(candidate.name, candidate);
+  Companions(listing, "", collector.source()).attach(candidate.name, candidate);
   collector.recognise("one file");
   collector.add(std::move(candidate));
 }
@@ -258,6 +302,11 @@ void scan_list(const fs::path& path, Collector& collector) {
   std::unordered_map<uint64_t, uint32_t> mentions;
   std::optional<Listing> masks;
   if (!collector.source().masks.empty()) masks.emplace(collector.source().masks);
+  std::map<fs::path, ReferenceFolders> references;
+  const auto namesakes = [&](const fs::path& subfolder, const fs::path& file) {
+    return references.try_emplace(subfolder, collector.source(), subfolder)
+        .first->second.namesakes(file.stem().native());
+  };
   const bool legacy = read_table(path, collector.options(), [&](const TableRow& row) {
     if (row.file.empty()) return collector.skip(path.filename(), cat("line ", row.line, " names no file"));
     if (row.file.find("://") != std::string::npos) {
@@ -268,6 +317,11 @@ void scan_list(const fs::path& path, Collector& collector) {
     Candidate candidate = {.store = store, .name = relative.native().starts_with("../") ? file : relative};
     if (const std::string* mask = masks ? masks->find_media(file.stem().native()) : nullptr) {
       candidate.mask_file = collector.source().masks / *mask;
+    }
+    if (!collector.source().references.empty()) {
+      if (const fs::path name = candidate.name; name.is_relative())
+        candidate.reference_files = namesakes(name.parent_path(), file);
+      if (candidate.reference_files.empty()) candidate.reference_files = namesakes("", file);
     }
     candidate.member = mentions[hash_bytes(candidate.name)]++;
     apply_row(row, "", candidate);

@@ -6,11 +6,11 @@ namespace calotype {
 
 inline constexpr int kDeepestFolder = 64;
 
-/// Reads a tree of pictures and clips with whatever goes with them: caption files, masks, metadata tables,
-/// class folders, kohya's N_name folders, train and validation folders, and shards.
+/// Reads a tree of pictures and clips with whatever goes with them: caption files, masks, references,
+/// metadata tables, class folders, kohya's N_name folders, train and validation folders, and shards.
 void scan_folder(const fs::path& root, Collector& collector);
 
-/// Reads one picture or clip, with its caption and mask.
+/// Reads one picture or clip, with its caption, mask and references.
 void scan_single_file(const fs::path& path, Collector& collector);
 
 /// Reads a JSONL or CSV list, whose paths may lead anywhere.

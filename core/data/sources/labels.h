@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/data/sources/sample_index.h"
+#include "core/data/sources/scan_options.h"
 
 namespace calotype {
 
@@ -30,13 +32,26 @@ class LabelBook {
   /// A provisional id for Sample::label.
   int32_t enter(const Label& label);
 
+  /// Settles which classes `only_classes` and `without_classes` keep, once every label has been entered.
+  /// Throws InputError if they name an unknown class.
+  void choose_classes(const ScanOptions& options);
+  bool keeps(const Label& label) const { return !left_out_.contains(label); }
+
   /// Gives samples their final labels and the index its class names. Numbers stay as they are; names follow
   /// them, sorted as strings, unless `configured` lists them. If only some samples have a label, the rest
   /// form one more class. Throws InputError if `configured` does not fit.
   void finish(SampleIndex& index, const std::vector<std::string>& configured) const;
 
  private:
+  struct Numbering {
+    std::vector<std::string> names;  ///< none if no sample is labelled
+    std::vector<int32_t> labels;     ///< by provisional id
+  };
+
+  Numbering numbering(const std::vector<std::string>& configured) const;
+
   std::map<Label, int32_t> ids_;
+  std::set<Label> left_out_;
 };
 
 }  // namespace calotype

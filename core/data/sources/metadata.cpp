@@ -27,6 +27,10 @@ void apply_row(const TableRow& row, const std::string& folder, Candidate& candid
   }
   if (!row.label.empty()) candidate.label = Label::parse(row.label);
   if (!row.mask.empty()) candidate.mask_file = normal_path((fs::path(folder) / row.mask).string());
+  if (!row.references.empty()) candidate.reference_files.clear();
+  for (const std::string& reference : row.references) {
+    candidate.reference_files.push_back(normal_path((fs::path(folder) / reference).string()));
+  }
 }
 
 Metadata::Metadata(const fs::path& root, std::string folder, const std::string& file, Collector& collector)
@@ -38,18 +42,25 @@ Metadata::Metadata(const fs::path& root, std::string folder, const std::string& 
   collector.recognise(lower_ascii(file));
   const bool legacy = read_table(root / name_, collector.options(), [&](TableRow row) {
     if (row.file.empty()) return collector.skip(name_, cat("line ", row.line, " names no file"));
-    if (leaves_its_folder(row.file) || leaves_its_folder(row.mask)) {
+    if (leaves_its_folder(row.file) || leaves_its_folder(row.mask) ||
+        std::ranges::any_of(row.references, leaves_its_folder)) {
       return collector.skip(row.file, cat("line ", row.line, " of ", name_,
                                           " leads out of the table's folder; "
                                           "write paths relative to it"));
     }
     row.file = folder_ + normal_path(row.file);
-    if (!row.mask.empty()) masks_.insert(folder_ + normal_path(row.mask));
+    if (!row.mask.empty()) companions_.insert(folder_ + normal_path(row.mask));
+    for (const std::string& reference : row.references) companions_.insert(folder_ + normal_path(reference));
     const std::string key = fold_name(row.file);
     // Several rows for one picture are several lines of its caption.
     for (auto [same, end] = by_folded_name_.equal_range(key); same != end; ++same) {
       TableRow& first = entries_[same->second].row;
       if (first.file != row.file) continue;
+      if (!row.references.empty() && row.references != first.references) {
+        return collector.skip(
+            name_, cat("line ", row.line, " gives ", row.file, " other references than line ", first.line,
+                       "; to train on both, give the table itself as the dataset's path"));
+      }
       if (first.caption != row.caption) first.caption += "\n" + row.caption;
       return;
     }
@@ -70,8 +81,8 @@ bool Metadata::describe(Candidate& candidate) {
   return true;
 }
 
-bool Metadata::is_mask(const std::string& name) const {
-  return masks_.contains(name);
+bool Metadata::is_companion(const std::string& name) const {
+  return companions_.contains(name);
 }
 
 void Metadata::report_missing(Collector& collector) const {

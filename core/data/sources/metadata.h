@@ -23,8 +23,8 @@ class Metadata {
   const std::string& name() const { return name_; }
   /// Fills in what the table says of candidate.name; false if it is not listed.
   bool describe(Candidate& candidate);
-  /// Whether some row names this file as its mask.
-  bool is_mask(const std::string& name) const;
+  /// Whether some row names this file as its mask or a reference.
+  bool is_companion(const std::string& name) const;
   /// Reports the rows whose files were never met.
   void report_missing(Collector& collector) const;
 
@@ -38,7 +38,7 @@ class Metadata {
   std::string name_;
   std::vector<Entry> entries_;
   std::unordered_multimap<std::string, size_t> by_folded_name_;
-  std::unordered_set<std::string> masks_;
+  std::unordered_set<std::string> companions_;
 };
 
 }  // namespace calotype

@@ -1,22 +1,28 @@
 #include "core/data/sources/sample_index.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/data/sources/labels.h"
 
 namespace calotype {
 
-void SampleIndex::add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask) {
+void SampleIndex::add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask,
+                      std::span<const Reference> references) {
   sample.texts = pool_.size();
   for (const std::string_view text : {name, caption, mask}) pool_.append(text).push_back('\0');
+  for (const Reference& reference : references)
+    references_.push_back({reference.media, reference.file, sample.texts});
   samples.push_back(sample);
 }
 
 void SampleIndex::shrink_to_fit() {
   samples.shrink_to_fit();
   pool_.shrink_to_fit();
+  references_.shrink_to_fit();
 }
 
 std::string_view SampleIndex::text(const Sample& sample, int which) const {
@@ -38,6 +44,13 @@ uint64_t SampleIndex::id(const Sample& sample) const {
   return hash_number(sample.media.frame, hash_number(sample.member, place));
 }
 
+std::string_view SampleIndex::caption(const Sample& sample) const {
+  const std::string_view own = text(sample, 1);
+  if (!own.empty() || !class_captions || sample.label < 0) return own;
+  const std::string_view class_name = class_names[sample.label];
+  return class_name == kUnlabelledClass ? own : class_name;
+}
+
 FileSlice SampleIndex::file(const Sample& sample) const {
   const Store& store = stores[sample.store];
   if (store.kind == Store::Kind::Folder) return {store.path / text(sample, 0)};
@@ -46,6 +59,15 @@ FileSlice SampleIndex::file(const Sample& sample) const {
 
 fs::path SampleIndex::mask_file(const Sample& sample) const {
   return stores[sample.store].path / text(sample, 2);
+}
+
+std::span<const Reference> SampleIndex::references(const Sample& sample) const {
+  const auto found = std::ranges::equal_range(references_, sample.texts, {}, &Reference::owner);
+  return {found.begin(), found.end()};
+}
+
+fs::path SampleIndex::reference_file(const Sample& sample, const Reference& reference) const {
+  return stores[sample.store].path / reference.file;
 }
 
 uint64_t SampleIndex::fingerprint() const {
@@ -59,6 +81,7 @@ uint64_t SampleIndex::fingerprint() const {
                                            sample.held_out ? 1U : 0U};
     hash = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts}, hash);
     hash = hash_bytes(caption(sample), hash);
+    for (const Reference& reference : references(sample)) hash = hash_number(reference.media.content, hash);
   }
   return hash;
 }
@@ -66,6 +89,7 @@ uint64_t SampleIndex::fingerprint() const {
 uint64_t SampleIndex::memory_bytes() const {
   uint64_t bytes = samples.capacity() * sizeof(Sample) + pool_.capacity();
   for (const Store& store : stores) bytes += store.array ? store.array->values.size() : 0;
+  for (const Reference& reference : references_) bytes += sizeof reference + reference.file.size();
   return bytes;
 }
 

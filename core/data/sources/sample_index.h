@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,13 @@ struct Sample {
   bool held_out = false;
 };
 
+/// A picture that a sample is conditioned on.
+struct Reference {
+  MediaFacts media;
+  std::string file;    ///< relative to its sample's store, or absolute
+  uint64_t owner = 0;  ///< its sample's `texts`
+};
+
 struct SkippedFile {
   int source = 0;
   std::string file;  ///< relative to the dataset
@@ -74,26 +82,32 @@ class SampleIndex {
   std::vector<Store> stores;
   std::vector<Sample> samples;
   std::vector<std::string> class_names;  ///< one for each label; none if no sample is labelled
+  bool class_captions = false;           ///< a sample without a caption has the name of its class
 
-  void add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask);
+  void add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask,
+           std::span<const Reference> references = {});
   void shrink_to_fit();
 
   /// Relative to the dataset: "cats/a.jpg", "shard-0.tar/a.jpg" or "train-images-idx3-ubyte#7".
   std::string name(const Sample& sample) const;
   /// Stays with a sample when others are added or removed.
   uint64_t id(const Sample& sample) const;
-  std::string_view caption(const Sample& sample) const { return text(sample, 1); }
+  std::string_view caption(const Sample& sample) const;
   FileSlice file(const Sample& sample) const;
   fs::path mask_file(const Sample& sample) const;
+  std::span<const Reference> references(const Sample& sample) const;
+  fs::path reference_file(const Sample& sample, const Reference& reference) const;
 
-  /// Covers all that training sees: pictures, masks, captions, labels, repeats, the split and the order.
+  /// Covers all that training sees: pictures, masks, references, captions, labels, repeats, the split and the
+  /// order.
   uint64_t fingerprint() const;
   uint64_t memory_bytes() const;
 
  private:
   std::string_view text(const Sample& sample, int which) const;
 
-  std::string pool_;  ///< for each sample: name, caption and mask, each ended by a zero
+  std::string pool_;                   ///< for each sample: name, caption and mask, each ended by a zero
+  std::vector<Reference> references_;  ///< by owner
 };
 
 }  // namespace calotype

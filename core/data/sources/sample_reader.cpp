@@ -45,4 +45,13 @@ std::optional<Image> read_mask(const SampleIndex& index, const Sample& sample, s
   }
 }
 
+Image read_reference_of(const SampleIndex& index, const Sample& sample, const Reference& reference,
+                        const DecodeOptions& options) {
+  try {
+    return read_media({index.reference_file(sample, reference)}, reference.media, options).colour;
+  } catch (const UnusableFile& error) {
+    throw UnusableFile(cat("its reference ", reference.file, ": ", error.what()));
+  }
+}
+
 }  // namespace calotype

@@ -13,4 +13,8 @@ Picture read_picture(const SampleIndex& index, const Sample& sample, const Decod
 /// Its mask file as one channel (the red one), where white trains and black does not. Likewise.
 std::optional<Image> read_mask(const SampleIndex& index, const Sample& sample, std::optional<Size> wanted);
 
+/// One of its references. Likewise.
+Image read_reference_of(const SampleIndex& index, const Sample& sample, const Reference& reference,
+                        const DecodeOptions& options);
+
 }  // namespace calotype

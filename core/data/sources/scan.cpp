@@ -41,8 +41,11 @@ void scan_shard_list(const fs::path& pattern, Collector& collector) {
 }
 
 void scan_source(Collector& collector) {
-  const auto& [path, masks, repeats, held_out] = collector.source();
+  const auto& [path, masks, repeats, held_out, references] = collector.source();
   if (!masks.empty() && !fs::is_directory(masks)) refuse_missing(masks, "The folder of masks");
+  for (const fs::path& folder : references) {
+    if (!fs::is_directory(folder)) refuse_missing(folder, "The folder of references");
+  }
   std::error_code unreadable;
   const fs::file_status status = fs::status(path, unreadable);
   if (unreadable == std::errc::permission_denied) {
@@ -97,6 +100,24 @@ void hold_out(double fraction, std::vector<Sample>& samples) {
   for (Sample& sample : samples) sample.held_out = sample.held_out || lot(sample) <= *last;
 }
 
+/// A class's name and number depend on all the others, so every label is read before any sample is chosen.
+void survey_classes(const ScanOptions& options, LabelBook& labels) {
+  for (int source = 0; source < std::ssize(options.sources); ++source) {
+    Scan discarded;
+    discarded.findings.kinds.resize(options.sources.size());
+    Collector collector(source, options, discarded, labels, Collector::Task::SurveyClasses);
+    scan_source(collector);
+  }
+  labels.choose_classes(options);
+}
+
+[[noreturn]] void refuse_chosen_classes(const ScanOptions& options) {
+  throw InputError(options.only_classes.empty()
+                       ? "data.without_classes leaves no usable picture. Leave out fewer classes."
+                       : "data.only_classes leaves no usable picture. Name a class that has some, and that "
+                         "data.without_classes does not.");
+}
+
 }  // namespace
 
 Scan scan_sources(const ScanOptions& options) {
@@ -107,6 +128,7 @@ Scan scan_sources(const ScanOptions& options) {
   }
   Scan scan;
   LabelBook labels;
+  if (!options.only_classes.empty() || !options.without_classes.empty()) survey_classes(options, labels);
   scan.findings.kinds.resize(options.sources.size());
   for (int source = 0; source < std::ssize(options.sources); ++source) {
     const fs::path& path = options.sources[source].path;
@@ -120,8 +142,11 @@ Scan scan_sources(const ScanOptions& options) {
       collector.close(false);
       throw;
     }
-    if (scan.index.samples.size() == before) refuse_empty(source, path, scan.findings);
+    if (scan.index.samples.size() == before && !collector.left_some_out())
+      refuse_empty(source, path, scan.findings);
   }
+  if (scan.index.samples.empty()) refuse_chosen_classes(options);
+  scan.index.class_captions = options.class_captions;
   labels.finish(scan.index, options.class_names);
   hold_out(options.validation_fraction, scan.index.samples);
   if (std::ranges::all_of(scan.index.samples, &Sample::held_out)) {

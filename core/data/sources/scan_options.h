@@ -30,6 +30,7 @@ struct SourceOptions {
   fs::path masks;  ///< a folder of masks named like the pictures
   double repeats = 1;
   bool held_out = false;
+  std::vector<fs::path> references;  ///< folders of reference pictures, named like the pictures
 };
 
 struct ScanOptions {
@@ -38,6 +39,9 @@ struct ScanOptions {
   std::string caption_column;
   std::string text_encoding = "windows-1252";
   std::vector<std::string> class_names;
+  std::vector<std::string> only_classes;  ///< names or numbers, like the next
+  std::vector<std::string> without_classes;
+  bool class_captions = false;
   bool folder_repeats = true;
   int64_t clip_frames = 1;
   double validation_fraction = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/data/sources/csv.h"
+#include "core/data/sources/listing.h"
 #include "core/media/media_file.h"
 
 namespace calotype {
@@ -24,6 +26,9 @@ const Names kFileColumns = {
 const Names kCaptionColumns = {"text", "caption", "captions", "prompt", "description"};
 const Names kLabelColumns = {"label", "class", "category"};
 const Names kMaskColumns = {"mask_file_name", "mask_path", "mask"};
+// Each may go on with `_path` or `_file_name`, a plural's s and a number: control_image_path_2.
+const Names kReferenceColumns = {"reference",    "reference_image", "control",           "control_image",
+                                 "source_image", "input_image",     "conditioning_image"};
 constexpr int kMostTitleRows = 50;
 
 /// "File Name" and "file-name" are file_name.
@@ -34,8 +39,31 @@ std::string column_key(std::string_view name) {
   return key;
 }
 
+struct ReferenceColumn {
+  size_t at = 0;
+  bool is_vague = false;  ///< called just `reference` or `control`, it may as well hold citations or flags
+};
+
+std::optional<ReferenceColumn> as_reference_column(std::string_view key, size_t at) {
+  key = key.substr(0, key.find_last_not_of("_0123456789") + 1);
+  if (key.ends_with('s')) key.remove_suffix(1);
+  const bool is_vague = key.find('_') == std::string_view::npos;
+  for (const std::string_view ending : {"_path", "_file_name"}) {
+    if (key.ends_with(ending)) key.remove_suffix(ending.size());
+  }
+  if (std::ranges::find(kReferenceColumns, key) == kReferenceColumns.end()) return std::nullopt;
+  return ReferenceColumn{at, is_vague};
+}
+
+bool names_a_picture(const std::string& entry) {
+  const FileRole role = role_of(entry);
+  return (role == FileRole::Media || role == FileRole::UnsupportedPicture) &&
+         entry.find("://") == std::string::npos;
+}
+
 struct Columns {
   std::optional<size_t> file, caption, label, mask;
+  std::vector<ReferenceColumn> references;
 };
 
 Columns recognise_columns(const Names& header, const std::string& caption_column) {
@@ -50,8 +78,20 @@ Columns recognise_columns(const Names& header, const std::string& caption_column
   Columns columns = {find(kFileColumns),
                      find(caption_column.empty() ? kCaptionColumns : Names{column_key(caption_column)}),
                      find(kLabelColumns), find(kMaskColumns)};
-  for (size_t at = 0; at < keys.size() && !columns.file; ++at) {
-    if (keys[at].ends_with("_file_name") && at != columns.mask) columns.file = at;
+  const auto find_file_name = [&](bool of_reference) -> std::optional<size_t> {
+    for (size_t at = 0; at < keys.size(); ++at) {
+      if (keys[at].ends_with("_file_name") && at != columns.mask &&
+          as_reference_column(keys[at], at).has_value() == of_reference)
+        return at;
+    }
+    return std::nullopt;
+  };
+  if (!columns.file) columns.file = find_file_name(false);
+  if (!columns.file) columns.file = find({"target_image"});
+  if (!columns.file) columns.file = find_file_name(true);  // the table's only pictures are its samples
+  for (size_t at = 0; at < keys.size(); ++at) {
+    if (at == columns.file || at == columns.caption) continue;
+    if (const auto column = as_reference_column(keys[at], at)) columns.references.push_back(*column);
   }
   return columns;
 }
@@ -78,12 +118,23 @@ class RowMaker {
 
   void add(int64_t line, const Names& cells) {
     const auto cell = [&](std::optional<size_t> at) { return at && *at < cells.size() ? cells[*at] : ""; };
+    Names references;
+    std::set<size_t> with_references;
+    for (const ReferenceColumn& column : columns_.references) {
+      for (const std::string& listed : split(cell(column.at), '\n')) {
+        const std::string entry = with_forward_slashes(std::string(trim(listed)));
+        if (entry.empty() || (column.is_vague && !names_a_picture(entry))) continue;
+        references.push_back(entry);
+        with_references.insert(column.at);
+      }
+    }
     for (size_t at = 0; at < cells.size() && prose_column_.empty(); ++at) {
-      const bool known = at == columns_.file || at == columns_.label || at == columns_.mask;
+      const bool known =
+          at == columns_.file || at == columns_.label || at == columns_.mask || with_references.contains(at);
       if (!known && cells[at].find(' ') != std::string::npos) prose_column_ = header_[at];
     }
     take_({line, with_forward_slashes(cell(columns_.file)), cell(columns_.caption), cell(columns_.label),
-           with_forward_slashes(cell(columns_.mask))});
+           with_forward_slashes(cell(columns_.mask)), std::move(references)});
   }
 
   void finish() const {

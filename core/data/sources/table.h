@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "core/base/files.h"
 #include "core/data/sources/scan_options.h"
@@ -18,6 +19,7 @@ struct TableRow {
   std::string caption;  ///< the entries of a JSON list are its lines
   std::string label;
   std::string mask;
+  std::vector<std::string> references;
 };
 
 /// Reads JSON lines, a JSON list, or CSV as spreadsheets save it: any of , ; tab | between cells, titles
