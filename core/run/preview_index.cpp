@@ -3,8 +3,37 @@
 #include "core/base/json.h"
 
 namespace calotype {
+namespace {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreviewSample, file, caption, state_strip, estimate_strip)
+struct SampleKey {
+  const char* name;
+  std::string PreviewSample::* member;
+  bool is_optional = false;
+};
+
+constexpr SampleKey kSampleKeys[] = {{"file", &PreviewSample::file},
+                                     {"caption", &PreviewSample::caption},
+                                     {"state_strip", &PreviewSample::state_strip},
+                                     {"estimate_strip", &PreviewSample::estimate_strip},
+                                     {"teacher_file", &PreviewSample::teacher_file, true},
+                                     {"teacher_state_strip", &PreviewSample::teacher_state_strip, true},
+                                     {"teacher_estimate_strip", &PreviewSample::teacher_estimate_strip, true},
+                                     {"reference_file", &PreviewSample::reference_file, true}};
+
+}  // namespace
+
+void to_json(Json& json, const PreviewSample& sample) {
+  for (const auto& [name, member, is_optional] : kSampleKeys) {
+    if (!is_optional || !(sample.*member).empty()) json[name] = sample.*member;
+  }
+}
+
+void from_json(const Json& json, PreviewSample& sample) {
+  for (const auto& [name, member, is_optional] : kSampleKeys) {
+    if (!is_optional || json.contains(name)) json.at(name).get_to(sample.*member);
+  }
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrajectoryFrame, step, noise_level)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreviewIndex, step, attempt, seed, weights, columns, samples, frames)
 

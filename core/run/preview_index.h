@@ -17,6 +17,11 @@ struct PreviewSample {
   /// recorded.
   std::string state_strip;     ///< the noisy state
   std::string estimate_strip;  ///< the estimate of the clean picture
+  /// What a teacher drew on the same noise. Each is empty, and absent from index.json, if there is none.
+  std::string teacher_file;
+  std::string teacher_state_strip;
+  std::string teacher_estimate_strip;
+  std::string reference_file;  ///< the picture that the teacher was shown
 };
 
 struct TrajectoryFrame {

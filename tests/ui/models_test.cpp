@@ -124,6 +124,18 @@ class ModelsTest : public QObject {
     QVERIFY(previews.shown()->pictures.isEmpty());
   }
 
+  void anIndexNamesOnlyTheTeachersThatThereAre() {
+    test::WrittenRun run("run");
+    run.addTaughtPreview(0, "a fox");
+    const fs::path folder = preview_folder(run.folder(), 0);
+    const Json written = read_json_file(folder / "index.json").at("samples");
+    QCOMPARE(written[0].size(), 8U);
+    QCOMPARE(written[1].size(), 4U);
+    const std::vector<PreviewSample> read = PreviewIndex::read(folder).value().samples;
+    QCOMPARE(read[0].teacher_estimate_strip, "0.teacher.estimate.png");
+    QVERIFY(read[1].teacher_file.empty() && read[1].file == "1.png");
+  }
+
   void theRunListFollowsTheDisk() {
     RunListModel runs;
     const QAbstractItemModelTester tester(&runs);

@@ -2,6 +2,8 @@
 #include <QListWidget>
 #include <QProcess>
 #include <QSettings>
+#include <QTextDocument>
+#include <QToolTip>
 
 #include <csignal>
 
@@ -45,6 +47,21 @@ void killTrainer(const RunStatus& run) {
 
 void moveMouse(QWidget* widget, const QPoint& position) {
   QTest::mouseMove(widget->window()->windowHandle(), widget->mapTo(widget->window(), position));
+}
+
+/// Of the first picture, as it is on the screen.
+int firstGrey(PictureGrid* grid) {
+  if (grid == nullptr || grid->pictures().isEmpty()) return -1;
+  return qGray(grid->grab().toImage().pixel(grid->pictureRect(0).center()));
+}
+
+/// The tool tip there, as it reads.
+QString toolTipAt(QWidget* widget, const QPoint& position) {
+  QHelpEvent help(QEvent::ToolTip, position, widget->mapToGlobal(position));
+  QApplication::sendEvent(widget, &help);
+  QTextDocument shown;
+  shown.setHtml(QToolTip::text());
+  return shown.toPlainText();
 }
 
 }  // namespace
@@ -294,10 +311,7 @@ class StudioTest : public QObject {
     for (const int step : {20, 40}) run.addPreview(step);
     Driver user;
     user.chooseRun(0);
-    const auto greyOnScreen = [&](const char* name) {
-      auto* grid = user.find<PictureGrid>(name);
-      return grid != nullptr ? qGray(grid->grab().toImage().pixel(grid->pictureRect(0).center())) : -1;
-    };
+    const auto greyOnScreen = [&](const char* name) { return firstGrey(user.find<PictureGrid>(name)); };
     EVENTUALLY(greyOnScreen("Samples") == 40);
     QTest::mouseClick(user.find<QSlider>("Training step"), Qt::LeftButton, {}, {3, 8});
     run.addPreview(60);
@@ -315,6 +329,66 @@ class StudioTest : public QObject {
     user.click("Play");
     EVENTUALLY(greyOnScreen("Current frame") == 60 + 10 + 100 + 2 && user.find<QToolButton>("Play"));
     QCOMPARE(user.unnamedControl(), "");
+  }
+
+  void aTeacherIsShownBesideItsStudent() {
+    test::WrittenRun run("Taught");
+    run.start(0);
+    for (const int step : {0, 20, 40}) run.addTaughtPreview(step, "a fox");
+    Driver user;
+    user.chooseRun(0);
+    const auto grey = [&](const char* name) { return firstGrey(user.find<PictureGrid>(name)); };
+    EVENTUALLY(grey("Current frame") == 40 + 2 && grey("Teacher's current frame") == 40 + 30 + 2);
+    QVERIFY(user.shows("Student") && user.shows("Reference") && user.shows("Teacher, step 0"));
+    QCOMPARE(user.unnamedControl(), "");
+    QVERIFY(user.window().minimumSizeHint().height() <= 640);
+
+    // One scrubber moves both, and the stills stay.
+    user.chooseTab("Trajectory shows", 1);
+    auto* strip = user.find<PictureGrid>("Teacher's filmstrip");
+    QTest::mouseClick(strip, Qt::LeftButton, {}, strip->pictureRect(1).center());
+    QCOMPARE(grey("Current frame"), 40 + 100 + 1);
+    QCOMPARE(grey("Teacher's current frame"), 40 + 130 + 1);
+    QCOMPARE(strip->pictureRect(1), user.find<PictureGrid>("Filmstrip")->pictureRect(1));
+    user.click("Play");
+    EVENTUALLY(grey("Current frame") == 40 + 100 + 2 && grey("Teacher's current frame") == 40 + 130 + 2);
+    QTest::keyClick(user.find<QSlider>("Training step"), Qt::Key_Left);
+    EVENTUALLY(grey("Teacher's current frame") == 20 + 130 + 2);
+    QCOMPARE(grey("Reference"), 250);
+    QCOMPARE(grey("Teacher's earliest picture"), 30);
+
+    // The second sample has no teacher.
+    auto* samples = user.find<PictureGrid>("Samples");
+    const QRect before = samples->pictureRect(1);
+    QTest::keyClick(samples, Qt::Key_End);
+    EVENTUALLY(grey("Current frame") == 20 + 10 + 100 + 2);
+    QVERIFY(!strip->isVisible() && !user.find<PictureGrid>("Reference") && !user.shows("Student"));
+    QCOMPARE(samples->pictureRect(1), before);
+
+    // Step 0 drew another prompt.
+    QTest::keyClick(samples, Qt::Key_Home);
+    run.addTaughtPreview(60, "a hare");
+    user.click("Newest");
+    EVENTUALLY(grey("Teacher's current frame") == 60 + 130 + 2);
+    QVERIFY(grey("Teacher's earliest picture") == -1 && !user.shows("Teacher, step"));
+  }
+
+  void longPromptsStayOneLineOfText() {
+    const QString prompt = "<b>A fox</b> &amp; a hare" + QString("\nin the snow").repeated(30);
+    test::WrittenRun run("Prompted");
+    run.start(0);
+    run.addTaughtPreview(0, prompt.toStdString());
+    Driver user;
+    user.chooseRun(0);
+    EVENTUALLY(user.shows(prompt) && firstGrey(user.find<PictureGrid>("Reference")) == 250);
+    QCOMPARE(user.window().size(), QSize(1280, 720));
+    const QList<QLabel*> labels = user.window().findChildren<QLabel*>();
+    QLabel* caption = *std::ranges::find(labels, prompt, &QLabel::text);
+    QVERIFY(caption->sizeHint().height() < 2 * caption->fontMetrics().height());
+    QCOMPARE(toolTipAt(caption, {5, 5}), prompt);
+    auto* samples = user.find<PictureGrid>("Samples");
+    QCOMPARE(toolTipAt(samples, samples->pictureRect(1).center()), "<b>class 1");
+    QCOMPARE(toolTipAt(samples, samples->pictureRect(0).center()), prompt);
   }
 
   void theThemeIsSwitchedAndRemembered() {

@@ -58,6 +58,14 @@ void WrittenRun::addSteps(int64_t first, int64_t last, double level) {
 }
 
 void WrittenRun::addPreview(int step) {
+  writePreview(step, std::nullopt);
+}
+
+void WrittenRun::addTaughtPreview(int step, const std::string& prompt) {
+  writePreview(step, prompt);
+}
+
+void WrittenRun::writePreview(int step, const std::optional<std::string>& prompt) {
   const fs::path place = preview_folder(folder_, step);
   create_folders(place);
   PreviewIndex index{.step = step, .weights = "ema", .frames = {{0, 1}, {1, 0.5}, {2, 0}}};
@@ -66,6 +74,14 @@ void WrittenRun::addPreview(int step) {
     index.samples.push_back({writeStrip(place / cat(sample, ".png"), grey, 1), cat("<b>class ", sample),
                              writeStrip(place / cat(sample, ".state.png"), grey, 3),
                              writeStrip(place / cat(sample, ".estimate.png"), grey + 100, 3)});
+  }
+  if (prompt) {
+    PreviewSample& taught = index.samples[0];
+    taught.caption = *prompt;
+    taught.teacher_file = writeStrip(place / "0.teacher.png", step + 30, 1);
+    taught.teacher_state_strip = writeStrip(place / "0.teacher.state.png", step + 30, 3);
+    taught.teacher_estimate_strip = writeStrip(place / "0.teacher.estimate.png", step + 130, 3);
+    taught.reference_file = writeStrip(place / "0.reference.png", 250, 1);
   }
   index.write(place);
   addEvent("preview", {{"step", step}});

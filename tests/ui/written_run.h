@@ -28,9 +28,14 @@ class WrittenRun {
   /// Two samples of three frames. Every pixel's grey is step + 10 * sample + frame, plus 100 in the
   /// estimates.
   void addPreview(int step);
+  /// As above, but the first sample has that prompt, a teacher whose greys are 30 higher, and a reference of
+  /// 250.
+  void addTaughtPreview(int step, const std::string& prompt);
   void addEvent(const std::string& type, Json fields);
 
  private:
+  void writePreview(int step, const std::optional<std::string>& prompt);
+
   RunFolder folder_;
   std::optional<RunLock> lock_;
   PatientAppender events_;

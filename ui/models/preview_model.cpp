@@ -28,6 +28,19 @@ QList<QImage> framesOf(const QImage& strip, int count) {
   return frames;
 }
 
+std::optional<QImage> readIfNamed(const fs::path& folder, const std::string& name) {
+  return name.empty() ? std::nullopt : std::optional(limited(readPicture(folder, name)));
+}
+
+bool hasTeacher(const PreviewSample& sample) {
+  return !sample.teacher_file.empty() || !sample.teacher_state_strip.empty() ||
+         !sample.teacher_estimate_strip.empty() || !sample.reference_file.empty();
+}
+
+PreviewSample sampleOf(const PreviewIndex& index, int sample) {
+  return sample < std::ssize(index.samples) ? index.samples[sample] : PreviewSample{};
+}
+
 /// Fills in what `preview` lacks: the grid unless it has one, and the trajectory of its sample.
 Preview completed(Preview preview, const fs::path& run) {
   const fs::path folder = preview_folder(RunFolder(run), preview.mark.step);
@@ -37,15 +50,30 @@ Preview completed(Preview preview, const fs::path& run) {
       preview.pictures << limited(readPicture(folder, sample.file));
     }
   }
-  const bool hasSample = preview.sample < std::ssize(preview.index.samples);
-  const PreviewSample sample = hasSample ? preview.index.samples[preview.sample] : PreviewSample{};
+  const PreviewSample sample = sampleOf(preview.index, preview.sample);
   const auto frames = static_cast<int>(preview.index.frames.size());
   preview.states = framesOf(readPicture(folder, sample.state_strip), frames);
   preview.estimates = framesOf(readPicture(folder, sample.estimate_strip), frames);
+  preview.teacher.reset();
+  if (!hasTeacher(sample)) return preview;
+
+  const fs::path earliest = preview_folder(RunFolder(run), preview.earliest.step);
+  const PreviewSample then = sampleOf(PreviewIndex::read(earliest).value_or(PreviewIndex{}), preview.sample);
+  preview.teacher = TeacherPreview{
+      .picture = readIfNamed(folder, sample.teacher_file),
+      .states = framesOf(readPicture(folder, sample.teacher_state_strip), frames),
+      .estimates = framesOf(readPicture(folder, sample.teacher_estimate_strip), frames),
+      .reference = readIfNamed(folder, sample.reference_file),
+      // A resumed run may have put another prompt in this place.
+      .earliest = then.caption == sample.caption ? readIfNamed(earliest, then.teacher_file) : std::nullopt};
   return preview;
 }
 
 }  // namespace
+
+bool Preview::hasTeachers() const {
+  return std::ranges::any_of(index.samples, hasTeacher);
+}
 
 void PreviewModel::setRun(const fs::path& run) {
   run_ = run;
@@ -81,9 +109,10 @@ void PreviewModel::setSample(int sample) {
 void PreviewModel::load() {
   if (loading_ || marks_.empty()) return;
   const bool hasGrid = shown_ && shown_->mark == marks_[position_];
-  if (hasGrid && shown_->sample == sample_) return;
+  if (hasGrid && shown_->sample == sample_ && shown_->earliest == marks_.front()) return;
   Preview wanted = hasGrid ? *shown_ : Preview{.mark = marks_[position_]};
   wanted.sample = sample_;
+  wanted.earliest = marks_.front();
   loading_ = true;
   const auto finish = [this, run = run_](Preview preview) {
     loading_ = false;

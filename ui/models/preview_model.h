@@ -10,6 +10,15 @@
 
 namespace calotype::ui {
 
+/// What a teacher drew on the noise of a sample. A picture that was not recorded is absent.
+struct TeacherPreview {
+  std::optional<QImage> picture;
+  QList<QImage> states;
+  QList<QImage> estimates;
+  std::optional<QImage> reference;
+  std::optional<QImage> earliest;  ///< its picture in the run's earliest preview
+};
+
 /// A sample grid, with the trajectory of one of its samples. A picture that cannot be read is null.
 struct Preview {
   PreviewMark mark;
@@ -18,6 +27,11 @@ struct Preview {
   int sample = 0;
   QList<QImage> states;  ///< one for each of index.frames, or none
   QList<QImage> estimates;
+  std::optional<TeacherPreview> teacher;
+  PreviewMark earliest;  ///< of the run
+
+  /// Whether any sample of the grid has a teacher.
+  bool hasTeachers() const;
 };
 
 /// Which of a run's previews is shown. It follows the newest until another is chosen. Only what is shown is

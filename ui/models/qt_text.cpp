@@ -12,6 +12,12 @@ QString plainToolTip(const QString& text) {
   return text.isEmpty() ? text : "<p style='white-space: pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }
 
+QString asOneLine(const QString& text) {
+  constexpr int kLongestLine = 2000;
+  static const QRegularExpression kBreak(R"(\s*[\v\t]\s*)");
+  return text.left(kLongestLine).replace(kBreak, " ");
+}
+
 QString asSentence(QString text) {
   text = text.trimmed();
   if (text.isEmpty()) return text;

@@ -18,6 +18,8 @@ inline fs::path toPath(const QString& text) {
 
 /// Tool tips take whatever looks like HTML for HTML. This keeps text as text, and lets it wrap.
 QString plainToolTip(const QString& text);
+/// As much of a text as any one line could show, without its line breaks.
+QString asOneLine(const QString& text);
 /// Starts with a capital and ends with a full stop.
 QString asSentence(QString text);
 /// About four significant digits: 0.3125, 152.4, 12,400, 2.5e-5.

@@ -229,6 +229,12 @@ ElidedLabel::ElidedLabel(const char* role) {
   setProperty("role", role);
 }
 
+QSize ElidedLabel::sizeHint() const {
+  ensurePolished();
+  const QString line = asOneLine(text());
+  return line == text() ? QLabel::sizeHint() : fontMetrics().size(Qt::TextSingleLine, line);
+}
+
 QSize ElidedLabel::minimumSizeHint() const {
   return {0, fontMetrics().height()};
 }
@@ -240,9 +246,10 @@ bool ElidedLabel::event(QEvent* event) {
 }
 
 void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
-  const bool fits = fontMetrics().horizontalAdvance(text()) <= width();
+  const QString line = asOneLine(text());
+  const bool fits = fontMetrics().horizontalAdvance(line) <= width();
   QPainter(this).drawText(rect(), static_cast<int>(alignment()) | Qt::TextSingleLine,
-                          fits ? text() : fontMetrics().elidedText(text(), Qt::ElideRight, width()));
+                          fits ? line : fontMetrics().elidedText(line, Qt::ElideRight, width()));
 }
 
 EmptyState::EmptyState(const QString& icon)

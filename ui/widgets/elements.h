@@ -66,6 +66,7 @@ QVBoxLayout* makeColumn(std::initializer_list<QWidget*> widgets = {}, int spacin
 class ElidedLabel : public QLabel {
  public:
   explicit ElidedLabel(const char* role = "");
+  QSize sizeHint() const override;
   QSize minimumSizeHint() const override;
 
  protected:

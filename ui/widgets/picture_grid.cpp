@@ -110,7 +110,7 @@ void PictureGrid::paintEvent(QPaintEvent* /*event*/) {
           rect();
       painter.drawText(
           line, Qt::AlignHCenter | Qt::TextSingleLine | Qt::TextDontClip,
-          painter.fontMetrics().elidedText(captions_.value(index), Qt::ElideRight, line.width()));
+          painter.fontMetrics().elidedText(asOneLine(captions_.value(index)), Qt::ElideRight, line.width()));
     }
     if (isCurrent) {
       painter.setPen(QPen(themeColor(hasFocus() ? "accent" : "accentHover"), hasFocus() ? 2.5 : 2));

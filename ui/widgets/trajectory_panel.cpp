@@ -4,32 +4,36 @@
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
+namespace {
+
+constexpr int kLeastHeightWithTeachers = 320;
+
+}  // namespace
 
 TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
     : previews_(previews),
       caption_(new ElidedLabel("muted")),
       kind_(makeSegments(tr("Trajectory shows"), {tr("State"), tr("Estimate")})),
-      frame_(new PictureGrid(tr("Current frame"))),
-      strip_(new PictureGrid(tr("Filmstrip"))),
+      student_(new TrajectoryRow(tr("Current frame"), tr("Filmstrip"), tr("Reference"))),
+      teacher_(new TrajectoryRow(tr("Teacher's current frame"), tr("Teacher's filmstrip"),
+                                 tr("Teacher's earliest picture"))),
       play_(makeIconButton(tr("Play"), themeIcon("play"))),
       slider_(makeSlider(tr("Denoising step"))),
       position_(makeLabel({}, "help")),
+      scrubber_(makeHolder(makeRow({play_, slider_, position_}, 6))),
       body_(new QWidget),
       empty_(new EmptyState("film")) {
   setProperty("role", "card");
   kind_->setTabToolTip(0, tr("The noisy picture that the sampler holds"));
   kind_->setTabToolTip(1, tr("What the model expects the clean picture to be"));
-  frame_->setFocusPolicy(Qt::NoFocus);
   position_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   slider_->setRange(0, 0);
   slider_->setPageStep(1);
 
-  QHBoxLayout* pictures = makeRow({}, 4);
-  pictures->addWidget(frame_, 1);
-  pictures->addWidget(strip_, 3);
   QVBoxLayout* body = makeColumn({}, 2);
-  body->addLayout(pictures, 1);
-  body->addLayout(makeRow({play_, slider_, position_}, 6));
+  body->addWidget(student_, 1);
+  body->addWidget(teacher_, 1);
+  body->addWidget(scrubber_);
   body_->setLayout(body);
   QHBoxLayout* header = makeRow({makeLabel(tr("Trajectory"), "heading"), kind_});
   header->insertWidget(1, caption_, 1);
@@ -45,10 +49,12 @@ TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
   connect(play_, &QToolButton::clicked, this, [this] { setPlaying(!timer_.isActive()); });
   connect(slider_, &QSlider::valueChanged, this, &TrajectoryPanel::showFrame);
   connect(slider_, &QSlider::sliderPressed, this, [this] { setPlaying(false); });
-  connect(strip_, &PictureGrid::chosen, this, [this](int frame) {
-    setPlaying(false);
-    slider_->setValue(frame);
-  });
+  for (const TrajectoryRow* row : {student_, teacher_}) {
+    connect(row, &TrajectoryRow::chosen, this, [this](int frame) {
+      setPlaying(false);
+      slider_->setValue(frame);
+    });
+  }
   connect(kind_, &QTabBar::currentChanged, this, &TrajectoryPanel::showTrajectory);
   connect(previews, &PreviewModel::shownChanged, this, &TrajectoryPanel::showTrajectory);
   showTrajectory();
@@ -56,35 +62,61 @@ TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
 
 void TrajectoryPanel::showTrajectory() {
   const Preview preview = previews_->shown().value_or(Preview{});
-  const QList<QImage>& frames = kind_->currentIndex() == 0 ? preview.states : preview.estimates;
+  const TeacherPreview teacher = preview.teacher.value_or(TeacherPreview{});
   const bool hasSample = preview.sample < std::ssize(preview.index.samples);
+  const bool hasTeacher = preview.teacher.has_value();
+  const bool showsStates = kind_->currentIndex() == 0;
+  const QList<QImage>& frames = showsStates ? preview.states : preview.estimates;
+  const QList<QImage>& teacherFrames = showsStates ? teacher.states : teacher.estimates;
+  const auto count = static_cast<int>(std::max(frames.size(), teacherFrames.size()));
+
+  // By the grid and not by the sample, or choosing a sample would move the grid under the mouse.
+  setMinimumHeight(preview.hasTeachers() ? kLeastHeightWithTeachers : 0);
   caption_->setText(hasSample ? toQt(preview.index.samples[preview.sample].caption) : QString());
-  body_->setVisible(!frames.isEmpty());
-  empty_->setVisible(frames.isEmpty());
-  kind_->setEnabled(!preview.states.isEmpty() || !preview.estimates.isEmpty());
+  const bool hasPictures = count > 0 || hasTeacher;
+  body_->setVisible(hasPictures);
+  empty_->setVisible(!hasPictures);
+  scrubber_->setVisible(count > 0);
+  kind_->setEnabled(!preview.states.isEmpty() || !preview.estimates.isEmpty() || !teacher.states.isEmpty() ||
+                    !teacher.estimates.isEmpty());
   empty_->setText(hasSample ? tr("None was recorded") : tr("No sample to follow"),
                   hasSample ? tr("preview.trajectory_frames says how many frames a preview keeps.")
                             : tr("Once there are samples, choose one to see it come out of the noise."));
-  strip_->setPictures(frames);
-  if (frames.isEmpty()) {
+
+  const QString earliestStep = formatCount(preview.earliest.step);
+  student_->present({.title = hasTeacher ? tr("Student") : QString(),
+                     .frames = frames,
+                     .finished = preview.pictures.value(preview.sample),
+                     .still = teacher.reference,
+                     .stillTitle = tr("Reference"),
+                     .stillHelp = tr("The picture that the teacher was shown")});
+  teacher_->present(
+      {.title = tr("Teacher"),
+       .frames = teacherFrames,
+       .finished = teacher.picture.value_or(QImage()),
+       .still = teacher.earliest,
+       .stillTitle = tr("Teacher, step %1").arg(earliestStep),
+       .stillHelp = tr("What the teacher drew on this noise at training step %1").arg(earliestStep)});
+  teacher_->setVisible(hasTeacher);
+  if (count == 0) {
     setPlaying(false);
     return;
   }
   const bool wasAtEnd = slider_->value() == slider_->maximum();
-  slider_->setMaximum(static_cast<int>(frames.size()) - 1);
+  slider_->setMaximum(count - 1);
   if (wasAtEnd) slider_->setValue(slider_->maximum());
   showFrame();
 }
 
 void TrajectoryPanel::showFrame() {
   const int at = slider_->value();
-  if (at >= strip_->pictures().size()) return;
+  if (!previews_->shown() || at >= std::ssize(previews_->shown()->index.frames)) return;
   const std::vector<TrajectoryFrame>& frames = previews_->shown()->index.frames;
   const auto describe = [&](int64_t step, double noise) {
     return tr("Step %1 of %2 · noise %3").arg(step).arg(frames.back().step).arg(noise, 0, 'f', 2);
   };
-  strip_->setCurrent(at);
-  frame_->setPictures({strip_->pictures()[at]});
+  student_->showFrame(at);
+  teacher_->showFrame(at);
   position_->setFixedWidth(position_->fontMetrics().horizontalAdvance(describe(frames.back().step, 0)) + 8);
   position_->setText(describe(frames[at].step, frames[at].noise_level));
 }

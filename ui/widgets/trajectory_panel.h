@@ -4,11 +4,11 @@
 
 #include "ui/models/preview_model.h"
 #include "ui/widgets/elements.h"
-#include "ui/widgets/picture_grid.h"
+#include "ui/widgets/trajectory_row.h"
 
 namespace calotype::ui {
 
-/// How the chosen sample came out of its noise: a filmstrip, and the current frame enlarged.
+/// How the chosen sample came out of its noise, and its teacher's picture too, under one scrubber.
 class TrajectoryPanel : public QFrame {
   Q_OBJECT
 
@@ -24,11 +24,12 @@ class TrajectoryPanel : public QFrame {
   PreviewModel* previews_;
   ElidedLabel* caption_;
   QTabBar* kind_;
-  PictureGrid* frame_;
-  PictureGrid* strip_;
+  TrajectoryRow* student_;
+  TrajectoryRow* teacher_;
   QToolButton* play_;
   QSlider* slider_;
   QLabel* position_;
+  QWidget* scrubber_;
   QWidget* body_;
   EmptyState* empty_;
   QTimer timer_;
