@@ -22,6 +22,10 @@ void add_sampler_arguments(Command& command) {
   command.value("--steps", "N", "Denoising steps.");
   command.value("--guidance", "X", "Classifier-free guidance; 1 is none.");
   command.values("--set", "OPTION=VALUE", "A sampler option, such as solver=heun or guidance_high=0.7.");
+  command.values("--lora", "FILE[:STRENGTH]", "A LoRA in the diffusers, PEFT, kohya or ComfyUI form.");
+  command.value("--lora-strength", "X", "Scales every LoRA, a run's own too. Default 1.");
+  command.value("--frozen-weights", "{auto,bf16,int8,fp8}", "How the model is kept in memory. Default: as in its file.");
+  command.flag("--stream-blocks", "Keep its blocks off the GPU until their turn.");
   command.value("--autoencoder", "PATH", "A folder or hub name, in place of the model's own.");
   command.value("--tile-size", "N", "Decode in tiles of this many pixels, such as 512, to save memory.");
   command.value("--precision", "{auto,fp32,bf16}", "Number format of the computation.");
@@ -40,11 +44,14 @@ void add_model_commands(Program& program) {
       .required();
   sample.values("--label", "CLASS", "The class to draw, by number or name.");
   sample.values("--prompt", "TEXT", "What to draw, for a model that reads text.");
-  sample.number("--count", 1, 100'000, "Pictures for each label. Default 1.");
+  sample.value("--negative", "TEXT", "What guidance steers away from. Default: the empty prompt.");
+  sample.values("--image", "FILE", "A picture to edit, or to refer to. The first gives the default size.");
+  sample.number("--count", 1, 100'000, "Pictures for each label or prompt. Default 1.");
   sample.value("--trajectory", "DIR", "Also write every denoising step there, as filmstrips.");
   add_sampler_arguments(sample);
   sample.examples(
       "  calotype sample runs/first --label Sneaker --count 16 --out sneakers.png\n"
+      "  calotype sample black-forest-labs/FLUX.2-klein-4B --prompt 'a red fox' --lora fox.safetensors --out fox.png\n"
       "  calotype sample runs/first --label 0 --label 1 --set solver=sde --steps 50 --out pictures");
 
   Command& eval =
@@ -67,9 +74,9 @@ void add_model_commands(Program& program) {
   std::vector<std::string> formats;
   for (const FamilySpec& family : family_catalog().families)
     formats.push_back(cat(family.title, ": ", join(family.export_formats, ", ")));
-  exporting.value("--format", "NAME", join(formats, "; ") + ".").required();
-  exporting.value("--out", "DIR", "A new folder.").required();
-  exporting.examples("  calotype export runs/first --format folder --out my-model");
+  exporting.value("--format", "NAME", cat("For a LoRA: ", join(kLoraFormats, ", "), ". For a whole model, or a LoRA merged into it: ", join(formats, "; "), ".")).required();
+  exporting.value("--out", "PATH", "A new folder, or for a LoRA also a .safetensors file.").required();
+  exporting.examples("  calotype export runs/fox --format comfyui --out fox.safetensors\n  calotype export runs/first --format folder --out my-model");
 
   Command& inspect = program.add(
       "inspect", "Describe and verify a run, a checkpoint or a weights file", [](const Command& command) {

@@ -9,6 +9,7 @@
 #include "core/data/dump.h"
 #include "core/data/summary.h"
 #include "core/families/registry.h"
+#include "core/launch/hardware.h"
 #include "core/run/progress_bar.h"
 #include "core/train/estimates.h"
 
@@ -18,7 +19,23 @@ namespace {
 constexpr size_t kMostBucketsShown = 12;
 constexpr double kQuietSeconds = 1;  // a quick check shows no progress
 
-Json check_report(const Job& job) {
+uint64_t device_bytes(const Job& job, const WorkerRequest& request) {
+  if (const auto gigabytes = request.find("memory")) return std::stoull(*gigabytes) << 30;
+  return job.compute.device.is_cpu() ? cpu_facts().memory_bytes : gpu_facts().at(job.compute.device.index()).memory_bytes;
+}
+
+std::string fit_text(const Json& report) {
+  const Json& proposal = report["proposal"];
+  const std::string device = format_bytes(report["device_bytes"]);
+  std::string flags;
+  for (const Json& setting : proposal["settings"]) flags += " --set " + setting.get<std::string>();
+  const std::string with = cat("about ", format_bytes(proposal["memory_bytes"]), " with", flags);
+  if (proposal["fits"] == true) return flags.empty() ? "yes, in " + device : cat("not in ", device, " as it is, but it needs ", with);
+  return cat("not in ", device, flags.empty() ? "" : ": it still needs " + with, ". Lower data.resolution, or shard it over more GPUs");
+}
+
+Json check_report(const Job& job, uint64_t available) {
+  const Proposal proposal = propose_settings(job, available);
   const auto train = job.settings.section<TrainConfig>("train");
   const Estimates estimates = estimate_needs(job);
   Json report = summarise_data(*job.views, *job.plan);
@@ -32,7 +49,9 @@ Json check_report(const Job& job) {
                  {"threads", train.threads},
                  {"ranks", estimates.ranks},
                  {"memory_bytes", estimates.memory()},
-                 {"model_bytes", estimates.model},
+                 {"device_bytes", available},
+{"proposal", {{"settings", proposal.settings}, {"memory_bytes", proposal.memory}, {"fits", proposal.fits}}},
+{"model_bytes", estimates.model},
                  {"activation_bytes", estimates.activations},
                  {"index_bytes", estimates.index},
                  {"checkpoint_bytes", estimates.checkpoint},
@@ -55,7 +74,7 @@ std::string bucket_list(Json buckets) {
 }
 
 Table data_rows(const Json& report) {
-  std::string counts = cat(counted(report["samples"], "sample"), " in ", counted(report["classes"], "class"),
+  std::string counts = cat(counted(report["samples"], "sample"), report["classes"] > 0 ? " in " + counted(report["classes"], "class") : "",
                            ", ", format_count(report["captioned"]), " captioned");
   if (report["masked"] > 0) counts += cat(", ", format_count(report["masked"]), " masked");
   if (report["validation"] > 0)
@@ -106,9 +125,10 @@ void print_report(const Json& report) {
                       report["ranks"] > 1 ? cat(" on each of ", report["ranks"], " ranks") : "", ": ",
                       bytes("model_bytes"), " of weights and state, ", bytes("activation_bytes"),
                       " of activations, ", bytes("index_bytes"), " of data")},
+       {"Fits", fit_text(report)},
        {"Disk",
         cat("about ", bytes("disk_bytes"), ": ", bytes("checkpoint_bytes"), " a checkpoint",
-            report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " of latents to cache") : "")}});
+            report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " to cache") : "")}});
   print_table(rows);
   for (const Json& warning : report["warnings"])
     std::cerr << "warning: " << warning.get<std::string>() << "\n";
@@ -133,7 +153,7 @@ int check_command(const WorkerRequest& request) {
                  progress);
   }
   bar.finish();
-  const Json report = check_report(job);
+  const Json report = check_report(job, device_bytes(job, request));
   request.has("json") ? print_json(report) : print_report(report);
   return kExitDone;
 }

@@ -62,7 +62,7 @@ Json measures_of(const Evaluation& evaluation, const RealPictures& real, const M
   const Comparison& comparison = evaluation.comparison;
   Json nearest = Json::array();
   for (const int64_t sample : evaluation.closest) {
-    nearest.push_back({{"class", model.class_name(evaluation.labels[sample])},
+    nearest.push_back({model.class_count > 0 ? Json{"class", model.class_name(evaluation.labels[sample])} : Json{"prompt", evaluation.captions[sample]},
                        {"picture", real.name(comparison.nearest[sample].picture)},
                        {"distance", comparison.nearest[sample].distance}});
   }

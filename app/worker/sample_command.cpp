@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/data/layout/reference.h"
 #include "core/media/image_writer.h"
 #include "core/run/progress_bar.h"
 #include "core/train/previews.h"
@@ -32,7 +33,7 @@ int64_t parse_label(const std::string& typed, const ModelDescription& model) {
 }
 
 std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelDescription& model) {
-  if (request.has("prompt") || !request.has("label")) {
+  if (request.has("prompt") || request.has("negative") || !request.has("label")) {
     throw InputError(cat("This model draws classes and reads no prompt. Give --label, from 0 to ",
                          model.class_count - 1, "."));
   }
@@ -41,6 +42,35 @@ std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelD
     labels.insert(labels.end(), std::stoll(request.find("count").value_or("1")), parse_label(typed, model));
   }
   return labels;
+}
+
+std::vector<std::string> prompts_asked_for(const WorkerRequest& request) {
+  if (request.has("label") || !request.has("prompt")) throw InputError("This model reads text and has no classes. Give --prompt.");
+  std::vector<std::string> prompts;
+  for (const std::string& typed : request.all("prompt")) prompts.insert(prompts.end(), std::stoll(request.find("count").value_or("1")), typed);
+  return prompts;
+}
+
+SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
+  const Model& model = *requested.model;
+  if (request.has("image") && !model.takes_references()) throw InputError("This model does not edit pictures. Leave out --image.");
+  std::optional<PictureSize> first_size;
+  Tensors references;
+  for (const std::string& file : request.all("image")) {
+    const Image picture = read_reference(resolve_path(file), static_cast<int>(model.size_multiple()), static_cast<int>(model.autoencoder().image_channels()));
+    if (!first_size) first_size = {picture.width, picture.height};
+    references.push_back(model.autoencoder().encode(to_signed_unit(to_tensor(picture)).unsqueeze(0))[0]);
+  }
+  SampleRequest sample = requested.sample_request(request, first_size);
+  if (model.description().class_count > 0) {
+    sample.labels = labels_asked_for(request, model.description());
+    return sample;
+  }
+  sample.prompts = prompts_asked_for(request);
+  sample.negative = request.get("negative");
+  sample.references.assign(sample.prompts.size(), references);
+  model.check_request(sample);
+  return sample;
 }
 
 bool names_a_file(const fs::path& out) {
@@ -59,8 +89,7 @@ int sample_command(const WorkerRequest& request) {
   const fs::path out = resolve_path(request.get("out"));
   const bool is_one_file = names_a_file(out);
   const RequestedModel requested(request);
-  SampleRequest sample = requested.sample_request(request);
-  sample.labels = labels_asked_for(request, requested.model->description());
+  const SampleRequest sample = pictures_asked_for(request, requested);
   const std::optional<std::string> trajectory = request.find("trajectory");
   prepare_folder(is_one_file ? out.parent_path() : out, "--out");
   if (trajectory) prepare_folder(resolve_path(*trajectory), "--trajectory");
@@ -74,10 +103,10 @@ int sample_command(const WorkerRequest& request) {
 
   if (trajectory) sheet.write(resolve_path(*trajectory));
   if (is_one_file) {
-    // With several labels and several pictures of each, a row for each label.
+    // With several labels or prompts and several pictures of each, a row for each.
     const int64_t count = std::stoll(request.find("count").value_or("1"));
-    const bool has_rows = count > 1 && request.all("label").size() > 1;
-    const int columns = has_rows ? static_cast<int>(count) : grid_columns(sample.labels);
+    const bool has_rows = count > 1 && sample.count() > count;
+    const auto columns = static_cast<int>(has_rows ? count : sheet.index.columns);
     write_file_atomically(out, encode_image(tile_images(sheet.pictures, columns, 2), out));
   } else {
     for (const PreviewSample& picture : sheet.index.samples)

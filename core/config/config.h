@@ -27,6 +27,18 @@ struct MethodConfig {
   std::string name;
 };
 
+struct LoraConfig {
+  std::optional<int64_t> rank;  ///< unset for full training
+  std::optional<double> alpha;
+  std::vector<std::string> targets;
+  std::filesystem::path start;
+};
+
+struct MemoryConfig {
+  std::string frozen_weights = "auto";
+  bool stream_blocks = false;
+};
+
 struct OptimizerConfig {
   double learning_rate = 1e-4;
   std::string schedule = "constant";
@@ -37,6 +49,7 @@ struct OptimizerConfig {
   double weight_decay = 0.01;
   std::vector<std::string> no_decay = {"*.bias", "*norm*", "*embedding*"};
   double clip_norm = 1;
+  std::string moments = "fp32";
 };
 
 struct TrainConfig {
@@ -87,6 +100,9 @@ struct PreviewConfig {
   int64_t every = 100;
   int64_t count = 16;
   std::vector<int64_t> labels;
+  std::vector<std::string> prompts;
+  std::vector<std::filesystem::path> references;
+  std::filesystem::path model;
   std::optional<int64_t> steps;
   int64_t seed = 0;
   std::string weights = "ema";
@@ -95,6 +111,8 @@ struct PreviewConfig {
 
 void describe(Binder& binder, ModelConfig& model);
 void describe(Binder& binder, MethodConfig& method);
+void describe(Binder& binder, LoraConfig& lora);
+void describe(Binder& binder, MemoryConfig& memory);
 void describe(Binder& binder, OptimizerConfig& optimizer);
 void describe(Binder& binder, TrainConfig& train);
 void describe(Binder& binder, EmaConfig& ema);

@@ -9,13 +9,17 @@
 
 namespace calotype {
 
+inline const std::vector<std::string> kLoraFormats = {"diffusers", "peft", "kohya", "comfyui"};
+
 /// What programs without LibTorch need to know of a model family.
 struct FamilySpec {
   std::string name;   ///< the value of `model.family`
   std::string title;  ///< as its authors write it
   std::vector<std::string> presets;
   std::vector<std::string> methods;  ///< the first is the default
-  std::vector<std::string> export_formats;
+  std::vector<std::string> export_formats;  ///< of a whole model
+  std::vector<std::string> lora_targets;    ///< by default
+  bool reads_text = false;                  ///< and has no classes
 
   /// Adds the family's own keys to the `model`, `method` and `sample` sections.
   std::function<void(Schema&)> add_fields;

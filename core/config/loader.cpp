@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t kLargestConfig = 4'000'000;
 constexpr int64_t kDefaultSteps = 1000;
+constexpr int64_t kDefaultLoraRank = 16;
 const std::string kOverrideFlag = "--set";
 
 /// One key as the user gave it, before the schema is known.
@@ -115,6 +116,7 @@ class ConfigReader {
     fill_defaults(settings, family);
     if (is_readable) check_required(settings);
     if (problems_.empty()) validate_data(settings, problems_);
+    if (problems_.empty()) validate_lora(settings);
     if (problems_.empty()) family.validate(settings, problems_);
     return {std::move(settings), std::move(problems_)};
   }
@@ -205,7 +207,26 @@ class ConfigReader {
     if (!settings.was_given("model.path")) settings.set_default("model.preset", family.presets.front());
     if (!settings.was_given("train.epochs")) settings.set_default("train.steps", kDefaultSteps);
     if (config_.file.has_filename()) settings.set_default("train.name", config_.file.stem().string());
+    const auto lora = settings.section<LoraConfig>("lora");
+    if (lora.alpha || !lora.targets.empty() || !lora.start.empty()) settings.set_default("lora.rank", kDefaultLoraRank);
     family.apply_defaults(settings);
+    if (settings.get("lora.rank").is_null()) return;
+    if (settings.get("lora.alpha").is_null()) settings.resolve("lora.alpha", settings.get("lora.rank").get<double>());
+    if (lora.targets.empty()) settings.resolve("lora.targets", family.lora_targets);
+  }
+
+  void validate_lora(const Settings& settings) {
+    const auto refuse = [&](const char* key, const char* why) { problems_.push_back(settings.problem(key, why)); };
+    if (!settings.get("lora.rank").is_null()) {
+      if (settings.get("model.path").is_null()) refuse("lora.rank", "needs a model to adapt. Set model.path");
+      if (!settings.get("model.preset").is_null() && !settings.get("model.path").is_null())
+        refuse("model.preset", "cannot go with a LoRA, which takes model.path as it is. Remove it");
+      return;
+    }
+    const char* why = "applies only under a LoRA. Set lora.rank, or remove it";
+    if (settings.get("memory.frozen_weights") != "auto") refuse("memory.frozen_weights", why);
+    if (settings.get("memory.stream_blocks") == true) refuse("memory.stream_blocks", why);
+    if (!settings.get("preview.model").is_null()) refuse("preview.model", why);
   }
 
   void check_required(const Settings& settings) {

@@ -29,9 +29,13 @@ class Autoencoder : public Module {
   virtual void unload_decoder() {}
 };
 
+/// For a diffusers folder or a hub name, of whichever kind it is.
+Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch = {});
+
 /// Opens the autoencoder that a model's description names, which one of these makes:
 ///   PixelAutoencoder::description   {"type": "pixels", "channels": 1, "patch": 4}
 ///   DcAe::description               {"type": "dc-ae", "path": a folder or a hub name}
+///   describe_autoencoder            the same, or with the type "flux2"
 /// Throws InputError, and what model_files throws.
 std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement,
                                               const FetchOptions& fetch = {});

@@ -19,6 +19,7 @@ constexpr int kSheetColumns = 4;
 struct PlannedSample {
   PictureSize size;
   int64_t label = 0;
+  std::string caption;
 };
 
 std::vector<int64_t> choose_reference(const RealPictures& real, const EvaluationRequest& request) {
@@ -35,7 +36,7 @@ std::vector<PlannedSample> plan_samples(const RealPictures& real, const std::vec
   std::vector<PlannedSample> plan;
   for (int64_t i = 0; i < count; ++i) {
     const int64_t picture = reference[i % reference.size()];
-    plan.push_back({real.size_of_picture(picture), real.label(picture)});
+    plan.push_back({real.size_of_picture(picture), real.label(picture), real.caption(picture)});
   }
   std::ranges::stable_sort(plan, {}, &PlannedSample::size);
   return plan;
@@ -52,8 +53,9 @@ std::vector<Image> draw_planned(const Model& model, const std::vector<PlannedSam
         .size = size,
         .seed = static_cast<int64_t>(RandomStream(request.seed, "evaluation noise", next).next() >> 1),
         .options = request.sampler};
-    while (next <= indices.back() && plan[next].size == size && std::ssize(batch.labels) < most) {
-      batch.labels.push_back(plan[next++].label);
+    while (next <= indices.back() && plan[next].size == size && batch.count() < most) {
+      const PlannedSample& sample = plan[next++];
+      model.description().class_count > 0 ? batch.labels.push_back(sample.label) : batch.prompts.push_back(sample.caption);
     }
     model.check_request(batch);
     for (Image& picture : model.decode(model.sample(batch, {}))) pictures.push_back(std::move(picture));
@@ -89,6 +91,7 @@ Evaluation evaluate(const Model& model, const RealPictures& real, const Evaluati
   for (const PlannedSample& sample : plan) {
     result.closest.push_back(std::ssize(result.labels));
     result.labels.push_back(sample.label);
+    result.captions.push_back(sample.caption);
   }
   std::ranges::stable_sort(result.closest, {}, [&](int64_t sample) { return nearest[sample].distance; });
   std::vector<Image> pairs;

@@ -15,7 +15,7 @@ std::vector<int64_t> match_classes(const Dataset& dataset, const ModelDescriptio
   std::vector<int64_t> labels;
   const std::vector<std::string>& names = dataset.class_names();
   const bool by_name = !names.empty() && !model.class_names.empty();
-  if (model.class_count == 1) return labels;
+  if (model.class_count <= 1) return labels;
   for (int64_t label = 0; label < dataset.class_count(); ++label) {
     const int64_t found =
         by_name ? std::ranges::find(model.class_names, names[label]) - model.class_names.begin() : label;
@@ -39,7 +39,7 @@ RealPictures::RealPictures(const Settings& settings, const Model& model, std::op
       views_(dataset_, model.size_multiple(), settings),
       size_(size),
       channels_(static_cast<int>(model.autoencoder().image_channels())),
-      model_classes_(model.description().class_count),
+      model_classes_(std::max<int64_t>(1, model.description().class_count)),
       labels_(match_classes(dataset_, model.description(), settings)) {
   for (int64_t at = 0; at < dataset_.size(); ++at) {
     if (!dataset_.sample(at).held_out) trained_.push_back(at);

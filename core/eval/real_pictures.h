@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/data/views.h"
+#include "core/data/shots.h"
 #include "core/train/model.h"
 
 namespace calotype {
@@ -24,6 +24,7 @@ class RealPictures {
   std::vector<Image> load(const std::vector<int64_t>& indices) const;
   /// The model's label for a picture. If the data has no classes, the model's take turns.
   int64_t label(int64_t index) const;
+  std::string caption(int64_t index) const { return first_caption(dataset_, trained_[index]); }
 
  private:
   View view_of(int64_t index) const { return trained_[index] * views_.per_sample(); }

@@ -50,9 +50,15 @@ std::string identify_family(const fs::path& path) {
   }
   if (const CheckpointFolder checkpoint(path); checkpoint.is_checkpoint())
     return family_of_checkpoint(checkpoint);
+  std::exception_ptr unreadable_weights;
   for (const FamilySpec& family : family_catalog().families) {
-    if (family.recognises(path)) return family.name;
+    try {
+      if (family.recognises(path)) return family.name;
+    } catch (const InputError&) {  // perhaps only to this family
+      if (!unreadable_weights) unreadable_weights = std::current_exception();
+    }
   }
+  if (unreadable_weights) std::rethrow_exception(unreadable_weights);
   throw InputError(cat(path.string(),
                        " is not a model of a known family. Give a run, a checkpoint, or a published "
                        "model's folder or weights file."));

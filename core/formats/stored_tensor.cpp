@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 namespace calotype {
@@ -52,6 +53,14 @@ std::optional<int64_t> element_count(const Shape& shape) {
     if (size < 0 || __builtin_mul_overflow(count, size, &count)) return std::nullopt;
   }
   return count;
+}
+
+uint64_t hash_stored(const StoredTensors& tensors, uint64_t seed) {
+  for (const auto& [name, tensor] : tensors) {
+    seed = hash_bytes(tensor.bytes, hash_bytes(cat(name, dtype_name(tensor.dtype), format_shape(tensor.shape)), seed));
+    if (tensor.file && !tensor.buffer) tensor.file->release(tensor.bytes);
+  }
+  return seed;
 }
 
 std::string format_shape(const Shape& shape) {

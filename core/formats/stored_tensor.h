@@ -36,6 +36,9 @@ struct StoredTensor {
 
 using StoredTensors = std::map<std::string, StoredTensor>;
 
+/// Of names, shapes and bytes. The pages that it reads are given back.
+uint64_t hash_stored(const StoredTensors& tensors, uint64_t seed = 0);
+
 /// Throws InputError if the file cannot be read, or is a pointer or a web page in the place of the weights.
 std::shared_ptr<const MappedFile> map_weights_file(const fs::path& path);
 

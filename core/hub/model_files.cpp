@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/paths.h"
@@ -39,6 +40,10 @@ class ModelGatherer {
       : name_(name), options_(options), listing_(listing), obtain_(std::move(obtain)) {}
 
   void gather() const {
+    if (is_listed(name_.path / kPipelineIndex)) {
+      gather_pipeline();
+      return;
+    }
     const bool names_file = is_listed(name_.path);
     const std::optional<fs::path> weights = names_file ? name_.path : weights_in(name_.path);
     if (!weights) refuse();
@@ -64,6 +69,19 @@ class ModelGatherer {
   std::optional<fs::path> weights_in(const fs::path& folder) const {
     const auto chosen = choose_weights_file(names_in(folder), options_.variant);
     return chosen ? std::optional(folder / *chosen) : std::nullopt;
+  }
+
+  /// The index comes last, so a snapshot that has it is whole.
+  void gather_pipeline() const {
+    std::set<fs::path> components;
+    for (const fs::path file : listing_.files) {
+      if (file.has_parent_path() && file.parent_path().parent_path() == name_.path) components.insert(file.parent_path());
+    }
+    for (const fs::path& component : components) {
+      if (const auto weights = weights_in(component)) gather_weights(*weights);
+      if (is_listed(component / "tokenizer.json")) obtain_(component / "tokenizer.json");
+    }
+    obtain_(name_.path / kPipelineIndex);
   }
 
   /// The config comes first, so a snapshot that has the weights has it too.
@@ -161,6 +179,17 @@ fs::path model_files(const std::string& path_or_name, const FetchOptions& option
             ". What has arrived is kept, so try again; or set HF_ENDPOINT to a mirror, or name a "
             "local copy of the model."));
   }
+}
+
+std::string portable_name(const fs::path& model) {
+  const fs::path inside = model.lexically_relative(HubSettings::from_environment().cache);
+  const std::vector<std::string> parts = split(inside.string(), '/');  // models--OWNER--NAME/snapshots/COMMIT/...
+  const std::string prefix = "models--";
+  const size_t dashes = parts[0].find("--", prefix.size());
+  if (parts.size() < 3 || !parts[0].starts_with(prefix) || dashes == std::string::npos || parts[1] != "snapshots") return model;
+  std::vector<std::string> name = {parts[0].substr(prefix.size(), dashes - prefix.size()), parts[0].substr(dashes + 2)};
+  name.insert(name.end(), parts.begin() + 3, parts.end());
+  return cat(join(name, "/"), "@", parts[2]);
 }
 
 std::function<void(const FetchProgress&)> progress_in_lines(std::function<void(const std::string&)> say) {

@@ -1,4 +1,5 @@
 calotype_library(nn TENSORS
-  SOURCES attention.cpp block_runner.cpp embeddings.cpp layers.cpp module.cpp packing.cpp tensor_io.cpp weights.cpp
-          active_adapters.cpp convolution.cpp lora.cpp lora_reader.cpp lora_writer.cpp native_names.cpp
+  SOURCES active_adapters.cpp attention.cpp block_runner.cpp convolution.cpp embeddings.cpp layers.cpp lora.cpp
+          lora_reader.cpp lora_writer.cpp module.cpp native_names.cpp packed_weights.cpp packing.cpp tensor_io.cpp
+          weights.cpp
   PUBLIC calotype_formats)

@@ -18,6 +18,8 @@ at::ScalarType scalar_type_of(DType type);
 /// `floats_as` converts floating-point tensors only.
 Tensor load_tensor(const StoredTensor& stored, at::Device device = at::kCPU,
                    std::optional<at::ScalarType> floats_as = {});
+/// A copy in memory.
+StoredTensor store_tensor(const Tensor& tensor);
 TensorMap load_tensors(const fs::path& safetensors_file);
 /// A tensor to be written, which is asked for only when its turn comes.
 PendingTensor pending_tensor(std::string name, at::ScalarType dtype, Shape shape,

@@ -82,12 +82,15 @@ Mismatch compare_weights(Module& module, const StoredTensors& stored) {
   return mismatch;
 }
 
-void load_weights(Module& module, const StoredTensors& stored, const Placement& placement,
-                  const std::string& source) {
+void check_weights(Module& module, const StoredTensors& stored, const std::string& source) {
   if (const Mismatch mismatch = compare_weights(module, stored); !mismatch.empty()) {
     throw InputError(cat(source, " does not hold the tensors that its config describes:\n", mismatch.text(),
                          "\nCheck that the weights and the config belong together."));
   }
+}
+
+void load_weights(Module& module, const StoredTensors& stored, const Placement& placement, const std::string& source) {
+  check_weights(module, stored, source);
   load_fitting_weights(module, stored, placement);
 }
 

@@ -38,7 +38,10 @@ struct Mismatch {
 
 Mismatch compare_weights(Module& module, const StoredTensors& stored);
 
-/// Loads every parameter, or throws an InputError that names `source` and lists the mismatch.
+/// Throws an InputError that names `source` and lists the mismatch, if there is one.
+void check_weights(Module& module, const StoredTensors& stored, const std::string& source);
+
+/// Loads every parameter, after check_weights.
 void load_weights(Module& module, const StoredTensors& stored, const Placement& placement,
                   const std::string& source);
 

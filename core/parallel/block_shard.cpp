@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/nn/hollow.h"
+
 namespace calotype {
 
 BlockShard::BlockShard(std::vector<Member> members, Group group, at::ScalarType dtype, bool trained)
@@ -20,7 +22,7 @@ BlockShard::BlockShard(std::vector<Member> members, Group group, at::ScalarType 
 }
 
 void BlockShard::request() {
-  if (group_.size() == 1 || arrival_ || wholes_.storage().nbytes() > 0) return;
+  if (group_.size() == 1 || arrival_ || !is_hollow(wholes_)) return;
   const at::NoGradGuard no_gradients;
   Tensors pieces;
   for (const Member& member : members_) pieces.push_back(member.piece->value);
@@ -32,9 +34,7 @@ void BlockShard::gather() {
   request();
   if (!arrival_) return;
   std::exchange(arrival_, {})();
-  const at::Storage& storage = wholes_.storage();
-  storage.set_data_ptr_noswap(storage.allocator()->allocate(wholes_.nbytes()));
-  storage.set_nbytes(wholes_.nbytes());
+  refill(wholes_);
   int64_t offset = 0;
   for (const Tensor& pieces : std::exchange(arriving_, {}).split_with_sizes(lengths_, 1)) {
     wholes_.narrow(0, offset, pieces.numel()).view(pieces.sizes()).copy_(pieces);
@@ -46,8 +46,7 @@ void BlockShard::release() {
   if (group_.size() == 1) return;
   if (arrival_) std::exchange(arrival_, {})();
   arriving_.reset();
-  wholes_.storage().set_data_ptr_noswap(at::DataPtr(nullptr, wholes_.device()));
-  wholes_.storage().set_nbytes(0);
+  hollow_out(wholes_);
 }
 
 bool BlockShard::has_gradients() const {

@@ -83,10 +83,10 @@ Module& Shards::pieces() const {
   return pieces_ ? *pieces_ : *module_;
 }
 
-std::optional<Shape> Shards::whole_shape(const std::string& name, const Tensor& piece) const {
+std::optional<Shape> Shards::whole_shape(const std::string& name, const Shape& piece) const {
   auto found = split_shapes_.find(name);
   if (found == split_shapes_.end()) found = split_shapes_.find(name.substr(0, name.rfind('.')));
-  if (found == split_shapes_.end() || piece.dim() != 1) return std::nullopt;
+  if (found == split_shapes_.end() || piece.size() != 1) return std::nullopt;
   return found->second;
 }
 

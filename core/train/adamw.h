@@ -1,7 +1,10 @@
 #pragma once
 
+#include <span>
+
 #include "core/config/config.h"
-#include "core/nn/tensor_io.h"
+#include "core/train/moments.h"
+#include "core/train/state_files.h"
 
 namespace calotype {
 
@@ -13,22 +16,24 @@ class AdamW {
 
   /// A scalar on the device.
   Tensor gradient_norm() const;
-  /// Clips the gradients, whose norm is given, and updates the parameters.
-  void step(double rate, double gradient_norm);
+  /// Clips the gradients, whose norm is given, and updates the parameters. The step's number decides how 8-bit moments round.
+  void step(double rate, double gradient_norm, int64_t number = 0);
   void clear_gradients();
 
-  /// The live tensors, by parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step".
-  TensorMap state() const;
+  /// By parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step". They are fp32 however the moments are kept.
+  StateTensors state() const;
 
  private:
   struct Slot {
     std::string name;
     Tensor weight;
     bool decays;
-    Tensor mean;
-    Tensor square_mean;
+    std::shared_ptr<Moment> mean;
+    std::shared_ptr<Moment> square_mean;
     Tensor updates;
   };
+
+  void update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor, double dither);
 
   OptimizerConfig config_;
   std::vector<Slot> slots_;

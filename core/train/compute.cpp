@@ -67,7 +67,8 @@ std::string cause_of(const std::exception& error) {
                             dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
                             cause.find("can't allocate memory") != std::string::npos;
   if (!lacks_memory) return cause;
-  return cat("Out of memory. Lower data.batch_size and raise train.accumulate, or set train.recompute. (",
+  return cat("Out of memory. Lower data.batch_size and raise train.accumulate, or set train.recompute. Under a LoRA, set "
+  "memory.frozen_weights=int8 or memory.stream_blocks; for large pictures, model.tile_size. `calotype check` proposes settings that fit. (",
              cause, ")");
 }
 

@@ -12,8 +12,9 @@ struct Compute {
   at::ScalarType dtype = at::kFloat;
   bool recompute = false;
   std::shared_ptr<World> world = std::make_shared<World>();
+  ActiveAdapters adapters;
 
-  Pass pass() const { return {device, dtype, BlockRunner(recompute)}; }
+  Pass pass() const { return {device, dtype, BlockRunner(recompute), adapters}; }
   /// The process's resident memory on a CPU. On a GPU, the most that tensors took since the last call.
   uint64_t memory_bytes() const;
 };

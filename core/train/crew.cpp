@@ -5,6 +5,7 @@
 #include "core/base/stopwatch.h"
 #include "core/launch/hardware.h"
 #include "core/train/schedule.h"
+#include "core/train/text_states.h"
 
 namespace calotype {
 namespace {
@@ -63,9 +64,14 @@ void Crew::obey(const Json& order) {
 
 void Crew::prepare_data(const ReportProgress& progress) {
   const auto spell = together({{"task", Task::PrepareData}});
-  if (LatentCache* cache = job_.examples->cache()) {
+  {
     const World::Spell encoding = world_.busy();
-    cache->fill(progress, {world_.place().local_rank, world_.place().local_size});
+    const Piece share = {world_.place().local_rank, world_.place().local_size};
+    if (LatentCache* cache = job_.examples->cache()) cache->fill(progress, share);
+    if (const TextStates* states = job_.model->text_states()) states->fill(job_.prompts, progress, share);
+    world_.wait_for_all();
+    job_.previews->prepare();
+    job_.model->autoencoder().unload_encoder();
   }
   world_.wait_for_all();
   loader_.emplace(*job_.plan, *job_.examples, job_.progress.cursor, job_.progress.step + 1,
@@ -106,14 +112,17 @@ bool Crew::is_sound() {
 }
 
 SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncoder encode) {
-  const auto spell = job_.learner->is_split() ? together({{"task", Task::Draw}, {"is_averaged", is_averaged}})
+  const auto spell = job_.model->is_split() ? together({{"task", Task::Draw}, {"is_averaged", is_averaged}})
                                               : std::nullopt;
   SampleSheet sheet;
+  const PreviewPlan& plan = *job_.previews;
   const auto sample = [&] {
     if (world_.is_leader()) {
-      sheet = draw_sheet(*job_.model, job_.previews, options, encode);
-    } else {
-      job_.model->sample(job_.previews, {});  // only to lend its pieces
+      sheet = draw_sheet(plan.model(), plan.request, options, encode);
+      if (plan.teacher_request) add_teacher_pictures(sheet, plan.model(), *plan.teacher_request, options, encode);
+    } else if (plan.model().is_split()) {  // only to lend its pieces
+      plan.model().sample(plan.request, {});
+      if (plan.teacher_request) plan.model().sample(*plan.teacher_request, {});
     }
   };
   is_averaged ? job_.learner->with_averages(sample) : sample();

@@ -12,12 +12,22 @@ struct Estimates {
   uint64_t index = 0;        ///< what is kept of the dataset
   uint64_t checkpoint = 0;
   uint64_t checkpoints = 0;  ///< the most on disk at once
-  uint64_t cache = 0;        ///< latents that are still to be encoded
+  uint64_t cache = 0;        ///< latents and text states that are still to be encoded
 
   uint64_t memory() const { return model + activations + index; }
   uint64_t disk() const { return checkpoints + cache; }
 };
 
+/// For a job that is not loaded yet.
 Estimates estimate_needs(const Job& job);
+
+struct Proposal {
+  std::vector<std::string> settings;  ///< "key=value", the least harmful first; none if the job fits as it is
+  uint64_t memory = 0;                ///< with them
+  bool fits = false;
+};
+
+/// What would make the job fit in so many bytes.
+Proposal propose_settings(const Job& job, uint64_t device_bytes);
 
 }  // namespace calotype

@@ -9,8 +9,7 @@
 #include "core/config/yaml_text.h"
 #include "core/data/summary.h"
 #include "core/encoders/pixel_autoencoder.h"
-#include "core/formats/weights.h"
-#include "core/train/previews.h"
+#include "core/train/text_states.h"
 
 namespace calotype {
 namespace {
@@ -54,8 +53,9 @@ Job::Job(Settings requested, const Families& families, const std::optional<RunFo
       compute(start_compute(settings, std::move(world))),
       sharding(settings, compute.world->place()) {
   if (run) checkpoints = newest_intact_checkpoint(*run);
-  if (checkpoints.intact) compare_settings(families.catalog);
   resumption_ = Resumption::read(checkpoints.intact, *compute.world);
+  if (resumption_) adopt_sampler_defaults(resumption_->description);
+  if (checkpoints.intact) compare_settings(families.catalog);
   // One rank of each machine goes first, and the others find what it has read and fetched in the caches.
   const bool goes_first = compute.world->place().local_rank == 0;
   if (goes_first) prepare(families, reading);
@@ -67,17 +67,23 @@ Job::Job(Settings requested, const Families& families, const std::optional<RunFo
 void Job::prepare(const Families& families, const DatasetReading& reading) {
   dataset = std::make_unique<Dataset>(settings, reading);
   const FetchOptions fetch = downloads_shown_by(reading.progress);
-  open_start(families, fetch);
+  start.emplace(settings, families, resumption_ ? &resumption_->description : nullptr, fetch, notices);
   build_model(families, fetch);
   method_ = model->make_method(settings, {fetch, dataset->cache_folder(), [&](const std::string& role) {
-                                            return sharding.piece_of(role, false);
+                                            return sharding.piece_of(role, {});
                                           }});
   sharding.check_roles(*model, settings);
+  start->check(*model);
   examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->pixels_per_token(),
                                             settings.get("train.seed"));
+  examples->want_references(model->takes_references());
+  if (dataset->referenced_count() > 0 && !model->takes_references())
+    notices.push_back({Level::Warning, "Some samples have reference pictures, which this model does not use."});
   plan = std::make_unique<BatchPlan>(*views, settings);
   for (const std::string& warning : data_warnings(*views)) notices.push_back({Level::Warning, warning});
-  previews = preview_request(*model, settings);
+  previews.emplace(settings, *model, *method_, *examples, notices);
+  plan_prompts();
+  previews->open_other_model(settings, families, fetch);
   if (resumption_) restore_progress();
   plan_length();
 }
@@ -85,7 +91,7 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
 void Job::check_ranks_agree() const {
   const Json own = {{"settings", common_settings(settings)},
                     {"data", dataset->fingerprint()},
-                    {"network", model->description().network}};
+                    {"network", {model->description().network, model->description().lora.is_null() ? Json() : model->description().lora["fingerprint"]}}};
   const Json first = world().leaders(own);
   for (const auto& [key, value] : own["settings"].items()) {
     if (const Json theirs = first["settings"].value(key, Json()); theirs != value) {
@@ -115,35 +121,52 @@ void Job::compare_settings(const Catalog& catalog) {
   throw_problems(refused);
 }
 
-void Job::open_start(const Families& families, const FetchOptions& fetch) {
-  const auto config = settings.section<ModelConfig>("model");
-  if (resumption_ || config.path.empty()) return;
-  try {
-    // With a preset to give the architecture, any weights will do.
-    const bool is_foreign = !config.preset.empty() && config.path.is_absolute() &&
-                            !RunFolder(config.path).is_run() &&
-                            !CheckpointFolder(config.path).is_checkpoint() &&
-                            !families.catalog.find(config.family)->recognises(config.path);
-    start_ = is_foreign
-                 ? ModelSource{.path = config.path, .weights = {{kPredictor, read_weights(config.path)}}}
-                 : open_model(config.path, WhichWeights::Best, families, fetch);
-  } catch (const InputError& error) {
-    settings.refuse("model.path", cat("cannot be used: ", error.what()));
+/// Only its files say whether a model that reads text is a few-step one.
+void Job::adopt_sampler_defaults(const ModelDescription& description) {
+  if (description.class_count > 0 || settings.get("model.path").is_null()) return;
+  for (const auto& [name, value] : description.sample.items()) {
+    if (settings.schema().find("sample." + name) != nullptr) settings.set_default("sample." + name, value);
   }
-  for (const std::string& warning : start_->warnings) notices.push_back({Level::Warning, warning});
+}
+
+void Job::plan_prompts() {
+  TextStates* states = model->text_states();
+  if (states == nullptr) return;
+  if (dataset->cache_folder().empty()) throw InputError(kCacheInsideDataset);
+  states->keep_in(dataset->cache_folder());
+  std::vector<std::string> captions = examples->captions();
+  captions.emplace_back();
+  std::set<std::string> distinct;
+  for (const auto& some : {method_->prompts_for(captions), previews->prompts()}) distinct.insert(some.begin(), some.end());
+  prompts.assign(distinct.begin(), distinct.end());
+}
+
+void Job::describe_model(ModelDescription& description, const Families& families, const Autoencoder& autoencoder, const FetchOptions& fetch) {
+  const bool has_classes = !families.catalog.find(settings.get("model.family"))->reads_text;
+  if (!resumption_) {
+    description.family = settings.get("model.family");
+    // A frozen model keeps its table of classes.
+    if (description.lora.is_null()) description.class_count = has_classes ? dataset->class_count() : 0;
+    adopt_sampler_defaults(description);
+    families.named(description.family).design(description, settings, autoencoder.latent_channels(), fetch);
+  }
+  description.sample = settings.values_of("sample");
+  if (!has_classes) return;
+  if (dataset->class_count() > description.class_count) {
+    settings.refuse("data.path", cat("has ", counted(dataset->class_count(), "class"), ", but the model has ", description.class_count,
+                                     ". Train all of it in a new folder, starting from this one with model.path"));
+  }
+  if (!dataset->class_names().empty() || !resumption_) description.class_names = dataset->class_names();
 }
 
 void Job::build_model(const Families& families, const FetchOptions& fetch) {
-  const Family& family = families.named(settings.get("model.family"));
-  ModelDescription description = resumption_ ? resumption_->description
-                                 : start_    ? start_->description
-                                             : ModelDescription{};
+  ModelDescription description = resumption_ ? resumption_->description : start->description();
   dataset->follow_classes(description.class_names);
   if (!resumption_) {
     if (description.autoencoder.is_null())
       description.autoencoder =
           PixelAutoencoder::description(dataset->channels(), settings.get("model.pixel_patch"));
-    description.autoencoder = chosen_autoencoder(description.autoencoder, settings, dataset->channels());
+    description.autoencoder = chosen_autoencoder(description.autoencoder, settings, dataset->channels(), fetch);
   }
   std::shared_ptr<Autoencoder> autoencoder;
   try {
@@ -152,19 +175,16 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     settings.refuse("model.autoencoder",
                     cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
   }
-  if (!resumption_) {
-    description.family = settings.get("model.family");
-    description.class_count = dataset->class_count();
-    family.design(description, settings, autoencoder->latent_channels());
+  describe_model(description, families, *autoencoder, fetch);
+  model = families.named(description.family).build(description, compute, autoencoder);
+  if (!description.lora.is_null()) {
+    try {
+      model->adapt(lora_options(description));
+    } catch (const InputError& error) {
+      settings.refuse("lora.targets", cat("cannot be used: ", error.what()));
+    }
+    model->apply_lora(model->adapter(), 1);
   }
-  if (dataset->class_count() > description.class_count) {
-    settings.refuse("data.path", cat("has ", counted(dataset->class_count(), "class"), ", but the model has ",
-                                     description.class_count,
-                                     ". Train in a new folder, starting from this run with model.path"));
-  }
-  if (!dataset->class_names().empty() || !resumption_) description.class_names = dataset->class_names();
-  description.sample = settings.values_of("sample");
-  model = family.build(description, compute, autoencoder);
   views = std::make_unique<Views>(*dataset, model->size_multiple(), settings);
   model->set_default_size(views->typical_size());
   if (settings.get("data.resolution").get<int64_t>() % model->size_multiple() != 0) {
@@ -206,35 +226,16 @@ void Job::plan_length() {
 }
 
 void Job::load() {
-  for (const Part& part : model->trained_parts()) {
-    Placement placement = part.policy.placement;
-    placement.piece = sharding.piece_of(part.role, true);
-    if (resumption_) {
-      allocate_weights(*part.module, placement);
-    } else if (start_ && start_->weights.contains(part.role)) {
-      const Mismatch mismatch = load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
-      if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
-        settings.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() +
-                                          "\nChoose other weights, or another size");
-      }
-      notices.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
-      if (!mismatch.empty()) {
-        notices.push_back({Level::Warning,
-                           "Some tensors do not fit. The missing and misshapen ones start anew, and the "
-                           "unexpected ones are dropped:\n" +
-                               mismatch.text()});
-      }
-    }
-    initialize_weights(*part.module, settings.get("train.seed"), placement);
-  }
-  start_.reset();
+  start->load(*model, sharding);
+  start.reset();
   world().wait_for_all();  // NCCL is less patient with a rank that is still loading
   sharding.spread(*model, compute);
   learner =
       std::make_unique<Learner>(*model, std::move(method_), settings.section<OptimizerConfig>("optimizer"),
                                 settings.section<EmaConfig>("ema"));
-  if (std::exchange(resumption_, {}))
-    learner->restore(checkpoints.intact ? checkpoints.intact->path() : fs::path());
+  if (!std::exchange(resumption_, {})) return;
+  for (const std::string& role : learner->restore(checkpoints.intact ? checkpoints.intact->path() : fs::path()))
+    notices.push_back({Level::Warning, cat("The checkpoint has no ", role, ", so it starts again from the student.")});
 }
 
 }  // namespace calotype

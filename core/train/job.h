@@ -1,18 +1,11 @@
 #pragma once
 
 #include "core/data/loader.h"
-#include "core/run/reporter.h"
 #include "core/train/learner.h"
-#include "core/train/model_source.h"
+#include "core/train/preview_plan.h"
 #include "core/train/resumption.h"
-#include "core/train/sharding.h"
 
 namespace calotype {
-
-struct Notice {
-  Level level;
-  std::string text;
-};
 
 /// A config made concrete: the data, the model and where to go on from. Making one checks everything that can
 /// be checked before the first step, and writes nothing but its notes in the cache. Throws InputError.
@@ -39,7 +32,9 @@ class Job {
   std::unique_ptr<ExampleMaker> examples;
   std::unique_ptr<BatchPlan> plan;
   std::unique_ptr<Learner> learner;
-  SampleRequest previews;
+  std::optional<StartingWeights> start;  ///< until it is loaded
+  std::optional<PreviewPlan> previews;
+  std::vector<std::string> prompts;  ///< all that a frozen text encoder will be asked for
   Progress progress;
   int64_t total_steps = 0;
 
@@ -47,13 +42,14 @@ class Job {
   void compare_settings(const Catalog& catalog);
   void prepare(const Families& families, const DatasetReading& reading);
   void check_ranks_agree() const;
-  void open_start(const Families& families, const FetchOptions& fetch);
+  void adopt_sampler_defaults(const ModelDescription& description);
+  void describe_model(ModelDescription& description, const Families& families, const Autoencoder& autoencoder, const FetchOptions& fetch);
+  void plan_prompts();
   void build_model(const Families& families, const FetchOptions& fetch);
   void restore_progress();
   void plan_length();
 
   std::optional<Resumption> resumption_;
-  std::optional<ModelSource> start_;
   std::unique_ptr<TrainingMethod> method_;
 };
 

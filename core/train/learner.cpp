@@ -33,46 +33,75 @@ Json read_record(const StepRecord& record) {
 Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const OptimizerConfig& optimizer,
                  const EmaConfig& ema)
     : compute_(model.compute()), world_(*compute_.world), method_(std::move(method)) {
-  for (const Part& part : model.trained_parts()) {
-    TORCH_CHECK(part.shards || world_.size() == 1, part.role, " has not been spread over the ranks");
-    const auto shards =
-        part.shards ? part.shards : std::make_shared<Shards>(part.module, ShardingPlan{.trained = true});
+  for (const Part& part : model.parts()) {
+    if (!part.policy.trained && part.policy.follows.empty()) continue;
+    TORCH_CHECK(part.shards || world_.size() == 1 || !part.policy.trained, part.role, " has not been spread over the ranks");
+    const auto shards = part.shards ? part.shards : std::make_shared<Shards>(part.module, ShardingPlan{});
+    if (!part.policy.trained) {
+      advance(followers_[part.role] = {shards, part.policy.follows}, 0);
+      continue;
+    }
     TrainedPart trained{shards, AdamW(shards->pieces(), optimizer)};
     if (ema.enabled) trained.average.emplace(shards->pieces(), ema);
     parts_.emplace(part.role, std::move(trained));
   }
 }
 
-StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, const Draws& draws) {
-  const auto weight_of = [&](const Batch& batch) {
-    return batch.is_stand_in ? 0 : method_->weight_of(batch);
+void Learner::advance(const Follower& follower, double decay) {
+  const at::NoGradGuard no_gradients;
+  const auto values = [](const Shards& shards) {
+    Tensors all;
+    for (const auto& [name, parameter] : shards.pieces().parameters()) all.push_back(parameter->value);
+    return all;
   };
+  at::_foreach_lerp_(values(*follower.shards), values(*parts_.at(follower.followed).shards), 1 - decay);
+  follower.shards->refresh();
+}
+
+std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t& total_weight) {
+  std::vector<Batch> passes;
   int64_t own_weight = 0;
-  for (const Batch& batch : batches) own_weight += weight_of(batch);
-  StepRecord record;
-  for (const Json& weight : world_.exchange(own_weight)) record.weight += weight.get<int64_t>();
   for (const Batch& batch : batches) {
-    if (at::GradMode::is_enabled() && &batch == &batches.back())
-      parts_.at(method_->role_at(step)).shards->begin_last_batch();
-    const double share = static_cast<double>(weight_of(batch)) / static_cast<double>(record.weight);
+    for (int64_t at = 0; at < std::ssize(batch.examples); ++at) {
+      if (at == 0 || !method_->can_share_pass(batch.examples[at - 1], batch.examples[at]))
+        passes.push_back({.first_position = batch.first_position + at, .is_stand_in = batch.is_stand_in});
+      passes.back().examples.push_back(batch.examples[at]);
+    }
+    own_weight += batch.is_stand_in ? 0 : method_->weight_of(batch);
+  }
+  const Batch stand_in = {.examples = {passes[0].examples[0]}, .is_stand_in = true};
+  for (const Json& rank : world_.exchange({own_weight, passes.size()})) {
+    total_weight += rank[0].get<int64_t>();
+    passes.resize(std::max(passes.size(), rank[1].get<size_t>()), stand_in);
+  }
+  return passes;
+}
+
+StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, const Draws& draws) {
+  StepRecord record;
+  const std::vector<Batch> passes = passes_of(batches, record.weight);
+  for (const Batch& batch : passes) {
+    for (auto& [role, part] : parts_) {
+      if (at::GradMode::is_enabled() && &batch == &passes.back() && method_->trains(role, step)) part.shards->begin_last_batch();
+    }
+    const double share = batch.is_stand_in ? 0 : static_cast<double>(method_->weight_of(batch)) / static_cast<double>(record.weight);
     StepContext context(batch, step, share, draws, compute_.pass(), record);
     method_->accumulate(batch, context);
   }
   return record;
 }
 
-/// The first `norm_holders` ranks have one copy of the gradient between them.
-StepResult Learner::sum_over_ranks(const StepRecord& record, int64_t norm_holders) {
+StepResult Learner::sum_over_ranks(const StepRecord& record) {
   StepResult result{.weight = record.weight};
-  double squared_norm = 0;
-  int64_t rank = 0;
   for (const Json& figures : world_.exchange(read_record(record))) {
-    for (const auto& [name, value] : figures["metrics"].items()) result.metrics[name] += value.get<double>();
+    for (const auto& [name, value] : figures["metrics"].items()) {
+      const auto term = value.get<double>();
+      result.metrics[name] += name == kGradientNorm ? term * term : term;
+    }
     for (const Json& level : figures["noise_levels"]) result.noise_levels.push_back(level);
     for (const Json& loss : figures["example_losses"]) result.example_losses.push_back(loss);
-    if (rank++ < norm_holders) squared_norm += std::pow(figures["metrics"][kGradientNorm].get<double>(), 2);
   }
-  if (norm_holders > 0) result.metrics[kGradientNorm] = std::sqrt(squared_norm);
+  if (result.metrics.contains(kGradientNorm)) result.metrics[kGradientNorm] = std::sqrt(result.metrics[kGradientNorm]);
   return result;
 }
 
@@ -96,11 +125,17 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
       any.shards->clear_gradients();
     }
   });
-  TrainedPart& part = parts_.at(method_->role_at(step));
   StepRecord record = run_method(batches, step, draws);
-  part.shards->sum_gradients();
-  record.metrics[kGradientNorm] = part.optimizer.gradient_norm();
-  StepResult result = sum_over_ranks(record, part.shards->mesh().shard.size());
+  std::vector<TrainedPart*> trained;
+  Tensors norms = {at::zeros({}, compute_.device)};
+  for (auto& [role, part] : parts_) {
+    if (!method_->trains(role, step)) continue;
+    trained.emplace_back(&part)->shards->sum_gradients();
+    // The ranks of the first group have one copy of the gradient between them.
+    if (world_.place().rank < part.shards->mesh().shard.size()) norms.push_back(part.optimizer.gradient_norm());
+  }
+  record.metrics[kGradientNorm] = at::stack(norms).norm();
+  StepResult result = sum_over_ranks(record);
   if (!std::isfinite(result.metrics["loss"]) || !std::isfinite(result.metrics[kGradientNorm])) {
     result.fault =
         std::isfinite(result.metrics["loss"]) ? "the gradient is not finite" : "the loss is not finite";
@@ -108,10 +143,13 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     return result;
   }
   is_mid_update_ = true;
-  part.optimizer.step(rate, result.metrics[kGradientNorm]);
-  if (part.average) part.average->update();
+  for (TrainedPart* part : trained) {
+    part->optimizer.step(rate, result.metrics[kGradientNorm], step);
+    if (part->average) part->average->update();
+    part->shards->refresh();
+  }
+  for (const auto& [role, follower] : followers_) advance(follower, method_->follower_decay(step));
   is_mid_update_ = false;
-  part.shards->refresh();
   last_good_batch_ = {batches.front()};
   last_good_step_ = step;
   return result;
@@ -119,23 +157,19 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
 
 StepResult Learner::measure(const std::vector<Batch>& batches, int64_t step, const Draws& draws) {
   const at::NoGradGuard no_gradients;
-  return sum_over_ranks(run_method(batches, step, draws), 0);
+  return sum_over_ranks(run_method(batches, step, draws));
 }
 
 bool Learner::is_sound() {
   const at::NoGradGuard no_gradients;
   Tensors verdicts;
   for (const StateFile& file : state_files()) {
-    for (const auto& [name, tensor] : file.pieces) verdicts.push_back(tensor.isfinite().all());
+    for (const auto& [name, tensor] : file.pieces) verdicts.push_back(tensor.get().isfinite().all());
   }
   const std::vector<Json> finite = world_.exchange(!is_mid_update_ && at::stack(verdicts).all().item<bool>());
   if (std::ranges::count(finite, Json(false)) > 0) return false;
   return last_good_batch_.empty() ||
          std::isfinite(measure(last_good_batch_, last_good_step_, SeededDraws(0)).metrics["loss"]);
-}
-
-bool Learner::is_split() const {
-  return std::ranges::any_of(parts_, [](const auto& part) { return part.second.shards->is_split(); });
 }
 
 bool Learner::has_averages() const {
@@ -160,15 +194,16 @@ void Learner::with_averages(const std::function<void()>& action) {
   refresh();  // not after an exception, when the other ranks would not join in
 }
 
+StateFile Learner::weights_file(const std::string& role, const std::shared_ptr<Shards>& shards) {
+  return {CheckpointFolder({}).weights_file(role), shards, state_of(weights_of(shards->pieces())), {{"format", "pt"}}};
+}
+
 std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedPart& part) {
   const CheckpointFolder names({});
-  std::vector<StateFile> files = {
-      {names.weights_file(role), part.shards, weights_of(part.shards->pieces()), {{"format", "pt"}}},
-      {names.state_file(role + ".adamw.safetensors"), part.shards, part.optimizer.state()}};
+  std::vector<StateFile> files = {weights_file(role, part.shards),
+                                  {names.state_file(role + ".adamw.safetensors"), part.shards, part.optimizer.state()}};
   if (part.average) {
-    files.push_back({names.weights_file(averaged_role(role)),
-                     part.shards,
-                     part.average->weights(),
+    files.push_back({names.weights_file(averaged_role(role)), part.shards, state_of(part.average->weights()),
                      {{"format", "pt"}, {kAverageUpdates, std::to_string(part.average->updates())}}});
   }
   return files;
@@ -177,22 +212,35 @@ std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedP
 std::vector<StateFile> Learner::state_files() const {
   std::vector<StateFile> files;
   for (const auto& [role, part] : parts_) std::ranges::move(files_of(role, part), std::back_inserter(files));
+  for (const auto& [role, follower] : followers_) files.push_back(weights_file(role, follower.shards));
   return files;
 }
 
-void Learner::restore(const fs::path& checkpoint) {
+std::vector<std::string> Learner::restore(const fs::path& checkpoint) {
+  const auto is_stored = [&](const StateFile& file) { return world_.leaders(fs::exists(checkpoint / file.name)) == true; };
   for (auto& [role, part] : parts_) {
     const std::vector<StateFile> files = files_of(role, part);
     files[0].read(checkpoint, world_);
     files[1].read(checkpoint, world_);
     part.shards->refresh();
     if (!part.average) continue;
-    if (world_.leaders(fs::exists(checkpoint / files[2].name)) == true) {
+    if (is_stored(files[2])) {
       part.average->set_updates(std::stoll(files[2].read(checkpoint, world_).at(kAverageUpdates)));
     } else {
-      for (const auto& [name, average] : files[2].pieces) average.copy_(files[0].pieces.at(name).detach());
+      for (const auto& [name, average] : files[2].pieces) average.set(files[0].pieces.at(name).get());
     }
   }
+  std::vector<std::string> started_anew;
+  for (const auto& [role, follower] : followers_) {
+    if (const StateFile file = weights_file(role, follower.shards); is_stored(file)) {
+      file.read(checkpoint, world_);
+      follower.shards->refresh();
+    } else {
+      advance(follower, 0);
+      started_anew.push_back(role);
+    }
+  }
+  return started_anew;
 }
 
 }  // namespace calotype

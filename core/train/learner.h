@@ -23,7 +23,7 @@ struct StepResult {
 /// part. Whatever is not const is collective, and every rank brings equally many batches.
 class Learner {
  public:
-  /// The model's trained parts must have their weights.
+  /// The model's trained parts must have their weights, which those that follow them are given too.
   Learner(Model& model, std::unique_ptr<TrainingMethod> method, const OptimizerConfig& optimizer,
           const EmaConfig& ema);
 
@@ -36,16 +36,15 @@ class Learner {
   /// trained. That second test tells a diverged model, whose weights are huge but finite, from a bad sample.
   bool is_sound();
 
-  /// Whether the trained parts can only be run by all ranks together.
-  bool is_split() const;
+  const TrainingMethod& method() const { return *method_; }
   bool has_averages() const;
-  /// Runs `action` with the averaged weights in place of the live ones. Collective only if is_split().
+  /// Runs `action` with the averaged weights in place of the live ones. Collective only if the model is split.
   void with_averages(const std::function<void()>& action);
 
-  /// Weights, optimisers and averages.
+  /// Weights, optimisers, averages and the parts that follow others.
   std::vector<StateFile> state_files() const;
-  /// From rank 0's checkpoint. An average that it lacks starts from the weights.
-  void restore(const fs::path& checkpoint);
+  /// From rank 0's checkpoint. An average or a follower that it lacks starts from the weights. Returns the roles of such followers.
+  std::vector<std::string> restore(const fs::path& checkpoint);
 
  private:
   struct TrainedPart {
@@ -54,16 +53,27 @@ class Learner {
     std::optional<MovingAverage> average;
   };
 
+  struct Follower {
+    std::shared_ptr<Shards> shards;
+    std::string followed;
+  };
+
+  /// Moves it towards the part that it follows.
+  void advance(const Follower& follower, double decay);
+  static StateFile weights_file(const std::string& role, const std::shared_ptr<Shards>& shards);
+  /// The batches as the method can take them, and stand-ins to make up the number of the rank with the most.
+  std::vector<Batch> passes_of(const std::vector<Batch>& batches, int64_t& total_weight);
   /// Weights, optimiser, and the average if there is one.
   static std::vector<StateFile> files_of(const std::string& role, const TrainedPart& part);
   StepRecord run_method(const std::vector<Batch>& batches, int64_t step, const Draws& draws);
-  StepResult sum_over_ranks(const StepRecord& record, int64_t norm_holders);
+  StepResult sum_over_ranks(const StepRecord& record);
   std::vector<std::string> names_in(const std::vector<Batch>& batches);
 
   Compute compute_;
   World& world_;
   std::unique_ptr<TrainingMethod> method_;
   std::map<std::string, TrainedPart> parts_;
+  std::map<std::string, Follower> followers_;
   std::vector<Batch> last_good_batch_;
   int64_t last_good_step_ = 0;
   bool is_mid_update_ = false;

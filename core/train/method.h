@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -81,8 +82,16 @@ class TrainingMethod {
  public:
   virtual ~TrainingMethod() = default;
 
-  /// The part that a step trains. It depends on the step alone, so resuming is exact.
-  virtual std::string role_at(int64_t /*step*/) const { return kPredictor; }
+  /// Whether a step updates a trained part. It depends on the step alone, so resuming is exact.
+  virtual bool trains(const std::string& /*role*/, int64_t /*step*/) const { return true; }
+  /// The share of itself that a part which follows another keeps, after a step.
+  virtual double follower_decay(int64_t /*step*/) const { return 1; }
+  /// Whether neighbouring examples can go through the network together. If not, their batch is cut there.
+  virtual bool can_share_pass(const Example& /*first*/, const Example& /*second*/) const { return true; }
+  /// The prompts that it will have encoded, for these captions.
+  virtual std::vector<std::string> prompts_for(std::vector<std::string> captions) const { return captions; }
+  /// If it has a teacher that draws from a reference picture, what that is told for a caption.
+  virtual std::optional<std::string> teacher_prompt(const std::string& /*caption*/) const { return std::nullopt; }
   /// Above 0, it wants Example::pixels, with this many along each side of a token.
   virtual int64_t pixels_per_token() const { return 0; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.

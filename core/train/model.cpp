@@ -10,16 +10,19 @@ std::string ModelDescription::class_name(int64_t label) const {
 }
 
 Json ModelDescription::to_json() const {
-  return {{"family", family},           {"network", network},
+  Json json = {{"family", family},           {"network", network},
           {"autoencoder", autoencoder}, {"class_count", class_count},
           {"class_names", class_names}, {"width", size.width},
           {"height", size.height},      {"sample", sample}};
+  if (!text_encoder.is_null()) json["text_encoder"] = text_encoder;
+  if (!lora.is_null()) json["lora"] = lora;
+  return json;
 }
 
 ModelDescription ModelDescription::from_json(const Json& json) {
   return {json.at("family"),      json.at("network"),     json.at("autoencoder"),
           json.at("class_count"), json.at("class_names"), {json.at("width"), json.at("height")},
-          json.at("sample")};
+          json.at("sample"), json.value("text_encoder", Json()), json.value("lora", Json())};
 }
 
 ModelDescription ModelDescription::read(const fs::path& file) {
@@ -34,6 +37,19 @@ ModelDescription ModelDescription::read(const fs::path& file) {
 Model::Model(ModelDescription description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder)
     : description_(std::move(description)), compute_(compute), autoencoder_(std::move(autoencoder)) {
   add_part(kAutoencoder, autoencoder_, {.trained = false, .placement = {compute.device, at::kFloat}});
+}
+
+void Model::adapt(const LoraOptions& options) {
+  freeze();
+  add_part(kLora, std::make_shared<LoraAdapter>(*part(kPredictor).module, options), {.trained = true, .placement = {compute_.device, at::kFloat}});
+}
+
+void Model::apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength) {
+  compute_.adapters = compute_.adapters.with(adapter, *part(kPredictor).module, strength);
+}
+
+std::shared_ptr<LoraAdapter> Model::adapter(const std::string& role) const {
+  return std::dynamic_pointer_cast<LoraAdapter>(part(role).module);
 }
 
 std::vector<Image> Model::decode(const Tensor& latents) const {

@@ -7,6 +7,7 @@
 
 #include "core/data/dataset.h"
 #include "core/encoders/autoencoder.h"
+#include "core/nn/lora_files.h"
 #include "core/train/compute.h"
 #include "core/train/method.h"
 
@@ -18,10 +19,12 @@ struct ModelDescription {
   std::string family;
   Json network;      ///< the family's own
   Json autoencoder;  ///< see load_autoencoder
-  int64_t class_count = 0;
+  int64_t class_count = 0;  ///< 0 for a model that reads text
   std::vector<std::string> class_names;
   PictureSize size;  ///< to sample at, unless told otherwise
   Json sample;       ///< its defaults for the `sample` section
+  Json text_encoder;  ///< the family's own, if it has one
+  Json lora;          ///< for an adapter: rank, alpha, targets, and its frozen `base` with that's `fingerprint`
 
   std::string class_name(int64_t label) const;
   Json to_json() const;
@@ -34,6 +37,12 @@ struct SampleRequest {
   PictureSize size;
   int64_t seed = 0;
   Json options;  ///< the values of the `sample` section
+  std::vector<std::string> prompts;  ///< in place of labels
+  std::string negative;              ///< what guidance steers away from
+  std::vector<Tensors> references;   ///< none, or latents [C, h, w] for each picture
+  bool by_teacher = false;
+
+  int64_t count() const { return std::ssize(labels) + std::ssize(prompts); }
 };
 
 /// A sampler's state before each of its steps, and once more at the end.
@@ -55,6 +64,15 @@ struct MethodResources {
   std::function<Piece(const std::string& role)> piece_of = [](const std::string&) { return Piece{}; };
 };
 
+class TextStates;
+
+/// A batch, for estimates.
+struct Workload {
+  int64_t tokens = 0;
+  int64_t examples = 0;
+  bool recompute = false;
+};
+
 class Model : public Container {
  public:
   Model(ModelDescription description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder);
@@ -66,12 +84,26 @@ class Model : public Container {
   /// Latents [n, C, h, w] -> pictures.
   std::vector<Image> decode(const Tensor& latents) const;
 
+  /// Freezes the model, and adds a LoRA on its predictor as the trained part, without storage. Throws InputError.
+  void adapt(const LoraOptions& options);
+  /// Applies an adapter to every pass from now on, beside any others.
+  void apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength);
+  /// The part of that role.
+  std::shared_ptr<LoraAdapter> adapter(const std::string& role = kLora) const;
+
+  /// The authors' names for the predictor's layers, where they differ from ours.
+  virtual NativeLayers native_layers() const { return {}; }
+  /// ModelSpec's name for the architecture.
+  virtual std::string architecture_name() const { return description_.family; }
+  virtual bool takes_references() const { return false; }
+  /// Null unless a frozen encoder reads its prompts.
+  virtual TextStates* text_states() const { return nullptr; }
   /// What the network expects of its autoencoder.
   virtual int64_t latent_channels() const = 0;
   /// Picture sides must be multiples of this.
   virtual int64_t size_multiple() const = 0;
-  /// Roughly what training on a batch of this many tokens keeps for its backward pass.
-  virtual uint64_t activation_bytes(int64_t /*tokens*/) const { return 0; }
+  /// Roughly what training on a batch keeps for its backward pass.
+  virtual uint64_t activation_bytes(const Workload& /*batch*/) const { return 0; }
   /// May add the method's own parts. Throws InputError.
   virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
                                                       const MethodResources& resources) = 0;
@@ -112,8 +144,7 @@ class Family {
   virtual void export_model(const ModelSource& source, const ExportTarget& target) const = 0;
   /// Completes the description of a new run's model. It comes with the dataset's classes, and with the
   /// `network` of the weights that the run starts from, if any.
-  virtual void design(ModelDescription& description, const Settings& settings,
-                      int64_t latent_channels) const = 0;
+  virtual void design(ModelDescription& description, const Settings& settings, int64_t latent_channels, const FetchOptions& fetch) const = 0;
   /// The trained parts have no storage yet.
   virtual std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,
                                        std::shared_ptr<Autoencoder> autoencoder) const = 0;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/config/config.h"
-#include "core/encoders/dc_ae.h"
 #include "core/encoders/pixel_autoencoder.h"
 #include "core/hub/model_files.h"
 #include "core/run/checkpoint_index.h"
@@ -19,7 +19,7 @@ ModelSource open_checkpoint(const CheckpointFolder& checkpoint, WhichWeights whi
   for (const std::string& role : roles) {
     if (role.ends_with(averaged_role(""))) continue;
     const bool has_average = std::ranges::count(roles, averaged_role(role)) > 0;
-    if (which == WhichWeights::Averaged && role == kPredictor && !has_average) {
+    if (which == WhichWeights::Averaged && (role == kPredictor || role == kLora) && !has_average) {
       throw InputError(checkpoint.path().string() +
                        " has no averaged weights, as ema.enabled was off. Use --weights live.");
     }
@@ -54,29 +54,68 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
   return families.named(family).open_published(path);
 }
 
-Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels) {
+Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels, const FetchOptions& fetch) {
   const auto config = settings.section<ModelConfig>("model");
   const bool changes_patch =
       settings.was_given("model.pixel_patch") && config.autoencoder.empty() && !description.contains("path");
   if (config.autoencoder == kPixels || changes_patch)
     return PixelAutoencoder::description(image_channels, config.pixel_patch);
-  if (!config.autoencoder.empty()) description = DcAe::description(config.autoencoder);
+  try {
+    if (!config.autoencoder.empty()) description = describe_autoencoder(config.autoencoder, fetch);
+  } catch (const InputError& error) {
+    settings.refuse("model.autoencoder", cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
+  }
   if (!config.tile_size || !description.contains("path")) return description;
   // An overlap of an eighth, as published: 448 for 512.
   constexpr int64_t kTileUnit = 256;
   if (*config.tile_size % kTileUnit != 0)
     settings.refuse("model.tile_size", cat("must be a multiple of ", kTileUnit, ", such as 512"));
-  return DcAe::description(description["path"], Tiling{*config.tile_size, *config.tile_size / 8 * 7});
+  description.update({{"tile_size", *config.tile_size}, {"tile_stride", *config.tile_size / 8 * 7}});
+  return description;
+}
+
+Json base_reference(const ModelSource& base) {
+  uint64_t fingerprint = 0;
+  for (const auto& [role, weights] : base.weights) fingerprint = hash_stored(weights, fingerprint);
+  return {{"base", portable_name(base.path)}, {"fingerprint", to_hex(fingerprint)}};
+}
+
+ModelSource open_base(const ModelDescription& description, const Families& families, const FetchOptions& fetch) {
+  const std::string name = description.lora.at("base");
+  try {
+    ModelSource base = open_model(name, WhichWeights::Best, families, fetch);
+    if (base_reference(base)["fingerprint"] != description.lora.at("fingerprint")) throw InputError("its weights are not the same any more.");
+    return base;
+  } catch (const InputError& error) {
+    throw InputError(cat("This LoRA was trained on ", name, ", which cannot be used: ", error.what(),
+                         " Put that model back, or export the LoRA and give it to another with --lora."));
+  }
+}
+
+LoraOptions lora_options(const ModelDescription& description) {
+  return {description.lora.at("targets"), description.lora.at("rank"), description.lora.at("alpha")};
+}
+
+WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored) {
+  const std::map<std::string, at::ScalarType> dtypes = {{"auto", stored_dtype(stored)}, {"bf16", at::kBFloat16}, {"int8", at::kChar}, {"fp8", at::kFloat8_e4m3fn}};
+  return {dtypes.at(memory.frozen_weights), memory.stream_blocks ? WeightStorage::Place::Host : WeightStorage::Place::Device};
 }
 
 std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& compute, const Families& families,
-                                  const FetchOptions& fetch) {
-  std::unique_ptr<Model> model =
-      families.named(source.description.family)
-          .build(source.description, compute,
-                 load_autoencoder(source.description.autoencoder, {compute.device}, fetch));
+                                  const FetchOptions& fetch, const LoadOptions& options) {
+  const ModelDescription& description = source.description;
+  std::unique_ptr<Model> model = families.named(description.family).build(description, compute, load_autoencoder(description.autoencoder, {compute.device}, fetch));
+  const bool is_adapted = !description.lora.is_null();
+  const ModelSource base = is_adapted ? open_base(description, families, fetch) : source;
   for (const Part& part : model->trained_parts()) {
-    load_weights(*part.module, source.weights.at(part.role), part.policy.placement, source.path.string());
+    if (!base.weights.contains(part.role)) throw InputError(cat(base.path.string(), " lacks the weights of its ", part.role, "."));
+    const StoredTensors& stored = base.weights.at(part.role);
+    model->load_frozen(part.role, stored, compute.dtype, storage_for(options.memory, stored), {}, base.path.string());
+  }
+  if (is_adapted) {
+    model->adapt(lora_options(description));
+    load_weights(*model->adapter(), source.weights.at(kLora), {compute.device}, source.path.string());
+    model->apply_lora(model->adapter(), options.lora_strength);
   }
   return model;
 }

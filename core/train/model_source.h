@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/config/family_spec.h"
+#include "core/config/config.h"
 #include "core/train/model.h"
 
 namespace calotype {
@@ -20,10 +20,24 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
 
 /// `description` with the autoencoder that `model.autoencoder`, `pixel_patch` and `tile_size` ask for, where
 /// they do.
-Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels);
+Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels, const FetchOptions& fetch);
+
+/// The frozen model that a description's LoRA was trained on. Throws InputError if it is gone or has changed.
+ModelSource open_base(const ModelDescription& description, const Families& families, const FetchOptions& fetch = {});
+/// What ModelDescription::lora notes of a base.
+Json base_reference(const ModelSource& base);
+LoraOptions lora_options(const ModelDescription& description);
+
+/// How `memory` would have these frozen weights kept.
+WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored);
+
+struct LoadOptions {
+  MemoryConfig memory;
+  double lora_strength = 1;  ///< of the model's own adapter
+};
 
 /// Builds the model and loads all of its weights. Throws InputError.
 std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& compute, const Families& families,
-                                  const FetchOptions& fetch = {});
+                                  const FetchOptions& fetch = {}, const LoadOptions& options = {});
 
 }  // namespace calotype

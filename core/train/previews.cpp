@@ -50,7 +50,9 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
     recorder.observe(step);
     if (options.observer) options.observer(step);
   });
-  const int columns = grid_columns(request.labels);
+  std::vector<std::string> captions = request.prompts;
+  for (const int64_t label : request.labels) captions.push_back(model.description().class_name(label));
+  const int columns = grid_columns(captions);
   SampleSheet sheet{.index = {.seed = request.seed, .columns = columns, .frames = recorder.frames()},
                     .pictures = model.decode(latents)};
   const auto add = [&](std::string name, const Image& image) {
@@ -61,7 +63,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   for (int64_t index = 0; index < std::ssize(sheet.pictures); ++index) {
     const std::string stem = picture_stem(index);
     PreviewSample sample{add(stem + ".png", sheet.pictures[index]),
-                         model.description().class_name(request.labels[index])};
+                         captions[index]};
     if (frames > 0) {
       sample.state_strip = add(stem + ".state.png", tile_images(recorder.states()[index], frames, 0));
       sample.estimate_strip =
@@ -73,33 +75,34 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   return sheet;
 }
 
-SampleRequest preview_request(const Model& model, const Settings& settings) {
-  const auto config = settings.section<PreviewConfig>("preview");
-  const int64_t classes = model.description().class_count;
-  if (!config.labels.empty() && std::ranges::max(config.labels) >= classes) {
-    settings.refuse("preview.labels",
-                    cat("must be from 0 to ", classes - 1, ", but holds ", std::ranges::max(config.labels)));
+void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request, const SheetOptions& options, ImageEncoder encode) {
+  const SampleSheet taught = draw_sheet(model, request, options, encode);
+  const auto adopt = [&](const std::string& file) {
+    if (file.empty()) return file;
+    sheet.files["teacher." + file] = taught.files.at(file);
+    return "teacher." + file;
+  };
+  for (size_t index = 0; index < request.references.size(); ++index) {
+    if (request.references[index].empty()) continue;
+    PreviewSample& sample = sheet.index.samples[index];
+    sample.teacher_file = adopt(sample.file);
+    sample.teacher_state_strip = adopt(sample.state_strip);
+    sample.teacher_estimate_strip = adopt(sample.estimate_strip);
+    sample.reference_file = "reference." + sample.file;
+    const Image shown = reduced(model.decode(request.references[index][0].unsqueeze(0))[0], options.longest_frame_side);
+    sheet.files[sample.reference_file] = encode(shown, sample.reference_file);
   }
-  SampleRequest request{
-      .size = model.description().size, .seed = config.seed, .options = settings.values_of("sample")};
-  if (config.steps) request.options["steps"] = *config.steps;
-  for (int64_t index = 0; index < config.count; ++index) {
-    const int64_t spread = classes <= config.count ? index % classes : index * classes / config.count;
-    request.labels.push_back(config.labels.empty() ? spread : config.labels[index % config.labels.size()]);
-  }
-  model.check_request(request);
-  return request;
 }
 
 std::string picture_stem(int64_t index) {
   return zero_padded(index, 3);
 }
 
-int grid_columns(const std::vector<int64_t>& labels) {
-  const auto square = static_cast<int>(std::ceil(std::sqrt(labels.size())));
+int grid_columns(const std::vector<std::string>& captions) {
+  const auto square = static_cast<int>(std::ceil(std::sqrt(captions.size())));
   const auto period =
-      static_cast<int>(std::find(labels.begin() + 1, labels.end(), labels[0]) - labels.begin());
-  const bool repeats = period < std::ssize(labels) && period >= square && period <= 3 * square;
+      static_cast<int>(std::find(captions.begin() + 1, captions.end(), captions[0]) - captions.begin());
+  const bool repeats = period < std::ssize(captions) && period >= square && period <= 3 * square;
   return repeats ? period : square;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/config/config.h"
 #include "core/run/preview_index.h"
 #include "core/train/model.h"
 
@@ -52,12 +51,12 @@ struct SheetOptions {
 SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const SheetOptions& options,
                        ImageEncoder encode);
 
-/// What a run's previews show. Throws InputError for a label that the model lacks.
-SampleRequest preview_request(const Model& model, const Settings& settings);
+/// Adds what a teacher drew for those of the sheet's pictures that had a reference.
+void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request, const SheetOptions& options, ImageEncoder encode);
 
 /// "000", "001"...
 std::string picture_stem(int64_t index);
-/// A grid's width: a row of all the labels where they repeat, and otherwise close to a square.
-int grid_columns(const std::vector<int64_t>& labels);
+/// A grid's width: a row of all the captions where they repeat, and otherwise close to a square.
+int grid_columns(const std::vector<std::string>& captions);
 
 }  // namespace calotype

@@ -23,7 +23,7 @@ Sharding::Sharding(const Settings& settings, const RankPlace& place)
     modes_[std::string(trim(sides[0]))] = mode;
     is_hybrid = is_hybrid || mode == "hybrid";
   }
-  if (mode_of(kAutoencoder, false) != "none") {
+  if (mode_of(kAutoencoder, {}) != "none") {
     settings.refuse(
         "parallel.parts",
         "cannot split the autoencoder, which each rank runs on pictures of its own. Leave it out");
@@ -34,14 +34,16 @@ Sharding::Sharding(const Settings& settings, const RankPlace& place)
   }
 }
 
-std::string Sharding::mode_of(const std::string& role, bool trained) const {
+std::string Sharding::mode_of(const std::string& role, const PartPolicy& policy) const {
+  if (!policy.follows.empty()) return mode_of(policy.follows, {.trained = true});
   const auto chosen = modes_.find(role);
-  if (chosen == modes_.end()) return trained ? config_.sharding : "none";
-  return !trained && chosen->second == "zero2" ? "none" : chosen->second;  // a frozen part is only weights
+  std::string mode = chosen != modes_.end() ? chosen->second : policy.trained || policy.is_base ? config_.sharding : "none";
+  if (!policy.trained && mode == "zero2") return "none";  // a frozen part is only weights
+  return mode;
 }
 
-Piece Sharding::piece_of(const std::string& role, bool trained) const {
-  const std::string mode = mode_of(role, trained);
+Piece Sharding::piece_of(const std::string& role, const PartPolicy& policy) const {
+  const std::string mode = mode_of(role, policy);
   if (mode == "none") return {};
   const int64_t count = mode == "hybrid" ? hybrid_group_size_ : place_.size;
   return {place_.rank % count, count};
@@ -49,7 +51,15 @@ Piece Sharding::piece_of(const std::string& role, bool trained) const {
 
 void Sharding::check_roles(const Container& model, const Settings& settings) const {
   std::vector<std::string> roles;
-  for (const Part& part : model.parts()) roles.push_back(part.role);
+  const auto memory = settings.section<MemoryConfig>("memory");
+  for (const Part& part : model.parts()) {
+    if (part.policy.follows.empty()) roles.push_back(part.role);
+    const bool is_quantised = memory.frozen_weights == "int8" || memory.frozen_weights == "fp8";
+    if (part.policy.is_base && piece_of(part.role, part.policy).count > 1 && (is_quantised || memory.stream_blocks)) {
+      settings.refuse(is_quantised ? "memory.frozen_weights" : "memory.stream_blocks",
+                      "cannot go with a sharded model. Use parallel.sharding none or zero2, or remove it");
+    }
+  }
   for (const auto& [role, mode] : modes_) {
     if (std::ranges::count(roles, role) > 0) continue;
     settings.refuse("parallel.parts", cat("names '", printable(role), "', but the model's parts are ",
@@ -60,12 +70,12 @@ void Sharding::check_roles(const Container& model, const Settings& settings) con
 void Sharding::spread(Container& model, const Compute& compute) const {
   for (const Part& part : model.parts()) {
     const bool trained = part.policy.trained;
-    const int64_t group_size = piece_of(part.role, trained).count;
+    const int64_t group_size = piece_of(part.role, part.policy).count;
     if (!trained && group_size == 1) continue;
     model.spread(part.role, {.mesh = compute.world->mesh(group_size, compute.device),
                              .trained = trained,
-                             .keeps_blocks = keeps_wholes(part.role, trained),
-                             .block_dtype = trained ? compute.dtype : part.policy.placement.dtype,
+                             .keeps_blocks = keeps_wholes(part),
+                             .block_dtype = compute.dtype,
                              .bucket_bytes = static_cast<int64_t>(config_.bucket_megabytes * 1e6)});
   }
 }

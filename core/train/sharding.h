@@ -13,16 +13,16 @@ class Sharding {
   Sharding(const Settings& settings, const RankPlace& place);
 
   /// What this rank keeps of the part's parameters.
-  Piece piece_of(const std::string& role, bool trained) const;
+  Piece piece_of(const std::string& role, const PartPolicy& policy) const;
   /// Whether its whole weights stay in memory beside that piece.
-  bool keeps_wholes(const std::string& role, bool trained) const { return mode_of(role, trained) == "zero2"; }
-  /// Throws InputError if `parallel.parts` names a part that the model lacks.
+  bool keeps_wholes(const Part& part) const { return mode_of(part.role, part.policy) == "zero2"; }
+  /// Throws InputError if `parallel.parts` names a part that the model lacks, or a packed one is to be split.
   void check_roles(const Container& model, const Settings& settings) const;
   /// For a model whose parts hold their pieces. Collective.
   void spread(Container& model, const Compute& compute) const;
 
  private:
-  std::string mode_of(const std::string& role, bool trained) const;
+  std::string mode_of(const std::string& role, const PartPolicy& policy) const;
 
   ParallelConfig config_;
   RankPlace place_;

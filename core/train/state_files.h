@@ -6,11 +6,24 @@
 // rank holds more than its pieces and one tensor, and machines need share no disk.
 namespace calotype {
 
+/// A tensor of a run's state, in whatever form it is kept.
+struct StateTensor {
+  Shape shape;
+  at::ScalarType dtype;
+  std::function<Tensor()> get;
+  std::function<void(const Tensor&)> set;
+
+  static StateTensor of(const Tensor& live);
+};
+
+using StateTensors = std::map<std::string, StateTensor>;
+StateTensors state_of(const TensorMap& live);
+
 /// The live tensors behind one safetensors file.
 struct StateFile {
   fs::path name;  ///< within a checkpoint
   std::shared_ptr<const Shards> shards;
-  TensorMap pieces;
+  StateTensors pieces;
   TextMap metadata;
 
   Shape whole_shape(const std::string& tensor) const;

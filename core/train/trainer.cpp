@@ -261,7 +261,7 @@ bool Trainer::preview() {
   try {
     sheet = crew_.draw(is_averaged, {preview_.trajectory_frames, kLongestFrameSide}, encode_image_);
   } catch (const std::exception& error) {  // a picture is not worth a run
-    if (job_.learner->is_split()) throw;
+    if (job_.model->is_split()) throw;
     reporter_.say(Level::Warning, cat("No preview at step ", step, ": ", cause_of(error)));
     return false;
   }
@@ -305,8 +305,7 @@ Verdict Trainer::end(RunState state, const std::string& reason) {
   steering_.confirm_stop();
   const std::string folder = shell_quoted(run_.path().string());
   reporter_.tell_terminal(state == RunState::Stopped ? "Go on with: calotype resume " + folder
-                                                     : cat("Draw pictures with: calotype sample ", folder,
-                                                           " --label 0 --count 16 --out pictures.png"));
+                                                     : cat("Draw pictures with: calotype sample ", folder, job_.model->description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT", " --out pictures.png"));
   return {};
 }
 

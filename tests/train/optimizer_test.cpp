@@ -40,7 +40,7 @@ TEST_F(Optimizer, ClippingScalesBothGroupsByTheGlobalNorm) {
     EXPECT_FLOAT_EQ(adamw.gradient_norm().item<double>(), 10);
     adamw.step(0.1, 10);
     for (const char* moment : {"weight.exp_avg", "bias.exp_avg"}) {
-      EXPECT_NEAR(adamw.state()[moment].mean().item<double>(), 0.1 * clipped, 1e-6)
+      EXPECT_NEAR(adamw.state().at(moment).get().mean().item<double>(), 0.1 * clipped, 1e-6)
           << moment << " at " << limit;
     }
   }

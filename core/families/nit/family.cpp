@@ -23,11 +23,11 @@ class NitModel : public Model {
   int64_t latent_channels() const override { return architecture().in_channels; }
   int64_t size_multiple() const override { return autoencoder().compression() * architecture().patch_size; }
 
-  uint64_t activation_bytes(int64_t tokens) const override {
+  uint64_t activation_bytes(const Workload& batch) const override {
     constexpr int64_t kKeptByBlock = 32;  // tensors of [tokens, width], the MLP's wider ones counted in parts
     const int64_t depth = architecture().depth;
-    const int64_t kept = compute().recompute ? depth + 2 * kKeptByBlock : (depth + 1) * kKeptByBlock;
-    return kept * tokens * architecture().hidden_size * at::elementSize(compute().dtype);
+    const int64_t kept = batch.recompute ? depth + 2 * kKeptByBlock : (depth + 1) * kKeptByBlock;
+    return kept * batch.tokens * architecture().hidden_size * at::elementSize(compute().dtype);
   }
 
   std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
@@ -117,7 +117,11 @@ class NitFamily : public Family {
   }
 
   void design(ModelDescription& description, const Settings& settings,
-              int64_t latent_channels) const override {
+              int64_t latent_channels, const FetchOptions& /*fetch*/) const override {
+    if (!description.lora.is_null()) {
+      if (!settings.get("method.teacher").is_null()) settings.refuse("method.teacher", "cannot go with a LoRA, under which the projector is frozen. Remove one");
+      return;
+    }
     const auto options = settings.section<NetworkOptions>("model");
     const auto flow = settings.section<FlowOptions>("method");
     const Json& preset = settings.get("model.preset");

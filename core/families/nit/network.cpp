@@ -35,10 +35,10 @@ int64_t hidden_width(const Architecture& architecture) {
 
 }  // namespace
 
-Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device)
+Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device, ActiveAdapters active)
     : packing(token_counts(grids), device),
       rotary(coordinates(grids, architecture), Shape(2, architecture.head_size() / 2), architecture.theta,
-             device) {}
+             device), adapters(std::move(active)) {}
 
 SiluStack::SiluStack(const std::vector<int64_t>& widths, Init init) {
   for (size_t layer = 0; layer + 1 < widths.size(); ++layer) {
@@ -47,9 +47,9 @@ SiluStack::SiluStack(const std::vector<int64_t>& widths, Init init) {
   }
 }
 
-Tensor SiluStack::forward(const Tensor& x) const {
-  Tensor y = layers_.front()->forward(x);
-  for (size_t layer = 1; layer < layers_.size(); ++layer) y = layers_[layer]->forward(at::silu(y));
+Tensor SiluStack::forward(const Tensor& x, const ActiveAdapters& adapters) const {
+  Tensor y = adapters.apply(*layers_.front(), x);
+  for (size_t layer = 1; layer < layers_.size(); ++layer) y = adapters.apply(*layers_[layer], at::silu(y));
   return y;
 }
 
@@ -59,13 +59,13 @@ Modulation::Modulation(int64_t width, int64_t vectors, int64_t rank) : vectors_(
                                  LinearOptions{.init = Init::constant(0)}));
 }
 
-Tensors Modulation::forward(const Tensor& condition, const Packing& packing) const {
+Tensors Modulation::forward(const Tensor& condition, const Layout& layout) const {
   // Computed for each picture and then spread over its tokens: the authors' function at a fraction of the
   // work.
   Tensor rows = at::silu(condition);
-  for (const Linear* layer : layers_) rows = layer->forward(rows);
+  for (const Linear* layer : layers_) rows = layout.adapters.apply(*layer, rows);
   Tensors vectors = rows.chunk(vectors_, -1);
-  for (Tensor& vector : vectors) vector = packing.for_groups(vector);
+  for (Tensor& vector : vectors) vector = layout.packing.for_groups(vector);
   return vectors;
 }
 
@@ -79,10 +79,10 @@ Attention::Attention(const Architecture& architecture)
 }
 
 Tensor Attention::forward(const Tensor& tokens, const Layout& layout) const {
-  const Tensors qkv = qkv_.forward(tokens).unflatten(-1, {3, heads_, -1}).unbind(1);  // 3 x [N, H, d]
+  const Tensors qkv = layout.adapters.apply(qkv_, tokens).unflatten(-1, {3, heads_, -1}).unbind(1);  // 3 x [N, H, d]
   const Tensor query = layout.rotary.rotate(query_norm_ != nullptr ? query_norm_->forward(qkv[0]) : qkv[0]);
   const Tensor key = layout.rotary.rotate(key_norm_ != nullptr ? key_norm_->forward(qkv[1]) : qkv[1]);
-  return output_.forward(packed_attention(query, key, qkv[2], layout.packing).flatten(1));
+  return layout.adapters.apply(output_, packed_attention(query, key, qkv[2], layout.packing).flatten(1));
 }
 
 Block::Block(const Architecture& architecture)
@@ -100,11 +100,11 @@ Tensor Block::attend(const Tensor& tokens, const Tensors& modulation, const Layo
 
 Tensor Block::forward(const Tensor& tokens, const Tensor& condition, const Layout& layout) const {
   const Packing& packing = layout.packing;
-  const Tensors modulation = modulation_.forward(condition, packing);  // shift, scale and gate, twice
+  const Tensors modulation = modulation_.forward(condition, layout);  // shift, scale and gate, twice
   const Tensor x = at::addcmul(packing.grouped(tokens), modulation[2],
                                packing.grouped(attend(tokens, modulation, layout)));
   const Tensor normed = modulated_layer_norm(x, modulation[3], modulation[4], kTokenNormEpsilon);
-  return at::addcmul(x, modulation[5], contract_.forward(at::gelu(expand_.forward(normed), "tanh")))
+  return at::addcmul(x, modulation[5], layout.adapters.apply(contract_, at::gelu(layout.adapters.apply(expand_, normed), "tanh")))
       .flatten(0, 1);
 }
 
@@ -135,24 +135,24 @@ void Network::add_projector(int64_t teacher_width) {
   architecture_.z_dim = teacher_width;
 }
 
-Tensor Network::embed_times(const Tensor& times) const {
-  return time_embedder_.forward(sinusoidal_features(times, kTimeFeatures));  // t is not multiplied by 1000
+Tensor Network::embed_times(const Tensor& times, const ActiveAdapters& adapters) const {
+  return time_embedder_.forward(sinusoidal_features(times, kTimeFeatures), adapters);  // t is not multiplied by 1000
 }
 
 Tensor Network::forward(const Tensor& patches, const Tensor& times, const Tensor& labels,
                         const std::vector<Grid>& grids, Pass& pass) const {
-  const auto layout = std::make_shared<const Layout>(grids, architecture_, pass.device);
-  const Tensor condition = (embed_times(times) + label_embedder_.forward(labels)).to(pass.dtype);  // [B, D]
+  const auto layout = std::make_shared<const Layout>(grids, architecture_, pass.device, pass.adapters);
+  const Tensor condition = (embed_times(times, pass.adapters) + label_embedder_.forward(labels)).to(pass.dtype);  // [B, D]
   Tensor tokens = embed_patches(patches.to(pass.dtype));                                           // [N, D]
   for (const Block* block : blocks_) {
     tokens = pass.blocks.run(*block, {tokens, condition}, [block, layout](const Tensors& inputs) {
       return Tensors{block->forward(inputs[0], inputs[1], *layout)};
     })[0];
   }
-  const Tensors modulation = output_modulation_->forward(condition, layout->packing);
+  const Tensors modulation = output_modulation_->forward(condition, *layout);
   const Tensor normed =
       modulated_layer_norm(layout->packing.grouped(tokens), modulation[0], modulation[1], kTokenNormEpsilon);
-  return output_->forward(normed).view(patches.sizes()).to(at::kFloat);
+  return pass.adapters.apply(*output_, normed).view(patches.sizes()).to(at::kFloat);
 }
 
 }  // namespace calotype::nit

@@ -18,19 +18,20 @@ struct Grid {
   int64_t columns = 0;
 };
 
-/// What blocks need to know of a pack.
+/// What blocks need to know of a pack and its pass.
 struct Layout {
-  Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device);
+  Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device, ActiveAdapters active = {});
 
   Packing packing;
   RotaryTable rotary;
+  ActiveAdapters adapters;
 };
 
 /// Linear, SiLU, Linear... under the indices that they have in a torch Sequential.
 class SiluStack : public Module {
  public:
   SiluStack(const std::vector<int64_t>& widths, Init init);
-  Tensor forward(const Tensor& x) const;
+  Tensor forward(const Tensor& x, const ActiveAdapters& adapters = {}) const;
 
  private:
   std::vector<const Linear*> layers_;
@@ -42,7 +43,7 @@ class Modulation : public Module {
   /// `rank` 0 is a full matrix.
   Modulation(int64_t width, int64_t vectors, int64_t rank);
   /// condition [B, D] -> `vectors` tensors that broadcast against packing.grouped(tokens)
-  Tensors forward(const Tensor& condition, const Packing& packing) const;
+  Tensors forward(const Tensor& condition, const Layout& layout) const;
 
  private:
   int64_t vectors_;
@@ -88,7 +89,7 @@ class Network : public Module {
                  const std::vector<Grid>& grids, Pass& pass) const;
 
   Tensor embed_patches(const Tensor& patches) const { return patch_embedder_.forward(patches); }
-  Tensor embed_times(const Tensor& times) const;
+  Tensor embed_times(const Tensor& times, const ActiveAdapters& adapters = {}) const;
   /// The output of projected_block(), [N, D] -> [N, z_dim], to be aligned with a teacher's features.
   Tensor project(const Tensor& features) const { return projector_->forward(features); }
 

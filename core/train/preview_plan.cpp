@@ -1,0 +1,117 @@
+#include "core/train/preview_plan.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/data/layout/reference.h"
+#include "core/train/text_states.h"
+
+namespace calotype {
+
+PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const TrainingMethod& method, const ExampleMaker& examples,
+                         std::vector<Notice>& notices)
+    : config_(settings.section<PreviewConfig>("preview")), model_(model), examples_(examples) {
+  request = {.size = model.description().size, .seed = config_.seed, .options = settings.values_of("sample")};
+  if (config_.steps) request.options["steps"] = *config_.steps;
+  model.description().class_count > 0 ? choose_labels(settings) : choose_prompts(settings);
+  model.check_request(request);
+  if (!method.teacher_prompt("")) return;
+
+  teacher_request = request;
+  teacher_request->by_teacher = true;
+  for (std::string& prompt : teacher_request->prompts) prompt = method.teacher_prompt(prompt).value();
+  for (const std::string& prompt : config_.prompts) {
+    if (config_.every == 0 || !given_references_.empty() || views_.contains(prompt)) continue;
+    notices.push_back({Level::Warning, cat("The teacher draws no preview for '", printable(prompt),
+                                           "', since no sample has that caption. preview.references can give it a picture.")});
+  }
+}
+
+void PreviewPlan::choose_labels(const Settings& settings) {
+  const int64_t classes = model_.description().class_count;
+  if (!config_.labels.empty() && std::ranges::max(config_.labels) >= classes) {
+    settings.refuse("preview.labels", cat("must be from 0 to ", classes - 1, ", but holds ", std::ranges::max(config_.labels)));
+  }
+  for (int64_t index = 0; index < config_.count; ++index) {
+    const int64_t spread = classes <= config_.count ? index % classes : index * classes / config_.count;
+    request.labels.push_back(config_.labels.empty() ? spread : config_.labels[index % config_.labels.size()]);
+  }
+}
+
+void PreviewPlan::choose_prompts(const Settings& settings) {
+  const Views& views = examples_.views();
+  const Dataset& dataset = views.dataset();
+  for (std::string& prompt : config_.prompts) {
+    if (prompt.find("[trigger]") != std::string::npos) prompt = with_trigger_word(prompt, dataset.config().trigger_word);
+  }
+  std::vector<std::string> prompts = config_.prompts;
+  for (int64_t at = 0; at < dataset.size(); ++at) {
+    const std::string caption = first_caption(dataset, at);
+    const bool is_known = std::ranges::count(prompts, caption) > 0;
+    const bool is_taken = !is_known && config_.prompts.empty() && std::ssize(prompts) < config_.count;
+    if (is_taken) prompts.push_back(caption);
+    if (is_known || is_taken) views_[caption] = at * views.per_sample();
+  }
+  for (size_t index = 0; index < std::max<size_t>(config_.count, prompts.size()); ++index) request.prompts.push_back(prompts[index % prompts.size()]);
+
+  if (!config_.references.empty() && config_.references.size() != config_.prompts.size()) {
+    settings.refuse("preview.references", cat("has ", counted(std::ssize(config_.references), "picture"), " for ",
+                                              counted(std::ssize(config_.prompts), "prompt"), ". Give one for each of preview.prompts"));
+  }
+  try {
+    for (const fs::path& file : config_.references) {
+      given_references_.push_back(read_reference(file, views.unit(), static_cast<int>(model_.autoencoder().image_channels())));
+    }
+  } catch (const InputError& error) {
+    settings.refuse("preview.references", cat("cannot be used: ", error.what()));
+  }
+}
+
+void PreviewPlan::open_other_model(const Settings& settings, const Families& families, const FetchOptions& fetch) {
+  if (config_.model.empty()) return;
+  try {
+    const ModelSource source = open_model(config_.model, WhichWeights::Best, families, fetch);
+    const ModelDescription& own = model_.description();
+    if (source.description.family != own.family || !source.description.lora.is_null())
+      throw InputError(cat("it must be a whole model of the family ", own.family, "."));
+    ModelDescription description = own;
+    description.network = source.description.network;
+    const Compute compute = {model_.compute().device, model_.compute().dtype};
+    other_model_ = families.named(own.family).build(description, compute, std::static_pointer_cast<Autoencoder>(model_.part(kAutoencoder).module));
+    for (const Part& part : other_model_->trained_parts()) {
+      const StoredTensors& stored = source.weights.at(part.role);
+      other_model_->load_frozen(part.role, stored, compute.dtype, {stored_dtype(stored), WeightStorage::Place::File}, {}, source.path.string());
+    }
+    other_model_->apply_lora(model_.adapter(), 1);
+    if (teacher_request) throw InputError("a method with a teacher draws with its own model. Remove it.");
+    if (TextStates* states = other_model_->text_states()) states->keep_in(examples_.views().dataset().cache_folder());
+    request.options.update(source.description.sample);
+    if (config_.steps) request.options["steps"] = *config_.steps;
+    other_model_->check_request(request);
+  } catch (const InputError& error) {
+    settings.refuse("preview.model", cat("cannot be used: ", error.what()));
+  }
+}
+
+void PreviewPlan::prepare() {
+  const at::NoGradGuard no_gradients;
+  std::vector<Tensors>& references = (teacher_request ? *teacher_request : request).references;
+  references.assign(request.prompts.size(), {});
+  for (size_t index = 0; index < references.size(); ++index) {
+    if (!given_references_.empty()) {
+      const Tensor pixels = to_signed_unit(to_tensor(given_references_[index % given_references_.size()]));
+      references[index] = {model_.autoencoder().encode(pixels.unsqueeze(0))[0].cpu()};
+    } else if (const auto view = views_.find(request.prompts[index]); view != views_.end()) {
+      std::vector<LostFile> lost;  // they are reported when training comes to them
+      for (const Example& example : examples_.make_batch({&view->second, 1}, std::nullopt, 0, lost).examples)
+        references[index] = teacher_request ? Tensors{example.latent} : example.references;
+    }
+  }
+}
+
+std::vector<std::string> PreviewPlan::prompts() const {
+  std::vector<std::string> all = request.prompts;
+  if (teacher_request) all.insert(all.end(), teacher_request->prompts.begin(), teacher_request->prompts.end());
+  return all;
+}
+
+}  // namespace calotype

@@ -1,0 +1,126 @@
+#include "core/train/starting_weights.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/formats/weights.h"
+#include "core/run/checkpoint_index.h"
+
+namespace calotype {
+
+StartingWeights::StartingWeights(const Settings& settings, const Families& families, const ModelDescription* resumed,
+                                 const FetchOptions& fetch, std::vector<Notice>& notices)
+    : settings_(settings), notices_(notices), is_resumed_(resumed != nullptr) {
+  try {
+    if (!is_resumed_) {
+      open_path(families, fetch);
+    } else if (!resumed->lora.is_null()) {
+      base_ = open_base(*resumed, families, fetch);
+    }
+  } catch (const InputError& error) {
+    settings.refuse("model.path", cat("cannot be used: ", error.what()));
+  }
+}
+
+void StartingWeights::open_path(const Families& families, const FetchOptions& fetch) {
+  const auto config = settings_.section<ModelConfig>("model");
+  if (config.path.empty()) return;
+  // With a preset to give the architecture, any weights will do.
+  const bool is_foreign = !config.preset.empty() && config.path.is_absolute() && !RunFolder(config.path).is_run() &&
+                          !CheckpointFolder(config.path).is_checkpoint() && !families.catalog.find(config.family)->recognises(config.path);
+  start_ = is_foreign ? ModelSource{.path = config.path, .weights = {{kPredictor, read_weights(config.path)}}}
+                      : open_model(config.path, WhichWeights::Best, families, fetch);
+  for (const std::string& warning : start_->warnings) notices_.push_back({Level::Warning, warning});
+  if (!is_foreign && start_->description.family != config.family)
+    throw InputError(cat("it is a model of the family ", start_->description.family, ". Set model.family to that."));
+
+  const bool wants_lora = !settings_.get("lora.rank").is_null();
+  if (start_->description.lora.is_null()) {
+    if (wants_lora) base_ = std::exchange(start_, std::nullopt);
+  } else if (wants_lora) {
+    base_ = open_base(start_->description, families, fetch);
+  } else {
+    throw InputError("it is a LoRA. Set lora.rank to go on with it, or merge it with `calotype export --format folder`.");
+  }
+}
+
+ModelDescription StartingWeights::description() const {
+  if (!base_) return start_ ? start_->description : ModelDescription{};
+  ModelDescription description = (start_ ? start_ : base_)->description;
+  description.lora = base_reference(*base_);
+  for (const std::string key : {"rank", "alpha", "targets"}) description.lora[key] = settings_.get("lora." + key);
+  return description;
+}
+
+WeightStorage StartingWeights::storage_of(const std::string& role, const MemoryConfig& memory) const {
+  return storage_for(memory, base_->weights.at(role));
+}
+
+void StartingWeights::check(const Model& model) {
+  for (const Part& part : model.parts()) {
+    if (!part.policy.is_base) continue;
+    if (const Mismatch mismatch = compare_weights(*part.module, base_->weights[part.role]); !mismatch.empty()) {
+      settings_.refuse("model.path", "must stay as it is under a LoRA, but these settings or classes change its " + part.role + ":\n" +
+                                         mismatch.text() + "\nRemove the keys that change its shape");
+    }
+  }
+  if (is_resumed_ || !base_) return;
+  if (!settings_.get("lora.start").is_null()) {
+    read_lora_start(model);
+  } else if (start_) {
+    for (const std::string key : {"rank", "alpha"}) {
+      if (const Json& before = start_->description.lora[key]; before != settings_.get("lora." + key))
+        settings_.refuse("lora." + key, cat("must be ", before, ", as in the LoRA that model.path names"));
+    }
+  }
+}
+
+/// B is rescaled, so that the adapter starts at the file's strength whatever our alpha.
+void StartingWeights::read_lora_start(const Model& model) {
+  const fs::path file = settings_.get("lora.start").get<std::string>();
+  std::shared_ptr<LoraAdapter> given;
+  try {
+    given = read_lora(file, *model.part(kPredictor).module, model.native_layers());
+  } catch (const InputError& error) {
+    settings_.refuse("lora.start", cat("cannot be used: ", error.what()));
+  }
+  const auto& own = model.adapter()->layers();
+  for (const auto& [name, layer] : given->layers()) {
+    if (!own.contains(name)) settings_.refuse("lora.targets", cat("leaves out ", name, ", which lora.start adapts. Add it"));
+    if (layer->rank() != own.at(name)->rank()) settings_.refuse("lora.rank", cat("must be ", layer->rank(), ", as in lora.start"));
+    layer->up().value = layer->up().value * (layer->scale() / own.at(name)->scale());
+  }
+  start_ = ModelSource{.path = file};
+  for (const auto& [name, tensor] : weights_of(*given)) start_->weights[kLora][name] = store_tensor(tensor);
+}
+
+void StartingWeights::load(Model& model, const Sharding& sharding) const {
+  for (const Part& part : model.parts()) {
+    Placement placement = part.policy.placement;
+    placement.piece = sharding.piece_of(part.role, part.policy);
+    if (part.policy.is_base) {
+      model.load_frozen(part.role, base_->weights.at(part.role), model.compute().dtype,
+                        storage_of(part.role, settings_.section<MemoryConfig>("memory")), placement.piece, base_->path.string());
+    } else if (!part.policy.follows.empty() || (part.policy.trained && is_resumed_)) {
+      allocate_weights(*part.module, placement);
+    } else if (part.policy.trained) {
+      load_trained(part, placement);
+    }
+  }
+}
+
+void StartingWeights::load_trained(const Part& part, const Placement& placement) const {
+  if (start_ && start_->weights.contains(part.role)) {
+    const Mismatch mismatch = load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
+    if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
+      settings_.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() + "\nChoose other weights, or another size");
+    }
+    if (part.role != kTextEncoder) notices_.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
+    if (!mismatch.empty()) {
+      notices_.push_back({Level::Warning, "Some tensors do not fit. The missing and misshapen ones start anew, and the "
+                                          "unexpected ones are dropped:\n" + mismatch.text()});
+    }
+  }
+  initialize_weights(*part.module, settings_.get("train.seed"), placement);
+}
+
+}  // namespace calotype

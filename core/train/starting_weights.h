@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/run/reporter.h"
+#include "core/train/model_source.h"
+#include "core/train/sharding.h"
+
+namespace calotype {
+
+struct Notice {
+  Level level;
+  std::string text;
+};
+
+/// Where a job's weights come from, other than its own checkpoints. Failures are InputErrors that name their key.
+class StartingWeights {
+ public:
+  /// Opens `model.path`, or for a run that is `resumed`, only the base of its LoRA.
+  StartingWeights(const Settings& settings, const Families& families, const ModelDescription* resumed, const FetchOptions& fetch,
+                  std::vector<Notice>& notices);
+
+  /// Of the model that a new run starts from, with the run's own LoRA; empty if it starts from nothing.
+  ModelDescription description() const;
+  /// How a base would be kept under these settings.
+  WeightStorage storage_of(const std::string& role, const MemoryConfig& memory) const;
+  /// Checks that the base and `lora.start` fit the model, without loading the first.
+  void check(const Model& model);
+  /// Gives every part but a method's frozen ones its pieces. Those of a resumed run are zeros, to be overwritten.
+  void load(Model& model, const Sharding& sharding) const;
+
+ private:
+  void open_path(const Families& families, const FetchOptions& fetch);
+  void read_lora_start(const Model& model);
+  void load_trained(const Part& part, const Placement& placement) const;
+
+  const Settings& settings_;
+  std::vector<Notice>& notices_;
+  bool is_resumed_;
+  std::optional<ModelSource> start_;  ///< of the trained parts
+  std::optional<ModelSource> base_;
+};
+
+}  // namespace calotype
