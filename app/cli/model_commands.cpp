@@ -24,7 +24,8 @@ void add_sampler_arguments(Command& command) {
   command.values("--set", "OPTION=VALUE", "A sampler option, such as solver=heun or guidance_high=0.7.");
   command.values("--lora", "FILE[:STRENGTH]", "A LoRA in the diffusers, PEFT, kohya or ComfyUI form.");
   command.value("--lora-strength", "X", "Scales every LoRA, a run's own too. Default 1.");
-  command.value("--frozen-weights", "{auto,bf16,int8,fp8}", "How the model is kept in memory. Default: as in its file.");
+  command.value("--frozen-weights", "{auto,bf16,int8,fp8}",
+                "How the model is kept in memory. Default: as in its file.");
   command.flag("--stream-blocks", "Keep its blocks off the GPU until their turn.");
   command.value("--autoencoder", "PATH", "A folder or hub name, in place of the model's own.");
   command.value("--tile-size", "N", "Decode in tiles of this many pixels, such as 512, to save memory.");
@@ -51,7 +52,8 @@ void add_model_commands(Program& program) {
   add_sampler_arguments(sample);
   sample.examples(
       "  calotype sample runs/first --label Sneaker --count 16 --out sneakers.png\n"
-      "  calotype sample black-forest-labs/FLUX.2-klein-4B --prompt 'a red fox' --lora fox.safetensors --out fox.png\n"
+      "  calotype sample black-forest-labs/FLUX.2-klein-4B --prompt 'a red fox' --lora fox.safetensors --out "
+      "fox.png\n"
       "  calotype sample runs/first --label 0 --label 1 --set solver=sde --steps 50 --out pictures");
 
   Command& eval =
@@ -74,9 +76,15 @@ void add_model_commands(Program& program) {
   std::vector<std::string> formats;
   for (const FamilySpec& family : family_catalog().families)
     formats.push_back(cat(family.title, ": ", join(family.export_formats, ", ")));
-  exporting.value("--format", "NAME", cat("For a LoRA: ", join(kLoraFormats, ", "), ". For a whole model, or a LoRA merged into it: ", join(formats, "; "), ".")).required();
+  exporting
+      .value("--format", "NAME",
+             cat("For a LoRA: ", join(kLoraFormats, ", "),
+                 ". For a whole model, or a LoRA merged into it: ", join(formats, "; "), "."))
+      .required();
   exporting.value("--out", "PATH", "A new folder, or for a LoRA also a .safetensors file.").required();
-  exporting.examples("  calotype export runs/fox --format comfyui --out fox.safetensors\n  calotype export runs/first --format folder --out my-model");
+  exporting.examples(
+      "  calotype export runs/fox --format comfyui --out fox.safetensors\n  calotype export runs/first "
+      "--format folder --out my-model");
 
   Command& inspect = program.add(
       "inspect", "Describe and verify a run, a checkpoint or a weights file", [](const Command& command) {

@@ -93,6 +93,8 @@ void add_training_commands(Program& program) {
       program.add("check", "Read a config and all of its data, without training", Command::hand_to_worker);
   check.config_arguments();
   check.value("--dump", "DIR", "Write every sample there, as the trainer will see it.");
+  check.number("--memory", 1, 100'000,
+               "Propose settings for a device with this many GiB, in place of this machine's.");
   check.json_flag();
 
   program

@@ -21,7 +21,8 @@ constexpr double kQuietSeconds = 1;  // a quick check shows no progress
 
 uint64_t device_bytes(const Job& job, const WorkerRequest& request) {
   if (const auto gigabytes = request.find("memory")) return std::stoull(*gigabytes) << 30;
-  return job.compute.device.is_cpu() ? cpu_facts().memory_bytes : gpu_facts().at(job.compute.device.index()).memory_bytes;
+  return job.compute.device.is_cpu() ? cpu_facts().memory_bytes
+                                     : gpu_facts().at(job.compute.device.index()).memory_bytes;
 }
 
 std::string fit_text(const Json& report) {
@@ -30,8 +31,10 @@ std::string fit_text(const Json& report) {
   std::string flags;
   for (const Json& setting : proposal["settings"]) flags += " --set " + setting.get<std::string>();
   const std::string with = cat("about ", format_bytes(proposal["memory_bytes"]), " with", flags);
-  if (proposal["fits"] == true) return flags.empty() ? "yes, in " + device : cat("not in ", device, " as it is, but it needs ", with);
-  return cat("not in ", device, flags.empty() ? "" : ": it still needs " + with, ". Lower data.resolution, or shard it over more GPUs");
+  if (proposal["fits"] == true)
+    return flags.empty() ? "yes, in " + device : cat("not in ", device, " as it is, but it needs ", with);
+  return cat("not in ", device, flags.empty() ? "" : ": it still needs " + with,
+             ". Lower data.resolution, or shard it over more GPUs");
 }
 
 Json check_report(const Job& job, uint64_t available) {
@@ -39,25 +42,27 @@ Json check_report(const Job& job, uint64_t available) {
   const auto train = job.settings.section<TrainConfig>("train");
   const Estimates estimates = estimate_needs(job);
   Json report = summarise_data(*job.views, *job.plan);
-  report.update({{"classes", job.model->description().class_count},
-                 {"family", job.model->description().family},
-                 {"parameters", job.model->trained_parameter_count()},
-                 {"steps", job.total_steps},
-                 {"steps_per_epoch", job.plan->steps_in_epoch()},
-                 {"device", job.compute.device.str()},
-                 {"precision", train.precision},
-                 {"threads", train.threads},
-                 {"ranks", estimates.ranks},
-                 {"memory_bytes", estimates.memory()},
-                 {"device_bytes", available},
-{"proposal", {{"settings", proposal.settings}, {"memory_bytes", proposal.memory}, {"fits", proposal.fits}}},
-{"model_bytes", estimates.model},
-                 {"activation_bytes", estimates.activations},
-                 {"index_bytes", estimates.index},
-                 {"checkpoint_bytes", estimates.checkpoint},
-                 {"cache_bytes", estimates.cache},
-                 {"disk_bytes", estimates.disk()},
-                 {"warnings", Json::array()}});
+  report.update(
+      {{"classes", job.model->description().class_count},
+       {"family", job.model->description().family},
+       {"parameters", job.model->trained_parameter_count()},
+       {"steps", job.total_steps},
+       {"steps_per_epoch", job.plan->steps_in_epoch()},
+       {"device", job.compute.device.str()},
+       {"precision", train.precision},
+       {"threads", train.threads},
+       {"ranks", estimates.ranks},
+       {"memory_bytes", estimates.memory()},
+       {"device_bytes", available},
+       {"proposal",
+        {{"settings", proposal.settings}, {"memory_bytes", proposal.memory}, {"fits", proposal.fits}}},
+       {"model_bytes", estimates.model},
+       {"activation_bytes", estimates.activations},
+       {"index_bytes", estimates.index},
+       {"checkpoint_bytes", estimates.checkpoint},
+       {"cache_bytes", estimates.cache},
+       {"disk_bytes", estimates.disk()},
+       {"warnings", Json::array()}});
   for (const Notice& notice : job.notices) report["warnings"].push_back(notice.text);
   return report;
 }
@@ -74,9 +79,12 @@ std::string bucket_list(Json buckets) {
 }
 
 Table data_rows(const Json& report) {
-  std::string counts = cat(counted(report["samples"], "sample"), report["classes"] > 0 ? " in " + counted(report["classes"], "class") : "",
-                           ", ", format_count(report["captioned"]), " captioned");
+  std::string counts = cat(counted(report["samples"], "sample"),
+                           report["classes"] > 0 ? " in " + counted(report["classes"], "class") : "", ", ",
+                           format_count(report["captioned"]), " captioned");
   if (report["masked"] > 0) counts += cat(", ", format_count(report["masked"]), " masked");
+  if (report["with_references"] > 0)
+    counts += cat(", ", format_count(report["with_references"]), " with references");
   if (report["validation"] > 0)
     counts += cat(", ", format_count(report["validation"]), " held out for validation");
   Table rows = {{"Data", counts}};
@@ -126,9 +134,8 @@ void print_report(const Json& report) {
                       bytes("model_bytes"), " of weights and state, ", bytes("activation_bytes"),
                       " of activations, ", bytes("index_bytes"), " of data")},
        {"Fits", fit_text(report)},
-       {"Disk",
-        cat("about ", bytes("disk_bytes"), ": ", bytes("checkpoint_bytes"), " a checkpoint",
-            report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " to cache") : "")}});
+       {"Disk", cat("about ", bytes("disk_bytes"), ": ", bytes("checkpoint_bytes"), " a checkpoint",
+                    report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " to cache") : "")}});
   print_table(rows);
   for (const Json& warning : report["warnings"])
     std::cerr << "warning: " << warning.get<std::string>() << "\n";

@@ -39,7 +39,8 @@ Settings data_settings_for(const RequestedModel& requested, const WorkerRequest&
   // Problems are passed over: what the run started from may be gone, and only its data matters here.
   Settings settings = read_config(config, catalog).settings;
   if (const auto path = request.find("data")) {
-    for (const char* key : {"data.sources", "data.masks", "data.max_samples", "data.class_names"})
+    for (const char* key : {"data.sources", "data.masks", "data.max_samples", "data.class_names",
+                            "data.references", "data.only_classes", "data.without_classes"})
       settings.reset(key);
     settings.resolve("data.validation_fraction", 0.0);
     apply_argument(settings, "data.path", *path, "--data");
@@ -62,7 +63,8 @@ Json measures_of(const Evaluation& evaluation, const RealPictures& real, const M
   const Comparison& comparison = evaluation.comparison;
   Json nearest = Json::array();
   for (const int64_t sample : evaluation.closest) {
-    nearest.push_back({model.class_count > 0 ? Json{"class", model.class_name(evaluation.labels[sample])} : Json{"prompt", evaluation.captions[sample]},
+    nearest.push_back({model.class_count > 0 ? Json{"class", model.class_name(evaluation.labels[sample])}
+                                             : Json{"prompt", evaluation.captions[sample]},
                        {"picture", real.name(comparison.nearest[sample].picture)},
                        {"distance", comparison.nearest[sample].distance}});
   }

@@ -17,8 +17,8 @@ void check_format(const std::string& format, const FamilySpec& family, bool is_l
   std::vector<std::string> formats = family.export_formats;
   if (is_lora) formats.insert(formats.begin(), kLoraFormats.begin(), kLoraFormats.end());
   if (std::ranges::count(formats, format) > 0) return;
-  throw InputError(cat("--format must be one of ", join(formats, ", "), " for ", is_lora ? "a LoRA on " : "", family.title,
-                       ", but is '", printable(format), "'."));
+  throw InputError(cat("--format must be one of ", join(formats, ", "), " for ", is_lora ? "a LoRA on " : "",
+                       family.title, ", but is '", printable(format), "'."));
 }
 
 }  // namespace
@@ -42,10 +42,12 @@ int export_command(const WorkerRequest& request) {
   if (exports_adapter) {
     export_lora(source, families, format, staged.path() / lora_file_name(format), out.stem());
   } else {
-    families.named(source.description.family).export_model(is_lora ? merged_model(source, families, terminal_downloads()) : source,
+    families.named(source.description.family)
+        .export_model(is_lora ? merged_model(source, families, terminal_downloads()) : source,
                       {format, staged.path(), out, terminal_downloads()});
   }
-  is_one_file ? write_file_atomically(out, read_file(staged.path() / lora_file_name(format))) : staged.commit();
+  is_one_file ? write_file_atomically(out, read_file(staged.path() / lora_file_name(format)))
+              : staged.commit();
   std::cout << "Exported " << source.path.string() << " to " << out.string() << "\n";
   return kExitDone;
 }

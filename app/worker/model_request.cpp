@@ -1,7 +1,5 @@
 #include "app/worker/model_request.h"
 
-#include <unistd.h>
-
 #include <charconv>
 #include <cmath>
 #include <iostream>
@@ -45,11 +43,17 @@ Settings settings_for(const ModelDescription& description, const WorkerRequest& 
     if (settings.schema().find("sample." + name) != nullptr) settings.set_default("sample." + name, value);
   }
   for (const std::string& assignment : request.all("set")) apply_sampler_option(settings, assignment);
-  for (const std::string key : {"sample.steps", "sample.guidance", "train.precision", "train.device",
-                                "train.gpus", "train.threads", "model.autoencoder", "model.tile_size", "memory.frozen_weights"}) {
+  for (const std::string key :
+       {"sample.steps", "sample.guidance", "train.precision", "train.device", "train.gpus", "train.threads",
+        "model.autoencoder", "model.tile_size", "memory.frozen_weights"}) {
     std::string flag = key.substr(key.find('.') + 1);
     std::ranges::replace(flag, '_', '-');
-    if (const auto value = request.find(flag)) apply_argument(settings, key, *value, "--" + flag);
+    try {
+      if (const auto value = request.find(flag)) apply_argument(settings, key, *value, "--" + flag);
+    } catch (const InputError& error) {
+      const std::string message = error.what();
+      throw InputError(cat("--", flag, message.substr(message.find(key) + key.size())));
+    }
   }
   return settings;
 }
@@ -57,7 +61,9 @@ Settings settings_for(const ModelDescription& description, const WorkerRequest& 
 std::optional<double> finite_number(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() && std::isfinite(number) ? std::optional(number) : std::nullopt;
+  return error == std::errc() && end == text.data() + text.size() && std::isfinite(number)
+             ? std::optional(number)
+             : std::nullopt;
 }
 
 double lora_strength(const WorkerRequest& request) {
@@ -69,7 +75,8 @@ double lora_strength(const WorkerRequest& request) {
 /// FILE or FILE:STRENGTH
 std::pair<std::string, double> lora_and_strength(const std::string& typed) {
   const size_t colon = typed.rfind(':');
-  const auto strength = colon == std::string::npos || fs::exists(typed) ? std::nullopt : finite_number(typed.substr(colon + 1));
+  const auto strength =
+      colon == std::string::npos || fs::exists(typed) ? std::nullopt : finite_number(typed.substr(colon + 1));
   return strength ? std::pair(typed.substr(0, colon), *strength) : std::pair(typed, 1.0);
 }
 
@@ -102,14 +109,17 @@ ModelSource open_requested_model(const WorkerRequest& request) {
 RequestedModel::RequestedModel(const WorkerRequest& request)
     : source(open_requested_model(request)), settings(settings_for(source.description, request)) {
   Json& autoencoder = source.description.autoencoder;
-  autoencoder = chosen_autoencoder(autoencoder, settings, autoencoder.value("channels", 3), terminal_downloads());
-  const LoadOptions options = {{settings.get("memory.frozen_weights"), request.has("stream-blocks")}, lora_strength(request)};
+  autoencoder =
+      chosen_autoencoder(autoencoder, settings, autoencoder.value("channels", 3), terminal_downloads());
+  const LoadOptions options = {{settings.get("memory.frozen_weights"), request.has("stream-blocks")},
+                               lora_strength(request)};
   if (request.has("lora-strength") && source.description.lora.is_null() && !request.has("lora"))
     throw InputError("--lora-strength needs a LoRA: a run that trained one, or --lora.");
   model = load_model(source, start_compute(settings), all_families(), terminal_downloads(), options);
   for (const std::string& typed : request.all("lora")) {
     const auto [file, strength] = lora_and_strength(typed);
-    model->apply_lora(read_lora(model_files(file, terminal_downloads()), *model->part(kPredictor).module, model->native_layers(), model->compute().device),
+    model->apply_lora(read_lora(model_files(file, terminal_downloads()), *model->part(kPredictor).module,
+                                model->native_layers(), model->compute().device),
                       strength * options.lora_strength);
   }
   if (model->latent_channels() != model->autoencoder().latent_channels()) {
@@ -120,7 +130,8 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
   model->autoencoder().unload_encoder();
 }
 
-SampleRequest RequestedModel::sample_request(const WorkerRequest& request, std::optional<PictureSize> size) const {
+SampleRequest RequestedModel::sample_request(const WorkerRequest& request,
+                                             std::optional<PictureSize> size) const {
   const PictureSize usual = size.value_or(model->description().size);
   SampleRequest sample{.size = {picture_side(request, "width", usual.width, model->size_multiple()),
                                 picture_side(request, "height", usual.height, model->size_multiple())},
@@ -133,7 +144,7 @@ SampleRequest RequestedModel::sample_request(const WorkerRequest& request, std::
 void prepare_folder(const fs::path& folder, const std::string& flag) {
   try {
     create_folders(folder);
-    if (::access(folder.c_str(), W_OK) != 0) throw IoError("write in", folder, errno);
+    const StagedFolder trial(folder / "trial");  // permissions do not tell all
   } catch (const IoError& error) {
     throw InputError(cat(flag, ": ", error.what(), ". Choose another place."));
   }

@@ -13,7 +13,8 @@ ModelSource open_requested_model(const WorkerRequest& request);
 struct RequestedModel {
   explicit RequestedModel(const WorkerRequest& request);
 
-  /// The size, the seed and the sampler's options; what to draw is left to the command. `size` replaces the model's own.
+  /// The size, the seed and the sampler's options; what to draw is left to the command. `size` replaces the
+  /// model's own.
   SampleRequest sample_request(const WorkerRequest& request, std::optional<PictureSize> size = {}) const;
 
   ModelSource source;

@@ -45,19 +45,23 @@ std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelD
 }
 
 std::vector<std::string> prompts_asked_for(const WorkerRequest& request) {
-  if (request.has("label") || !request.has("prompt")) throw InputError("This model reads text and has no classes. Give --prompt.");
+  if (request.has("label") || !request.has("prompt"))
+    throw InputError("This model reads text and has no classes. Give --prompt.");
   std::vector<std::string> prompts;
-  for (const std::string& typed : request.all("prompt")) prompts.insert(prompts.end(), std::stoll(request.find("count").value_or("1")), typed);
+  for (const std::string& typed : request.all("prompt"))
+    prompts.insert(prompts.end(), std::stoll(request.find("count").value_or("1")), typed);
   return prompts;
 }
 
 SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
   const Model& model = *requested.model;
-  if (request.has("image") && !model.takes_references()) throw InputError("This model does not edit pictures. Leave out --image.");
+  if (request.has("image") && !model.takes_references())
+    throw InputError("This model does not edit pictures. Leave out --image.");
   std::optional<PictureSize> first_size;
   Tensors references;
   for (const std::string& file : request.all("image")) {
-    const Image picture = read_reference(resolve_path(file), static_cast<int>(model.size_multiple()), static_cast<int>(model.autoencoder().image_channels()));
+    const Image picture = read_reference(resolve_path(file), static_cast<int>(model.size_multiple()),
+                                         static_cast<int>(model.autoencoder().image_channels()));
     if (!first_size) first_size = {picture.width, picture.height};
     references.push_back(model.autoencoder().encode(to_signed_unit(to_tensor(picture)).unsqueeze(0))[0]);
   }
@@ -111,6 +115,9 @@ int sample_command(const WorkerRequest& request) {
   } else {
     for (const PreviewSample& picture : sheet.index.samples)
       write_file_atomically(out / picture.file, sheet.files.at(picture.file));
+    if (const std::string next = picture_stem(sample.count()) + ".png"; fs::exists(out / next))
+      std::cerr << cat("warning: ", next, " and any later pictures in ", out.string(),
+                       " are from an earlier draw.\n");
   }
   std::cout << "Wrote " << counted(std::ssize(sheet.pictures), "picture") << " to " << out.string() << "\n";
   return kExitDone;

@@ -32,7 +32,8 @@ void describe(Binder& binder, ModelConfig& model) {
       .may_be_hub_name()
       .fixed()
       .help(
-          "Turns pictures into latents: a DC-AE, FLUX.2's, or `pixels` for none. Unset, that of the starting weights "
+          "Turns pictures into latents: a DC-AE, FLUX.2's, or `pixels` for none. Unset, that of the starting "
+          "weights "
           "or of the preset.");
   binder.field("pixel_patch", model.pixel_patch)
       .between(1, 64)
@@ -51,21 +52,41 @@ void describe(Binder& binder, MethodConfig& method) {
 }
 
 void describe(Binder& binder, LoraConfig& lora) {
-  binder.field("rank", lora.rank).between(1, 4096).basic().fixed().help(
-      "Trains a LoRA adapter of this rank on the frozen `model.path`. With nothing set in this section, the whole model trains.");
-  binder.field("alpha", lora.alpha).above(0).fixed().help("The adapter's effect is scaled by alpha / rank. Unset, the rank.");
-  binder.field("targets", lora.targets).fixed().help(
-      "The linear layers to adapt, by the ends of their names. An empty list takes the family's attention layers.");
-  binder.field("start", lora.start).label("Start from").fixed().help(
-      "A LoRA file to go on training, in the diffusers, PEFT, kohya or ComfyUI form. Its rank and layers must fit.");
+  binder.field("rank", lora.rank)
+      .between(1, 4096)
+      .basic()
+      .fixed()
+      .help(
+          "Trains a LoRA adapter of this rank on the frozen `model.path`. With nothing set in this section, "
+          "the whole model trains.");
+  binder.field("alpha", lora.alpha)
+      .above(0)
+      .fixed()
+      .help("The adapter's effect is scaled by alpha / rank. Unset, the rank.");
+  binder.field("targets", lora.targets)
+      .fixed()
+      .help(
+          "The linear layers to adapt, by the ends of their names. An empty list takes the family's "
+          "attention layers.");
+  binder.field("start", lora.start)
+      .label("Start from")
+      .fixed()
+      .help(
+          "A LoRA file to go on training, in the diffusers, PEFT, kohya or ComfyUI form. Its rank and layers "
+          "must fit.");
 }
 
 void describe(Binder& binder, MemoryConfig& memory) {
-  binder.field("frozen_weights", memory.frozen_weights).choices({"auto", "bf16", "int8", "fp8"}).help(
-      "How the model under a LoRA is kept. `auto` keeps it as it is in its file. Eight bits halve the memory of bf16, and "
-      "change the results a little.");
-  binder.field("stream_blocks", memory.stream_blocks).help(
-      "Keeps that model's blocks in the computer's memory, and brings each to the GPU just before its turn.");
+  binder.field("frozen_weights", memory.frozen_weights)
+      .choices({"auto", "bf16", "int8", "fp8"})
+      .help(
+          "How the model under a LoRA is kept. `auto` keeps it as it is in its file. Eight bits halve the "
+          "memory of bf16, and "
+          "change the results a little.");
+  binder.field("stream_blocks", memory.stream_blocks)
+      .help(
+          "Keeps that model's blocks in the computer's memory, and brings each to the GPU just before its "
+          "turn.");
 }
 
 void describe(Binder& binder, OptimizerConfig& optimizer) {
@@ -100,8 +121,9 @@ void describe(Binder& binder, OptimizerConfig& optimizer) {
       .label("Clip gradients at")
       .at_least(0)
       .help("Scales the gradient down when its global norm exceeds this. 0 turns clipping off.");
-  binder.field("moments", optimizer.moments).choices({"fp32", "8bit"}).help(
-      "How AdamW's two running means are kept. `8bit` saves 6 bytes for each trained parameter.");
+  binder.field("moments", optimizer.moments)
+      .choices({"fp32", "8bit"})
+      .help("How AdamW's two running means are kept. `8bit` saves 6 bytes for each trained parameter.");
 }
 
 void describe(Binder& binder, TrainConfig& train) {
@@ -247,12 +269,21 @@ void describe(Binder& binder, PreviewConfig& preview) {
   binder.field("labels", preview.labels)
       .at_least(0)
       .help("The classes to show, in turn. An empty list spreads the pictures over all classes.");
-  binder.field("prompts", preview.prompts).basic().help(
-      "For a model that reads text, what to draw, in turn. An empty list takes captions from the dataset.");
-  binder.field("references", preview.references).help(
-      "A picture for each prompt, to edit or to show to a teacher. An empty list takes them from the samples with those captions.");
-  binder.field("model", preview.model).label("Draw with").may_be_hub_name().help(
-      "Another model of the same shape to draw with the LoRA, such as the distilled one while the base trains.");
+  binder.field("prompts", preview.prompts)
+      .basic()
+      .help(
+          "For a model that reads text, what to draw, in turn. An empty list takes captions from the "
+          "dataset.");
+  binder.field("references", preview.references)
+      .help(
+          "A picture for each prompt, to edit or to show to a teacher. An empty list takes them from the "
+          "samples with those captions.");
+  binder.field("model", preview.model)
+      .label("Draw with")
+      .may_be_hub_name()
+      .help(
+          "Another model of the same shape to draw with the LoRA, such as the distilled one while the base "
+          "trains.");
   binder.field("steps", preview.steps)
       .label("Sampler steps")
       .between(1, kMostSamplerSteps)
@@ -294,7 +325,8 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
   field("method.name").choices = family.methods;
   // A family is offered only the keys that mean something to it.
   const std::vector<std::string> unused =
-      family.reads_text ? std::vector<std::string>{"preview.labels"} : std::vector<std::string>{"preview.prompts", "preview.references"};
+      family.reads_text ? std::vector<std::string>{"preview.labels"}
+                        : std::vector<std::string>{"preview.prompts", "preview.references"};
   std::erase_if(schema.fields, [&](const Field& any) { return std::ranges::count(unused, any.key) > 0; });
   field("method.name").default_value = family.methods.front();
   family.add_fields(schema);

@@ -9,6 +9,8 @@
 
 namespace calotype {
 
+/// In an exported folder: what its published layout has no place for.
+inline constexpr const char* kOwnSettingsFile = "calotype.json";
 inline const std::vector<std::string> kLoraFormats = {"diffusers", "peft", "kohya", "comfyui"};
 
 /// What programs without LibTorch need to know of a model family.
@@ -16,7 +18,7 @@ struct FamilySpec {
   std::string name;   ///< the value of `model.family`
   std::string title;  ///< as its authors write it
   std::vector<std::string> presets;
-  std::vector<std::string> methods;  ///< the first is the default
+  std::vector<std::string> methods;         ///< the first is the default
   std::vector<std::string> export_formats;  ///< of a whole model
   std::vector<std::string> lora_targets;    ///< by default
   bool reads_text = false;                  ///< and has no classes

@@ -208,15 +208,19 @@ class ConfigReader {
     if (!settings.was_given("train.epochs")) settings.set_default("train.steps", kDefaultSteps);
     if (config_.file.has_filename()) settings.set_default("train.name", config_.file.stem().string());
     const auto lora = settings.section<LoraConfig>("lora");
-    if (lora.alpha || !lora.targets.empty() || !lora.start.empty()) settings.set_default("lora.rank", kDefaultLoraRank);
+    if (lora.alpha || !lora.targets.empty() || !lora.start.empty())
+      settings.set_default("lora.rank", kDefaultLoraRank);
     family.apply_defaults(settings);
     if (settings.get("lora.rank").is_null()) return;
-    if (settings.get("lora.alpha").is_null()) settings.resolve("lora.alpha", settings.get("lora.rank").get<double>());
+    if (settings.get("lora.alpha").is_null())
+      settings.resolve("lora.alpha", settings.get("lora.rank").get<double>());
     if (lora.targets.empty()) settings.resolve("lora.targets", family.lora_targets);
   }
 
   void validate_lora(const Settings& settings) {
-    const auto refuse = [&](const char* key, const char* why) { problems_.push_back(settings.problem(key, why)); };
+    const auto refuse = [&](const char* key, const char* why) {
+      problems_.push_back(settings.problem(key, why));
+    };
     if (!settings.get("lora.rank").is_null()) {
       if (settings.get("model.path").is_null()) refuse("lora.rank", "needs a model to adapt. Set model.path");
       if (!settings.get("model.preset").is_null() && !settings.get("model.path").is_null())

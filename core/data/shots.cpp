@@ -124,6 +124,11 @@ uint64_t shot_key(const Views& views, const Shot& shot) {
   return framing.filter == Filter::Bicubic ? key : hash_number(static_cast<uint64_t>(framing.filter), key);
 }
 
+std::string first_caption(const Dataset& dataset, int64_t sample) {
+  const std::string_view lines = dataset.index().caption(dataset.sample(sample));
+  return with_trigger_word(std::string(lines.substr(0, lines.find('\n'))), dataset.config().trigger_word);
+}
+
 std::string with_trigger_word(std::string caption, const std::string& word) {
   constexpr std::string_view kPlaceholder = "[trigger]";
   if (word.empty()) return caption;

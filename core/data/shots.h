@@ -42,6 +42,9 @@ Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token)
 /// Covers the sample's content and all that render_shot does to its colours, but not its name or place.
 uint64_t shot_key(const Views& views, const Shot& shot);
 
+/// The caption that a sample has without augmentation, with the trigger word.
+std::string first_caption(const Dataset& dataset, int64_t sample);
+
 /// Puts the word in place of every `[trigger]`; a caption with neither starts with it.
 std::string with_trigger_word(std::string caption, const std::string& word);
 

@@ -10,7 +10,8 @@
 namespace calotype {
 
 Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch) {
-  const bool is_flux2 = PublishedConfig::beside(model_files(path_or_name, fetch)).text("_class_name", "") == "AutoencoderKLFlux2";
+  const bool is_flux2 = PublishedConfig::beside(model_files(path_or_name, fetch)).text("_class_name", "") ==
+                        "AutoencoderKLFlux2";
   return {{"type", is_flux2 ? "flux2" : "dc-ae"}, {"path", path_or_name}};
 }
 

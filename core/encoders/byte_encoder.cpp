@@ -24,7 +24,10 @@ class ByteEncoder::Block : public Module {
 
   /// [B, T, D] -> the same
   Tensor forward(const Tensor& tokens) const {
-    const Tensors qkv = qkv_.forward(attention_norm_.forward(tokens)).unflatten(-1, {3, -1, kByteHeadSize}).permute({2, 0, 3, 1, 4}).unbind();  // 3 x [B, H, T, d]
+    const Tensors qkv = qkv_.forward(attention_norm_.forward(tokens))
+                            .unflatten(-1, {3, -1, kByteHeadSize})
+                            .permute({2, 0, 3, 1, 4})
+                            .unbind();  // 3 x [B, H, T, d]
     const Tensor x = tokens + output_.forward(attention(qkv[0], qkv[1], qkv[2]).transpose(1, 2).flatten(2));
     return x + contract_.forward(at::silu(expand_.forward(mlp_norm_.forward(x))));
   }
@@ -43,7 +46,8 @@ ByteEncoder::ByteEncoder(int64_t length, int64_t width, int64_t depth)
       bytes_(add<Embedding>("embedding", kPaddingByte + 1, width, Init::normal(1))),
       positions_(add_parameter("position_embedding", {length, width}, Init::normal(0.5))),
       norm_(add<LayerNorm>("norm", width, kByteNormEpsilon)) {
-  for (int64_t index = 0; index < depth; ++index) blocks_.push_back(&add_block<Block>(cat("blocks.", index), width));
+  for (int64_t index = 0; index < depth; ++index)
+    blocks_.push_back(&add_block<Block>(cat("blocks.", index), width));
 }
 
 Tensor ByteEncoder::forward(const std::vector<std::string>& prompts, Pass& pass) const {
@@ -56,9 +60,11 @@ Tensor ByteEncoder::forward(const std::vector<std::string>& prompts, Pass& pass)
     for (int64_t at = 0; is_new && at < length_; ++at)
       ids.push_back(at < std::ssize(prompt) ? static_cast<unsigned char>(prompt[at]) : kPaddingByte);
   }
-  Tensor x = (bytes_.forward(at::tensor(ids).view({-1, length_}).to(pass.device)) + positions_.value).to(pass.dtype);
+  Tensor x =
+      (bytes_.forward(at::tensor(ids).view({-1, length_}).to(pass.device)) + positions_.value).to(pass.dtype);
   for (const Block* block : blocks_)
-    x = pass.blocks.run(*block, {x}, [block](const Tensors& inputs) { return Tensors{block->forward(inputs[0])}; })[0];
+    x = pass.blocks.run(*block, {x},
+                        [block](const Tensors& inputs) { return Tensors{block->forward(inputs[0])}; })[0];
   return norm_.forward(x).index_select(0, at::tensor(rows).to(pass.device));
 }
 

@@ -5,7 +5,8 @@
 
 namespace calotype {
 
-/// The text encoder of the `tiny` presets: a small transformer over a prompt's bytes, which is trained with its model.
+/// The text encoder of the `tiny` presets: a small transformer over a prompt's bytes, which is trained with
+/// its model.
 class ByteEncoder : public Module {
  public:
   /// `width` must be a multiple of 32.

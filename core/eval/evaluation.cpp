@@ -55,7 +55,8 @@ std::vector<Image> draw_planned(const Model& model, const std::vector<PlannedSam
         .options = request.sampler};
     while (next <= indices.back() && plan[next].size == size && batch.count() < most) {
       const PlannedSample& sample = plan[next++];
-      model.description().class_count > 0 ? batch.labels.push_back(sample.label) : batch.prompts.push_back(sample.caption);
+      model.description().class_count > 0 ? batch.labels.push_back(sample.label)
+                                          : batch.prompts.push_back(sample.caption);
     }
     model.check_request(batch);
     for (Image& picture : model.decode(model.sample(batch, {}))) pictures.push_back(std::move(picture));

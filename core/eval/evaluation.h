@@ -15,7 +15,7 @@ struct EvaluationRequest {
 struct Evaluation {
   Comparison comparison;
   int64_t data_count = 0;
-  std::vector<int64_t> labels;   ///< of each sample
+  std::vector<int64_t> labels;  ///< of each sample
   std::vector<std::string> captions;
   std::vector<int64_t> closest;  ///< the samples, from the one nearest to a real picture on
   Image sheet;                   ///< the first of those, each with that picture on its right

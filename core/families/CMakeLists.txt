@@ -1,12 +1,11 @@
 # The registry: a family is a folder here and a word on this line.
-set(CALOTYPE_FAMILIES nit)
+set(CALOTYPE_FAMILIES nit flux2)
 
 set(FAMILY_CALLS "")
 foreach(family IN LISTS CALOTYPE_FAMILIES)
   add_subdirectory(${family})
   string(APPEND FAMILY_CALLS " ACTION(${family})")
 endforeach()
-add_subdirectory(flux2) # its networks and sampler, which no command reaches yet
 configure_file(family_list.h.in ${PROJECT_BINARY_DIR}/generated/core/families/family_list.h)
 
 list(TRANSFORM CALOTYPE_FAMILIES REPLACE "(.+)" "calotype_\\1_spec" OUTPUT_VARIABLE specs)

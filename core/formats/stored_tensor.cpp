@@ -57,7 +57,8 @@ std::optional<int64_t> element_count(const Shape& shape) {
 
 uint64_t hash_stored(const StoredTensors& tensors, uint64_t seed) {
   for (const auto& [name, tensor] : tensors) {
-    seed = hash_bytes(tensor.bytes, hash_bytes(cat(name, dtype_name(tensor.dtype), format_shape(tensor.shape)), seed));
+    seed = hash_bytes(tensor.bytes,
+                      hash_bytes(cat(name, dtype_name(tensor.dtype), format_shape(tensor.shape)), seed));
     if (tensor.file && !tensor.buffer) tensor.file->release(tensor.bytes);
   }
   return seed;

@@ -75,7 +75,8 @@ class ModelGatherer {
   void gather_pipeline() const {
     std::set<fs::path> components;
     for (const fs::path file : listing_.files) {
-      if (file.has_parent_path() && file.parent_path().parent_path() == name_.path) components.insert(file.parent_path());
+      if (file.has_parent_path() && file.parent_path().parent_path() == name_.path)
+        components.insert(file.parent_path());
     }
     for (const fs::path& component : components) {
       if (const auto weights = weights_in(component)) gather_weights(*weights);
@@ -183,11 +184,15 @@ fs::path model_files(const std::string& path_or_name, const FetchOptions& option
 
 std::string portable_name(const fs::path& model) {
   const fs::path inside = model.lexically_relative(HubSettings::from_environment().cache);
-  const std::vector<std::string> parts = split(inside.string(), '/');  // models--OWNER--NAME/snapshots/COMMIT/...
+  const std::vector<std::string> parts =
+      split(inside.string(), '/');  // models--OWNER--NAME/snapshots/COMMIT/...
   const std::string prefix = "models--";
   const size_t dashes = parts[0].find("--", prefix.size());
-  if (parts.size() < 3 || !parts[0].starts_with(prefix) || dashes == std::string::npos || parts[1] != "snapshots") return model;
-  std::vector<std::string> name = {parts[0].substr(prefix.size(), dashes - prefix.size()), parts[0].substr(dashes + 2)};
+  if (parts.size() < 3 || !parts[0].starts_with(prefix) || dashes == std::string::npos ||
+      parts[1] != "snapshots")
+    return model;
+  std::vector<std::string> name = {parts[0].substr(prefix.size(), dashes - prefix.size()),
+                                   parts[0].substr(dashes + 2)};
   name.insert(name.end(), parts.begin() + 3, parts.end());
   return cat(join(name, "/"), "@", parts[2]);
 }

@@ -2,8 +2,8 @@
 
 #include "core/nn/module.h"
 
-// A tensor can give up its memory and remain itself, so a graph that saved it in the forward pass finds it filled
-// again in the backward pass.
+// A tensor can give up its memory and remain itself, so a graph that saved it in the forward pass finds it
+// filled again in the backward pass.
 namespace calotype {
 
 inline bool is_hollow(const Tensor& tensor) {

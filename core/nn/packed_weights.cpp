@@ -6,27 +6,30 @@
 #include "core/nn/hollow.h"
 
 namespace calotype {
-namespace {
-
-constexpr int64_t kScaleGroup = 128;
 
 /// value = codes * scales, or just the codes.
-struct Packed {
+struct PackedTensor {
   Tensor codes;   // if scaled, [groups, values in a group]
   Tensor scales;  // [groups, 1], fp32
 
-  Packed to(at::Device device) const {
-    const auto moved = [&](const Tensor& tensor) { return tensor.defined() ? tensor.to(device, /*non_blocking=*/true) : tensor; };
+  PackedTensor to(at::Device device) const {
+    const auto moved = [&](const Tensor& tensor) {
+      return tensor.defined() ? tensor.to(device, /*non_blocking=*/true) : tensor;
+    };
     return {moved(codes), moved(scales)};
   }
 };
+
+namespace {
+
+constexpr int64_t kScaleGroup = 128;
 
 int64_t scale_group(const Shape& shape) {
   const int64_t row = element_count(shape).value() / shape[0];
   return row % kScaleGroup == 0 ? kScaleGroup : row;
 }
 
-Packed pack(const Tensor& weight, const WeightStorage& storage) {
+PackedTensor pack(const Tensor& weight, const WeightStorage& storage) {
   if (!storage.is_quantised() || weight.dim() < 2) return {weight.to(storage.plain_dtype())};
   const bool is_whole = storage.dtype == at::kChar;
   const double largest_code = is_whole ? 127 : 448;
@@ -39,16 +42,19 @@ Packed pack(const Tensor& weight, const WeightStorage& storage) {
 }  // namespace
 
 at::ScalarType stored_dtype(const StoredTensors& stored) {
-  const auto largest = std::ranges::max_element(stored, {}, [](const auto& entry) { return entry.second.bytes.size(); });
+  const auto largest =
+      std::ranges::max_element(stored, {}, [](const auto& entry) { return entry.second.bytes.size(); });
   if (largest == stored.end() || element_size(largest->second.dtype) >= sizeof(float)) return at::kFloat;
   return largest->second.dtype == DType::F16 ? at::kHalf : at::kBFloat16;
 }
 
 class PackedWeights::Keeper : public BlockKeeper {
  public:
-  Keeper(PackedWeights& part, at::Device device) : part_(part), index_(part.keepers_.size()), device_(device), arrived_(device.type()) {}
+  Keeper(PackedWeights& part, at::Device device)
+      : part_(part), index_(part.keepers_.size()), device_(device), arrived_(device.type()) {}
 
-  void add(Parameter& parameter, const StoredTensor& stored, at::ScalarType dtype, const WeightStorage& storage) {
+  void add(Parameter& parameter, const StoredTensor& stored, at::ScalarType dtype,
+           const WeightStorage& storage) {
     parameter.value = at::empty(parameter.shape, at::device(device_).dtype(dtype));
     hollow_out(parameter.value);
     Member& member = members_.emplace_back(Member{parameter.value});
@@ -73,8 +79,8 @@ class PackedWeights::Keeper : public BlockKeeper {
   struct Member {
     Tensor value;
     StoredTensor stored;
-    Packed kept;
-    Packed arriving;
+    PackedTensor kept;
+    PackedTensor arriving;
   };
 
   /// Starts the copies on a stream of their own.
@@ -102,9 +108,9 @@ class PackedWeights::Keeper : public BlockKeeper {
     request();
     if (is_streamed_) arrived_.block(c10::impl::VirtualGuardImpl(device_.type()).getStream(device_));
     for (Member& member : members_) {
-      const Packed packed = is_streamed_ ? std::exchange(member.arriving, {})
+      const PackedTensor packed = is_streamed_                  ? std::exchange(member.arriving, {})
                             : member.kept.codes.defined() ? member.kept
-                                                          : Packed{load_tensor(member.stored)};
+                                                          : PackedTensor{load_tensor(member.stored)};
       const Tensor value = refill(member.value).view(packed.codes.sizes()).copy_(packed.codes);
       if (packed.scales.defined()) value.mul_(packed.scales);
     }
@@ -123,8 +129,8 @@ class PackedWeights::Keeper : public BlockKeeper {
   std::vector<Member> members_;
 };
 
-PackedWeights::PackedWeights(std::shared_ptr<Module> module, const StoredTensors& stored, const Placement& placement,
-                             WeightStorage storage, const std::string& source)
+PackedWeights::PackedWeights(std::shared_ptr<Module> module, const StoredTensors& stored,
+                             const Placement& placement, WeightStorage storage, const std::string& source)
     : module_(std::move(module)) {
   check_weights(*module_, stored, source);
   std::map<const Parameter*, std::string> names;
@@ -133,7 +139,8 @@ PackedWeights::PackedWeights(std::shared_ptr<Module> module, const StoredTensors
   for (Module* block : module_->blocks()) {
     auto keeper = std::make_unique<Keeper>(*this, placement.device);
     for (const auto& [name, parameter] : block->parameters()) {
-      if (!parameter->is_buffer) keeper->add(*parameter, rest.extract(names[parameter]).mapped(), placement.dtype, storage);
+      if (!parameter->is_buffer)
+        keeper->add(*parameter, rest.extract(names[parameter]).mapped(), placement.dtype, storage);
     }
     block->set_keeper(keepers_.emplace_back(std::move(keeper)).get());
   }
@@ -154,7 +161,8 @@ uint64_t PackedWeights::device_bytes(Module& module, at::ScalarType compute_dtyp
     const uint64_t count = block->parameter_count();
     outside -= count;
     largest = std::max(largest, count);
-    packed += count * at::elementSize(storage.dtype) + (storage.is_quantised() ? count / kScaleGroup * sizeof(float) : 0);
+    packed += count * at::elementSize(storage.dtype) +
+              (storage.is_quantised() ? count / kScaleGroup * sizeof(float) : 0);
   }
   if (storage.place != WeightStorage::Place::Device) packed = 2 * largest * at::elementSize(storage.dtype);
   return outside * at::elementSize(storage.plain_dtype()) + packed + largest * at::elementSize(compute_dtype);

@@ -14,11 +14,14 @@ struct WeightStorage {
     File,  ///< read again at each use, for a part that is seldom run
   };
 
-  at::ScalarType dtype = at::kFloat;  ///< of matrices. Int8 and fp8 have a scale for each group of 128 values of a row.
+  at::ScalarType dtype =
+      at::kFloat;  ///< of matrices. Int8 and fp8 have a scale for each group of 128 values of a row.
   Place place = Place::Device;
 
   bool is_quantised() const { return at::elementSize(dtype) == 1; }
-  bool needs_unpacking(at::ScalarType computed) const { return place != Place::Device || (dtype != computed && dtype != at::kFloat); }
+  bool needs_unpacking(at::ScalarType computed) const {
+    return place != Place::Device || (dtype != computed && dtype != at::kFloat);
+  }
   /// Of vectors, and of what lies outside the blocks.
   at::ScalarType plain_dtype() const { return is_quantised() ? at::kBFloat16 : dtype; }
 };
@@ -29,7 +32,8 @@ at::ScalarType stored_dtype(const StoredTensors& stored);
 /// A frozen module whose blocks are unpacked only while the block runner works on them.
 class PackedWeights {
  public:
-  /// Loads `stored`, a tensor at a time. `placement` is where and in what dtype blocks compute. Throws InputError.
+  /// Loads `stored`, a tensor at a time. `placement` is where and in what dtype blocks compute. Throws
+  /// InputError.
   PackedWeights(std::shared_ptr<Module> module, const StoredTensors& stored, const Placement& placement,
                 WeightStorage storage, const std::string& source);
   PackedWeights(const PackedWeights&) = delete;

@@ -46,8 +46,10 @@ Tensor load_tensor(const StoredTensor& stored, at::Device device, std::optional<
 
 StoredTensor store_tensor(const Tensor& tensor) {
   const Tensor host = tensor.detach().cpu().contiguous();
-  const auto buffer = std::make_shared<const std::string>(static_cast<const char*>(host.const_data_ptr()), host.nbytes());
-  return {.dtype = dtype_of(host.scalar_type()), .shape = host.sizes().vec(), .bytes = *buffer, .buffer = buffer};
+  const auto buffer =
+      std::make_shared<const std::string>(static_cast<const char*>(host.const_data_ptr()), host.nbytes());
+  return {
+      .dtype = dtype_of(host.scalar_type()), .shape = host.sizes().vec(), .bytes = *buffer, .buffer = buffer};
 }
 
 TensorMap load_tensors(const fs::path& safetensors_file) {

@@ -89,7 +89,8 @@ void check_weights(Module& module, const StoredTensors& stored, const std::strin
   }
 }
 
-void load_weights(Module& module, const StoredTensors& stored, const Placement& placement, const std::string& source) {
+void load_weights(Module& module, const StoredTensors& stored, const Placement& placement,
+                  const std::string& source) {
   check_weights(module, stored, source);
   load_fitting_weights(module, stored, placement);
 }

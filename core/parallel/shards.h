@@ -30,7 +30,8 @@ class Shards {
   bool is_split() const { return mesh().shard.size() > 1; }
   /// What this rank owns, under the module's names: what optimisers, averages and checkpoints work on.
   Module& pieces() const;
-  /// The shape of the tensor that a piece of this shape is of. `name` is a parameter's, perhaps with one suffix.
+  /// The shape of the tensor that a piece of this shape is of. `name` is a parameter's, perhaps with one
+  /// suffix.
   std::optional<Shape> whole_shape(const std::string& name, const Shape& piece) const;
   /// After the pieces have changed. Collective.
   void refresh();

@@ -106,7 +106,7 @@ void copy_dataset(Session& session, const fs::path& original) {
 }  // namespace
 
 const std::vector<std::string>& dataset_keys() {
-  static const std::vector<std::string> keys = {"data.path", "data.masks", "data.sources"};
+  static const std::vector<std::string> keys = {"data.path", "data.masks", "data.references", "data.sources"};
   return keys;
 }
 

@@ -21,9 +21,11 @@ AdamW::AdamW(Module& module, OptimizerConfig config) : config_(std::move(config)
     const bool is_spared = std::ranges::any_of(
         config_.no_decay, [&](const std::string& pattern) { return matches_pattern(named.name, pattern); });
     const bool is_plain = config_.moments == "fp32" || weight.numel() < kFewestPackedValues;
-    slots_.push_back({named.name, weight, !is_spared, std::make_shared<Moment>(weight, is_plain ? Moment::Kind::Plain : Moment::Kind::SignedBytes),
- std::make_shared<Moment>(weight, is_plain ? Moment::Kind::Plain : Moment::Kind::SquareBytes),
-                      weight.new_zeros({})});
+    slots_.push_back(
+        {named.name, weight, !is_spared,
+         std::make_shared<Moment>(weight, is_plain ? Moment::Kind::Plain : Moment::Kind::SignedBytes),
+         std::make_shared<Moment>(weight, is_plain ? Moment::Kind::Plain : Moment::Kind::SquareBytes),
+         weight.new_zeros({})});
   }
 }
 
@@ -51,11 +53,13 @@ void AdamW::step(double rate, double gradient_norm, int64_t number) {
     }
     // 8-bit moments are widened for the kernel, a parameter at a time.
     const size_t at_once = config_.moments == "fp32" ? due.size() : 1;
-    for (size_t first = 0; first < due.size(); first += at_once) update(std::span(due).subspan(first, at_once), rate, divisor, dither);
+    for (size_t first = 0; first < due.size(); first += at_once)
+      update(std::span(due).subspan(first, at_once), rate, divisor, dither);
   }
 }
 
-void AdamW::update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor, double dither) {
+void AdamW::update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor,
+                   double dither) {
   Tensors weights;
   Tensors gradients;
   Tensors means;
@@ -69,8 +73,9 @@ void AdamW::update(std::span<const Slot* const> slots, double rate, const std::o
     updates.push_back(slot->updates);
   }
   at::_foreach_add_(updates, 1);
-  at::_fused_adamw_(weights, gradients, means, square_means, {}, updates, rate, config_.betas[0], config_.betas[1],
-                    slots[0]->decays ? config_.weight_decay : 0, config_.epsilon, /*amsgrad=*/false,
+  at::_fused_adamw_(weights, gradients, means, square_means, {}, updates, rate, config_.betas[0],
+                    config_.betas[1], slots[0]->decays ? config_.weight_decay : 0, config_.epsilon,
+                    /*amsgrad=*/false,
                     /*maximize=*/false, divisor);
   for (size_t at = 0; at < slots.size(); ++at) {
     slots[at]->mean->set(means[at], dither);

@@ -16,11 +16,13 @@ class AdamW {
 
   /// A scalar on the device.
   Tensor gradient_norm() const;
-  /// Clips the gradients, whose norm is given, and updates the parameters. The step's number decides how 8-bit moments round.
+  /// Clips the gradients, whose norm is given, and updates the parameters. The step's number decides how
+  /// 8-bit moments round.
   void step(double rate, double gradient_norm, int64_t number = 0);
   void clear_gradients();
 
-  /// By parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step". They are fp32 however the moments are kept.
+  /// By parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step". They are fp32 however the moments are
+  /// kept.
   StateTensors state() const;
 
  private:
@@ -33,7 +35,8 @@ class AdamW {
     Tensor updates;
   };
 
-  void update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor, double dither);
+  void update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor,
+              double dither);
 
   OptimizerConfig config_;
   std::vector<Slot> slots_;

@@ -28,7 +28,7 @@ std::optional<GpuFacts> choose_gpu(const Settings& settings, const TrainConfig& 
     if (config.device == "auto" && config.gpus.empty()) return std::nullopt;
     settings.refuse(
         key, cat("asks for a GPU, but ", libtorch_has_cuda() ? "none can be used" : "this build has no CUDA",
-                 ". `calotype doctor` says more; train.device=cpu trains without one"));
+                 ". `calotype doctor` says more; train.device=cpu, or --device cpu, does without one"));
   }
   if (config.gpus.empty()) {
     if (gpus.size() == 1 && environment("SLURM_GPUS_PER_TASK"))
@@ -67,9 +67,12 @@ std::string cause_of(const std::exception& error) {
                             dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
                             cause.find("can't allocate memory") != std::string::npos;
   if (!lacks_memory) return cause;
-  return cat("Out of memory. Lower data.batch_size and raise train.accumulate, or set train.recompute. Under a LoRA, set "
-  "memory.frozen_weights=int8 or memory.stream_blocks; for large pictures, model.tile_size. `calotype check` proposes settings that fit. (",
-             cause, ")");
+  return cat(
+      "Out of memory. Lower data.batch_size and raise train.accumulate, or set train.recompute. Under a "
+      "LoRA, set "
+      "memory.frozen_weights=int8 or memory.stream_blocks; for large pictures, model.tile_size. `calotype "
+      "check` proposes settings that fit. (",
+      cause, ")");
 }
 
 Verdict verdict_of(const std::exception& error, const World& world) {

@@ -6,8 +6,7 @@
 namespace calotype {
 
 void Container::add_part(std::string role, std::shared_ptr<Module> module, PartPolicy policy) {
-  TORCH_CHECK(!has_part(role), "the model already has a part called ",
-              role);
+  TORCH_CHECK(!has_part(role), "the model already has a part called ", role);
   TORCH_CHECK(!policy.trained || policy.placement.dtype == at::kFloat, role,
               " is trained, so it must be fp32");
   parts_.push_back({std::move(role), std::move(module), std::move(policy)});
@@ -17,12 +16,13 @@ void Container::freeze() {
   for (Part& part : parts_) part.policy.is_base = std::exchange(part.policy.trained, false);
 }
 
-void Container::load_frozen(const std::string& role, const StoredTensors& stored, at::ScalarType dtype, WeightStorage storage, Piece piece,
-                            const std::string& source) {
+void Container::load_frozen(const std::string& role, const StoredTensors& stored, at::ScalarType dtype,
+                            WeightStorage storage, Piece piece, const std::string& source) {
   Part& frozen = changed_part(role);
   const at::Device device = frozen.policy.placement.device;
   if (piece.count == 1 && storage.needs_unpacking(dtype)) {
-    frozen.packed = std::make_shared<PackedWeights>(frozen.module, stored, Placement{device, dtype}, storage, source);
+    frozen.packed =
+        std::make_shared<PackedWeights>(frozen.module, stored, Placement{device, dtype}, storage, source);
   } else {
     load_weights(*frozen.module, stored, {device, storage.dtype, piece}, source);
   }
@@ -37,8 +37,7 @@ bool Container::is_split() const {
 }
 
 void Container::spread(const std::string& role, ShardingPlan plan) {
-  changed_part(role).shards =
-      std::make_shared<Shards>(part(role).module, std::move(plan));
+  changed_part(role).shards = std::make_shared<Shards>(part(role).module, std::move(plan));
 }
 
 const Part& Container::part(const std::string& role) const {

@@ -22,7 +22,7 @@ inline std::string averaged_role(const std::string& role) {
 
 struct PartPolicy {
   bool trained = false;
-  Placement placement;  ///< a trained part's dtype is fp32
+  Placement placement;   ///< a trained part's dtype is fp32
   bool is_base = false;  ///< frozen under an adapter, with the weights of the model that the run started from
   std::string follows;   ///< the role of the trained part that this one is a slowly moving copy of
 };
@@ -44,8 +44,8 @@ class Container {
   /// Makes every trained part a base.
   void freeze();
   /// Loads a part that will not be trained, with its blocks to compute in `dtype`. Throws InputError.
-  void load_frozen(const std::string& role, const StoredTensors& stored, at::ScalarType dtype, WeightStorage storage, Piece piece,
-                   const std::string& source);
+  void load_frozen(const std::string& role, const StoredTensors& stored, at::ScalarType dtype,
+                   WeightStorage storage, Piece piece, const std::string& source);
   /// Once its parameters hold their pieces. Collective.
   void spread(const std::string& role, ShardingPlan plan);
   const Part& part(const std::string& role) const;

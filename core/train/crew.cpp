@@ -112,14 +112,15 @@ bool Crew::is_sound() {
 }
 
 SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncoder encode) {
-  const auto spell = job_.model->is_split() ? together({{"task", Task::Draw}, {"is_averaged", is_averaged}})
-                                              : std::nullopt;
+  const auto spell =
+      job_.model->is_split() ? together({{"task", Task::Draw}, {"is_averaged", is_averaged}}) : std::nullopt;
   SampleSheet sheet;
   const PreviewPlan& plan = *job_.previews;
   const auto sample = [&] {
     if (world_.is_leader()) {
       sheet = draw_sheet(plan.model(), plan.request, options, encode);
-      if (plan.teacher_request) add_teacher_pictures(sheet, plan.model(), *plan.teacher_request, options, encode);
+      if (plan.teacher_request)
+        add_teacher_pictures(sheet, plan.model(), *plan.teacher_request, options, encode);
     } else if (plan.model().is_split()) {  // only to lend its pieces
       plan.model().sample(plan.request, {});
       if (plan.teacher_request) plan.model().sample(*plan.teacher_request, {});

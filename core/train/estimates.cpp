@@ -28,23 +28,27 @@ uint64_t part_bytes(const Job& job, const Part& part, const Sharding& sharding, 
     return PackedWeights::device_bytes(*part.module, job.compute.dtype, storage) / pieces;
   }
   if (!part.policy.trained) return count * at::elementSize(part.policy.placement.dtype) / pieces;
-  const uint64_t each = 2 * sizeof(float) + (choices.has_small_moments ? 2 : 2 * sizeof(float)) +  // weight, gradient, moments
+  const uint64_t each = 2 * sizeof(float) +
+                        (choices.has_small_moments ? 2 : 2 * sizeof(float)) +  // weight, gradient, moments
                         (job.settings.get("ema.enabled") == true ? sizeof(float) : 0);
   const bool has_wholes = pieces > 1 && sharding.keeps_wholes(part);
   return count * each / pieces + (has_wholes ? count * at::elementSize(job.compute.dtype) : 0);
 }
 
 Estimates estimate_memory(const Job& job, const Choices& choices) {
-  const auto ranks = job.settings.section<ParallelConfig>("parallel").ranks.value_or(
-      std::max<int64_t>(1, std::ssize(job.settings.section<TrainConfig>("train").gpus)));
+  const auto ranks =
+      job.settings.section<ParallelConfig>("parallel")
+          .ranks.value_or(std::max<int64_t>(1, std::ssize(job.settings.section<TrainConfig>("train").gpus)));
   const Sharding sharding(job.settings, {.size = ranks, .local_size = ranks});
   const int64_t tokens = job.plan->largest_batch_tokens();
   const int64_t examples = std::max<int64_t>(1, tokens / job.views->tokens(0));
   const int64_t own = std::max<int64_t>(1, examples / ranks / choices.batch_parts);
   const int64_t pictures = job.dataset->referenced_count() > 0 || job.previews->teacher_request ? 2 : 1;
-  Estimates needs = {.ranks = ranks,
-                     .activations = job.model->activation_bytes({tokens * own / examples * (job.model->takes_references() ? pictures : 1), own, choices.recompute}),
-                     .index = job.dataset->index().memory_bytes()};
+  Estimates needs = {
+      .ranks = ranks,
+      .activations = job.model->activation_bytes(
+          {tokens * own / examples * (job.model->takes_references() ? pictures : 1), own, choices.recompute}),
+      .index = job.dataset->index().memory_bytes()};
   for (const Part& part : job.model->parts()) needs.model += part_bytes(job, part, sharding, choices);
   return needs;
 }
@@ -54,11 +58,14 @@ Estimates estimate_memory(const Job& job, const Choices& choices) {
 Estimates estimate_needs(const Job& job) {
   Estimates needs = estimate_memory(job, Choices(job.settings));
   for (const Part& part : job.model->parts()) {
-    const int copies = part.policy.trained ? (job.settings.get("ema.enabled") == true ? 4 : 3) : part.policy.follows.empty() ? 0 : 1;
+    const int copies = part.policy.trained           ? (job.settings.get("ema.enabled") == true ? 4 : 3)
+                       : part.policy.follows.empty() ? 0
+                                                     : 1;
     needs.checkpoint += part.module->parameter_count() * sizeof(float) * copies;
   }
   const auto checkpoint = job.settings.section<CheckpointConfig>("checkpoint");
-  const int64_t saves = checkpoint.every > 0 ? (job.total_steps + checkpoint.every - 1) / checkpoint.every : 1;
+  const int64_t saves =
+      checkpoint.every > 0 ? (job.total_steps + checkpoint.every - 1) / checkpoint.every : 1;
   // An old checkpoint goes only once the new one is whole.
   needs.checkpoints = needs.checkpoint * (checkpoint.keep > 0 ? std::min(saves, checkpoint.keep + 1) : saves);
   if (const LatentCache* cache = job.examples->cache()) needs.cache = cache->needs().missing_bytes;
@@ -67,10 +74,13 @@ Estimates estimate_needs(const Job& job) {
 }
 
 Proposal propose_settings(const Job& job, uint64_t device_bytes) {
-  constexpr double kUsableShare = 0.85;  // the rest goes to the program, its libraries and the gaps between tensors
+  constexpr double kUsableShare =
+      0.85;  // the rest goes to the program, its libraries and the gaps between tensors
   Choices choices(job.settings);
   Proposal proposal = {.memory = estimate_memory(job, choices).memory()};
-  const auto fits = [&] { return static_cast<double>(proposal.memory) <= kUsableShare * static_cast<double>(device_bytes); };
+  const auto fits = [&] {
+    return static_cast<double>(proposal.memory) <= kUsableShare * static_cast<double>(device_bytes);
+  };
   // A change is made only if it is needed, and saves at least a fiftieth.
   const auto attempt = [&](const std::function<void(Choices&)>& change) {
     Choices changed = choices;
@@ -81,18 +91,23 @@ Proposal propose_settings(const Job& job, uint64_t device_bytes) {
     proposal.memory = memory;
     return true;
   };
-  if (attempt([](Choices& next) { next.recompute = true; })) proposal.settings.emplace_back("train.recompute=true");
+  if (attempt([](Choices& next) { next.recompute = true; }))
+    proposal.settings.emplace_back("train.recompute=true");
   const int64_t batch = job.settings.get("data.batch_size");
   for (int64_t parts = 2; parts <= batch && !fits(); ++parts) {
     if (batch % parts == 0) attempt([&](Choices& next) { next.batch_parts = parts; });
   }
   if (choices.batch_parts > 1) {
     proposal.settings.push_back(cat("data.batch_size=", batch / choices.batch_parts));
-    proposal.settings.push_back(cat("train.accumulate=", job.settings.get("train.accumulate").get<int64_t>() * choices.batch_parts));
+    proposal.settings.push_back(
+        cat("train.accumulate=", job.settings.get("train.accumulate").get<int64_t>() * choices.batch_parts));
   }
-  if (attempt([](Choices& next) { next.has_small_moments = true; })) proposal.settings.emplace_back("optimizer.moments=8bit");
-  if (attempt([](Choices& next) { next.memory.frozen_weights = "int8"; })) proposal.settings.emplace_back("memory.frozen_weights=int8");
-  if (attempt([](Choices& next) { next.memory.stream_blocks = true; })) proposal.settings.emplace_back("memory.stream_blocks=true");
+  if (attempt([](Choices& next) { next.has_small_moments = true; }))
+    proposal.settings.emplace_back("optimizer.moments=8bit");
+  if (attempt([](Choices& next) { next.memory.frozen_weights = "int8"; }))
+    proposal.settings.emplace_back("memory.frozen_weights=int8");
+  if (attempt([](Choices& next) { next.memory.stream_blocks = true; }))
+    proposal.settings.emplace_back("memory.stream_blocks=true");
   proposal.fits = fits();
   return proposal;
 }

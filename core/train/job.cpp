@@ -78,7 +78,8 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
                                             settings.get("train.seed"));
   examples->want_references(model->takes_references());
   if (dataset->referenced_count() > 0 && !model->takes_references())
-    notices.push_back({Level::Warning, "Some samples have reference pictures, which this model does not use."});
+    notices.push_back(
+        {Level::Warning, "Some samples have reference pictures, which this model does not use."});
   plan = std::make_unique<BatchPlan>(*views, settings);
   for (const std::string& warning : data_warnings(*views)) notices.push_back({Level::Warning, warning});
   previews.emplace(settings, *model, *method_, *examples, notices);
@@ -89,9 +90,12 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
 }
 
 void Job::check_ranks_agree() const {
-  const Json own = {{"settings", common_settings(settings)},
-                    {"data", dataset->fingerprint()},
-                    {"network", {model->description().network, model->description().lora.is_null() ? Json() : model->description().lora["fingerprint"]}}};
+  const Json own = {
+      {"settings", common_settings(settings)},
+      {"data", dataset->fingerprint()},
+      {"network",
+       {model->description().network,
+        model->description().lora.is_null() ? Json() : model->description().lora["fingerprint"]}}};
   const Json first = world().leaders(own);
   for (const auto& [key, value] : own["settings"].items()) {
     if (const Json theirs = first["settings"].value(key, Json()); theirs != value) {
@@ -137,11 +141,13 @@ void Job::plan_prompts() {
   std::vector<std::string> captions = examples->captions();
   captions.emplace_back();
   std::set<std::string> distinct;
-  for (const auto& some : {method_->prompts_for(captions), previews->prompts()}) distinct.insert(some.begin(), some.end());
+  for (const auto& some : {method_->prompts_for(captions), previews->prompts()})
+    distinct.insert(some.begin(), some.end());
   prompts.assign(distinct.begin(), distinct.end());
 }
 
-void Job::describe_model(ModelDescription& description, const Families& families, const Autoencoder& autoencoder, const FetchOptions& fetch) {
+void Job::describe_model(ModelDescription& description, const Families& families,
+                         const Autoencoder& autoencoder, const FetchOptions& fetch) {
   const bool has_classes = !families.catalog.find(settings.get("model.family"))->reads_text;
   if (!resumption_) {
     description.family = settings.get("model.family");
@@ -153,8 +159,10 @@ void Job::describe_model(ModelDescription& description, const Families& families
   description.sample = settings.values_of("sample");
   if (!has_classes) return;
   if (dataset->class_count() > description.class_count) {
-    settings.refuse("data.path", cat("has ", counted(dataset->class_count(), "class"), ", but the model has ", description.class_count,
-                                     ". Train all of it in a new folder, starting from this one with model.path"));
+    settings.refuse(
+        "data.path",
+        cat("has ", counted(dataset->class_count(), "class"), ", but the model has ", description.class_count,
+            ". Train all of it in a new folder, starting from this one with model.path"));
   }
   if (!dataset->class_names().empty() || !resumption_) description.class_names = dataset->class_names();
 }
@@ -166,7 +174,8 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     if (description.autoencoder.is_null())
       description.autoencoder =
           PixelAutoencoder::description(dataset->channels(), settings.get("model.pixel_patch"));
-    description.autoencoder = chosen_autoencoder(description.autoencoder, settings, dataset->channels(), fetch);
+    description.autoencoder =
+        chosen_autoencoder(description.autoencoder, settings, dataset->channels(), fetch);
   }
   std::shared_ptr<Autoencoder> autoencoder;
   try {
@@ -234,8 +243,10 @@ void Job::load() {
       std::make_unique<Learner>(*model, std::move(method_), settings.section<OptimizerConfig>("optimizer"),
                                 settings.section<EmaConfig>("ema"));
   if (!std::exchange(resumption_, {})) return;
-  for (const std::string& role : learner->restore(checkpoints.intact ? checkpoints.intact->path() : fs::path()))
-    notices.push_back({Level::Warning, cat("The checkpoint has no ", role, ", so it starts again from the student.")});
+  for (const std::string& role :
+       learner->restore(checkpoints.intact ? checkpoints.intact->path() : fs::path()))
+    notices.push_back(
+        {Level::Warning, cat("The checkpoint has no ", role, ", so it starts again from the student.")});
 }
 
 }  // namespace calotype

@@ -43,7 +43,8 @@ class Job {
   void prepare(const Families& families, const DatasetReading& reading);
   void check_ranks_agree() const;
   void adopt_sampler_defaults(const ModelDescription& description);
-  void describe_model(ModelDescription& description, const Families& families, const Autoencoder& autoencoder, const FetchOptions& fetch);
+  void describe_model(ModelDescription& description, const Families& families, const Autoencoder& autoencoder,
+                      const FetchOptions& fetch);
   void plan_prompts();
   void build_model(const Families& families, const FetchOptions& fetch);
   void restore_progress();

@@ -35,7 +35,8 @@ Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const Opt
     : compute_(model.compute()), world_(*compute_.world), method_(std::move(method)) {
   for (const Part& part : model.parts()) {
     if (!part.policy.trained && part.policy.follows.empty()) continue;
-    TORCH_CHECK(part.shards || world_.size() == 1 || !part.policy.trained, part.role, " has not been spread over the ranks");
+    TORCH_CHECK(part.shards || world_.size() == 1 || !part.policy.trained, part.role,
+                " has not been spread over the ranks");
     const auto shards = part.shards ? part.shards : std::make_shared<Shards>(part.module, ShardingPlan{});
     if (!part.policy.trained) {
       advance(followers_[part.role] = {shards, part.policy.follows}, 0);
@@ -82,9 +83,12 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
   const std::vector<Batch> passes = passes_of(batches, record.weight);
   for (const Batch& batch : passes) {
     for (auto& [role, part] : parts_) {
-      if (at::GradMode::is_enabled() && &batch == &passes.back() && method_->trains(role, step)) part.shards->begin_last_batch();
+      if (at::GradMode::is_enabled() && &batch == &passes.back() && method_->trains(role, step))
+        part.shards->begin_last_batch();
     }
-    const double share = batch.is_stand_in ? 0 : static_cast<double>(method_->weight_of(batch)) / static_cast<double>(record.weight);
+    const double share = batch.is_stand_in ? 0
+                                           : static_cast<double>(method_->weight_of(batch)) /
+                                                 static_cast<double>(record.weight);
     StepContext context(batch, step, share, draws, compute_.pass(), record);
     method_->accumulate(batch, context);
   }
@@ -101,7 +105,8 @@ StepResult Learner::sum_over_ranks(const StepRecord& record) {
     for (const Json& level : figures["noise_levels"]) result.noise_levels.push_back(level);
     for (const Json& loss : figures["example_losses"]) result.example_losses.push_back(loss);
   }
-  if (result.metrics.contains(kGradientNorm)) result.metrics[kGradientNorm] = std::sqrt(result.metrics[kGradientNorm]);
+  if (result.metrics.contains(kGradientNorm))
+    result.metrics[kGradientNorm] = std::sqrt(result.metrics[kGradientNorm]);
   return result;
 }
 
@@ -132,7 +137,8 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     if (!method_->trains(role, step)) continue;
     trained.emplace_back(&part)->shards->sum_gradients();
     // The ranks of the first group have one copy of the gradient between them.
-    if (world_.place().rank < part.shards->mesh().shard.size()) norms.push_back(part.optimizer.gradient_norm());
+    if (world_.place().rank < part.shards->mesh().shard.size())
+      norms.push_back(part.optimizer.gradient_norm());
   }
   record.metrics[kGradientNorm] = at::stack(norms).norm();
   StepResult result = sum_over_ranks(record);
@@ -195,15 +201,21 @@ void Learner::with_averages(const std::function<void()>& action) {
 }
 
 StateFile Learner::weights_file(const std::string& role, const std::shared_ptr<Shards>& shards) {
-  return {CheckpointFolder({}).weights_file(role), shards, state_of(weights_of(shards->pieces())), {{"format", "pt"}}};
+  return {CheckpointFolder({}).weights_file(role),
+          shards,
+          state_of(weights_of(shards->pieces())),
+          {{"format", "pt"}}};
 }
 
 std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedPart& part) {
   const CheckpointFolder names({});
-  std::vector<StateFile> files = {weights_file(role, part.shards),
-                                  {names.state_file(role + ".adamw.safetensors"), part.shards, part.optimizer.state()}};
+  std::vector<StateFile> files = {
+      weights_file(role, part.shards),
+      {names.state_file(role + ".adamw.safetensors"), part.shards, part.optimizer.state()}};
   if (part.average) {
-    files.push_back({names.weights_file(averaged_role(role)), part.shards, state_of(part.average->weights()),
+    files.push_back({names.weights_file(averaged_role(role)),
+                     part.shards,
+                     state_of(part.average->weights()),
                      {{"format", "pt"}, {kAverageUpdates, std::to_string(part.average->updates())}}});
   }
   return files;
@@ -217,7 +229,9 @@ std::vector<StateFile> Learner::state_files() const {
 }
 
 std::vector<std::string> Learner::restore(const fs::path& checkpoint) {
-  const auto is_stored = [&](const StateFile& file) { return world_.leaders(fs::exists(checkpoint / file.name)) == true; };
+  const auto is_stored = [&](const StateFile& file) {
+    return world_.leaders(fs::exists(checkpoint / file.name)) == true;
+  };
   for (auto& [role, part] : parts_) {
     const std::vector<StateFile> files = files_of(role, part);
     files[0].read(checkpoint, world_);

@@ -38,12 +38,14 @@ class Learner {
 
   const TrainingMethod& method() const { return *method_; }
   bool has_averages() const;
-  /// Runs `action` with the averaged weights in place of the live ones. Collective only if the model is split.
+  /// Runs `action` with the averaged weights in place of the live ones. Collective only if the model is
+  /// split.
   void with_averages(const std::function<void()>& action);
 
   /// Weights, optimisers, averages and the parts that follow others.
   std::vector<StateFile> state_files() const;
-  /// From rank 0's checkpoint. An average or a follower that it lacks starts from the weights. Returns the roles of such followers.
+  /// From rank 0's checkpoint. An average or a follower that it lacks starts from the weights. Returns the
+  /// roles of such followers.
   std::vector<std::string> restore(const fs::path& checkpoint);
 
  private:

@@ -8,7 +8,8 @@ namespace {
 
 /// The model without storage, but for its adapter.
 std::unique_ptr<Model> with_adapter_only(const ModelSource& source, const Families& families) {
-  std::unique_ptr<Model> model = families.named(source.description.family).build(source.description, {}, std::make_shared<PixelAutoencoder>(1, 1));
+  std::unique_ptr<Model> model = families.named(source.description.family)
+                                     .build(source.description, {}, std::make_shared<PixelAutoencoder>(1, 1));
   model->adapt(lora_options(source.description));
   load_weights(*model->adapter(), source.weights.at(kLora), {}, source.path.string());
   return model;
@@ -16,9 +17,12 @@ std::unique_ptr<Model> with_adapter_only(const ModelSource& source, const Famili
 
 }  // namespace
 
-void export_lora(const ModelSource& source, const Families& families, const std::string& format, const fs::path& file, const std::string& title) {
-  const std::map<std::string, LoraDialect> dialects = {{"diffusers", LoraDialect::Diffusers}, {"peft", LoraDialect::Peft},
-                                                       {"kohya", LoraDialect::Kohya}, {"comfyui", LoraDialect::ComfyUi}};
+void export_lora(const ModelSource& source, const Families& families, const std::string& format,
+                 const fs::path& file, const std::string& title) {
+  const std::map<std::string, LoraDialect> dialects = {{"diffusers", LoraDialect::Diffusers},
+                                                       {"peft", LoraDialect::Peft},
+                                                       {"kohya", LoraDialect::Kohya},
+                                                       {"comfyui", LoraDialect::ComfyUi}};
   const std::unique_ptr<Model> model = with_adapter_only(source, families);
   const PictureSize size = source.description.size;
   write_lora(file, *model->adapter(), dialects.at(format), model->native_layers(),
@@ -42,7 +46,8 @@ ModelSource merged_model(const ModelSource& source, const Families& families, co
   Module& predictor = *model->part(kPredictor).module;
   StoredTensors& weights = merged.weights.at(kPredictor);
   const auto layers = linear_layers(predictor);
-  for (const auto& [name, update] : model->adapter()->layers()) layers.at(name)->weight().value = load_tensor(weights.at(name + ".weight"));
+  for (const auto& [name, update] : model->adapter()->layers())
+    layers.at(name)->weight().value = load_tensor(weights.at(name + ".weight"));
   model->adapter()->merge_into(predictor);
   for (const auto& [name, update] : model->adapter()->layers())
     weights[name + ".weight"] = store_tensor(std::exchange(layers.at(name)->weight().value, {}));

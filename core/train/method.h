@@ -91,7 +91,9 @@ class TrainingMethod {
   /// The prompts that it will have encoded, for these captions.
   virtual std::vector<std::string> prompts_for(std::vector<std::string> captions) const { return captions; }
   /// If it has a teacher that draws from a reference picture, what that is told for a caption.
-  virtual std::optional<std::string> teacher_prompt(const std::string& /*caption*/) const { return std::nullopt; }
+  virtual std::optional<std::string> teacher_prompt(const std::string& /*caption*/) const {
+    return std::nullopt;
+  }
   /// Above 0, it wants Example::pixels, with this many along each side of a token.
   virtual int64_t pixels_per_token() const { return 0; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.

@@ -11,18 +11,20 @@ std::string ModelDescription::class_name(int64_t label) const {
 
 Json ModelDescription::to_json() const {
   Json json = {{"family", family},           {"network", network},
-          {"autoencoder", autoencoder}, {"class_count", class_count},
-          {"class_names", class_names}, {"width", size.width},
-          {"height", size.height},      {"sample", sample}};
+               {"autoencoder", autoencoder}, {"class_count", class_count},
+               {"class_names", class_names}, {"width", size.width},
+               {"height", size.height},      {"sample", sample}};
   if (!text_encoder.is_null()) json["text_encoder"] = text_encoder;
   if (!lora.is_null()) json["lora"] = lora;
   return json;
 }
 
 ModelDescription ModelDescription::from_json(const Json& json) {
-  return {json.at("family"),      json.at("network"),     json.at("autoencoder"),
-          json.at("class_count"), json.at("class_names"), {json.at("width"), json.at("height")},
-          json.at("sample"), json.value("text_encoder", Json()), json.value("lora", Json())};
+  return {json.at("family"),         json.at("network"),
+          json.at("autoencoder"),    json.at("class_count"),
+          json.at("class_names"),    {json.at("width"), json.at("height")},
+          json.at("sample"),         json.value("text_encoder", Json()),
+          json.value("lora", Json())};
 }
 
 ModelDescription ModelDescription::read(const fs::path& file) {
@@ -41,7 +43,8 @@ Model::Model(ModelDescription description, const Compute& compute, std::shared_p
 
 void Model::adapt(const LoraOptions& options) {
   freeze();
-  add_part(kLora, std::make_shared<LoraAdapter>(*part(kPredictor).module, options), {.trained = true, .placement = {compute_.device, at::kFloat}});
+  add_part(kLora, std::make_shared<LoraAdapter>(*part(kPredictor).module, options),
+           {.trained = true, .placement = {compute_.device, at::kFloat}});
 }
 
 void Model::apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength) {

@@ -17,14 +17,14 @@ namespace calotype {
 /// Enough to rebuild a model without its config: a checkpoint's model.json.
 struct ModelDescription {
   std::string family;
-  Json network;      ///< the family's own
-  Json autoencoder;  ///< see load_autoencoder
+  Json network;             ///< the family's own
+  Json autoencoder;         ///< see load_autoencoder
   int64_t class_count = 0;  ///< 0 for a model that reads text
   std::vector<std::string> class_names;
-  PictureSize size;  ///< to sample at, unless told otherwise
-  Json sample;       ///< its defaults for the `sample` section
+  PictureSize size;   ///< to sample at, unless told otherwise
+  Json sample;        ///< its defaults for the `sample` section
   Json text_encoder;  ///< the family's own, if it has one
-  Json lora;          ///< for an adapter: rank, alpha, targets, and its frozen `base` with that's `fingerprint`
+  Json lora;  ///< for an adapter: rank, alpha, targets, and its frozen `base` with that's `fingerprint`
 
   std::string class_name(int64_t label) const;
   Json to_json() const;
@@ -36,7 +36,7 @@ struct SampleRequest {
   std::vector<int64_t> labels;  ///< one for each picture
   PictureSize size;
   int64_t seed = 0;
-  Json options;  ///< the values of the `sample` section
+  Json options;                      ///< the values of the `sample` section
   std::vector<std::string> prompts;  ///< in place of labels
   std::string negative;              ///< what guidance steers away from
   std::vector<Tensors> references;   ///< none, or latents [C, h, w] for each picture
@@ -84,7 +84,8 @@ class Model : public Container {
   /// Latents [n, C, h, w] -> pictures.
   std::vector<Image> decode(const Tensor& latents) const;
 
-  /// Freezes the model, and adds a LoRA on its predictor as the trained part, without storage. Throws InputError.
+  /// Freezes the model, and adds a LoRA on its predictor as the trained part, without storage. Throws
+  /// InputError.
   void adapt(const LoraOptions& options);
   /// Applies an adapter to every pass from now on, beside any others.
   void apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength);
@@ -144,7 +145,8 @@ class Family {
   virtual void export_model(const ModelSource& source, const ExportTarget& target) const = 0;
   /// Completes the description of a new run's model. It comes with the dataset's classes, and with the
   /// `network` of the weights that the run starts from, if any.
-  virtual void design(ModelDescription& description, const Settings& settings, int64_t latent_channels, const FetchOptions& fetch) const = 0;
+  virtual void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
+                      const FetchOptions& fetch) const = 0;
   /// The trained parts have no storage yet.
   virtual std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,
                                        std::shared_ptr<Autoencoder> autoencoder) const = 0;

@@ -54,7 +54,8 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
   return families.named(family).open_published(path);
 }
 
-Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels, const FetchOptions& fetch) {
+Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels,
+                        const FetchOptions& fetch) {
   const auto config = settings.section<ModelConfig>("model");
   const bool changes_patch =
       settings.was_given("model.pixel_patch") && config.autoencoder.empty() && !description.contains("path");
@@ -63,7 +64,8 @@ Json chosen_autoencoder(Json description, const Settings& settings, int64_t imag
   try {
     if (!config.autoencoder.empty()) description = describe_autoencoder(config.autoencoder, fetch);
   } catch (const InputError& error) {
-    settings.refuse("model.autoencoder", cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
+    settings.refuse("model.autoencoder",
+                    cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
   }
   if (!config.tile_size || !description.contains("path")) return description;
   // An overlap of an eighth, as published: 448 for 512.
@@ -80,11 +82,13 @@ Json base_reference(const ModelSource& base) {
   return {{"base", portable_name(base.path)}, {"fingerprint", to_hex(fingerprint)}};
 }
 
-ModelSource open_base(const ModelDescription& description, const Families& families, const FetchOptions& fetch) {
+ModelSource open_base(const ModelDescription& description, const Families& families,
+                      const FetchOptions& fetch) {
   const std::string name = description.lora.at("base");
   try {
     ModelSource base = open_model(name, WhichWeights::Best, families, fetch);
-    if (base_reference(base)["fingerprint"] != description.lora.at("fingerprint")) throw InputError("its weights are not the same any more.");
+    if (base_reference(base)["fingerprint"] != description.lora.at("fingerprint"))
+      throw InputError("its weights are not the same any more.");
     return base;
   } catch (const InputError& error) {
     throw InputError(cat("This LoRA was trained on ", name, ", which cannot be used: ", error.what(),
@@ -97,20 +101,28 @@ LoraOptions lora_options(const ModelDescription& description) {
 }
 
 WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored) {
-  const std::map<std::string, at::ScalarType> dtypes = {{"auto", stored_dtype(stored)}, {"bf16", at::kBFloat16}, {"int8", at::kChar}, {"fp8", at::kFloat8_e4m3fn}};
-  return {dtypes.at(memory.frozen_weights), memory.stream_blocks ? WeightStorage::Place::Host : WeightStorage::Place::Device};
+  const std::map<std::string, at::ScalarType> dtypes = {{"auto", stored_dtype(stored)},
+                                                        {"bf16", at::kBFloat16},
+                                                        {"int8", at::kChar},
+                                                        {"fp8", at::kFloat8_e4m3fn}};
+  return {dtypes.at(memory.frozen_weights),
+          memory.stream_blocks ? WeightStorage::Place::Host : WeightStorage::Place::Device};
 }
 
 std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& compute, const Families& families,
                                   const FetchOptions& fetch, const LoadOptions& options) {
   const ModelDescription& description = source.description;
-  std::unique_ptr<Model> model = families.named(description.family).build(description, compute, load_autoencoder(description.autoencoder, {compute.device}, fetch));
+  std::unique_ptr<Model> model =
+      families.named(description.family)
+          .build(description, compute, load_autoencoder(description.autoencoder, {compute.device}, fetch));
   const bool is_adapted = !description.lora.is_null();
   const ModelSource base = is_adapted ? open_base(description, families, fetch) : source;
   for (const Part& part : model->trained_parts()) {
-    if (!base.weights.contains(part.role)) throw InputError(cat(base.path.string(), " lacks the weights of its ", part.role, "."));
+    if (!base.weights.contains(part.role))
+      throw InputError(cat(base.path.string(), " lacks the weights of its ", part.role, "."));
     const StoredTensors& stored = base.weights.at(part.role);
-    model->load_frozen(part.role, stored, compute.dtype, storage_for(options.memory, stored), {}, base.path.string());
+    model->load_frozen(part.role, stored, compute.dtype, storage_for(options.memory, stored), {},
+                       base.path.string());
   }
   if (is_adapted) {
     model->adapt(lora_options(description));

@@ -20,10 +20,12 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
 
 /// `description` with the autoencoder that `model.autoencoder`, `pixel_patch` and `tile_size` ask for, where
 /// they do.
-Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels, const FetchOptions& fetch);
+Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels,
+                        const FetchOptions& fetch);
 
 /// The frozen model that a description's LoRA was trained on. Throws InputError if it is gone or has changed.
-ModelSource open_base(const ModelDescription& description, const Families& families, const FetchOptions& fetch = {});
+ModelSource open_base(const ModelDescription& description, const Families& families,
+                      const FetchOptions& fetch = {});
 /// What ModelDescription::lora notes of a base.
 Json base_reference(const ModelSource& base);
 LoraOptions lora_options(const ModelDescription& description);

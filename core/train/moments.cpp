@@ -29,7 +29,9 @@ void Moment::set(const Tensor& values, double dither) {
     if (!values.is_same(values_)) values_.copy_(values);
     return;
   }
-  const Tensor blocks = at::constant_pad_nd(values.flatten().to(values_.device()), {0, values_.numel() - values.numel()}).view(values_.sizes());
+  const Tensor blocks =
+      at::constant_pad_nd(values.flatten().to(values_.device()), {0, values_.numel() - values.numel()})
+          .view(values_.sizes());
   const Tensor sizes = blocks.abs();
   scales_.copy_(sizes.amax(1, true));
   sizes.div_(scales_).nan_to_num_(0).sqrt_();

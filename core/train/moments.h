@@ -5,8 +5,8 @@
 namespace calotype {
 
 /// One of an optimiser's running means for one parameter, in fp32 or in a byte for each value.
-/// Bytes have a scale s for each 256 values. A signed value is s * (code / 127)^2, and a square s * (code / 255)^4,
-/// so that the two reach about equally far below their block's largest.
+/// Bytes have a scale s for each 256 values. A signed value is s * (code / 127)^2, and a square s * (code /
+/// 255)^4, so that the two reach about equally far below their block's largest.
 class Moment {
  public:
   enum class Kind { Plain, SignedBytes, SquareBytes };
@@ -16,8 +16,8 @@ class Moment {
 
   /// In fp32. A plain moment gives itself.
   Tensor get() const;
-  /// `dither` in [0, 1) is added before rounding down. Varied from step to step, it lets small changes add up; at a
-  /// half, set(get()) changes nothing.
+  /// `dither` in [0, 1) is added before rounding down. Varied from step to step, it lets small changes add
+  /// up; at a half, set(get()) changes nothing.
   void set(const Tensor& values, double dither = 0.5);
 
  private:

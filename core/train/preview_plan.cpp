@@ -7,8 +7,8 @@
 
 namespace calotype {
 
-PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const TrainingMethod& method, const ExampleMaker& examples,
-                         std::vector<Notice>& notices)
+PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const TrainingMethod& method,
+                         const ExampleMaker& examples, std::vector<Notice>& notices)
     : config_(settings.section<PreviewConfig>("preview")), model_(model), examples_(examples) {
   request = {.size = model.description().size, .seed = config_.seed, .options = settings.values_of("sample")};
   if (config_.steps) request.options["steps"] = *config_.steps;
@@ -21,15 +21,18 @@ PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const Tra
   for (std::string& prompt : teacher_request->prompts) prompt = method.teacher_prompt(prompt).value();
   for (const std::string& prompt : config_.prompts) {
     if (config_.every == 0 || !given_references_.empty() || views_.contains(prompt)) continue;
-    notices.push_back({Level::Warning, cat("The teacher draws no preview for '", printable(prompt),
-                                           "', since no sample has that caption. preview.references can give it a picture.")});
+    notices.push_back(
+        {Level::Warning,
+         cat("The teacher draws no preview for '", printable(prompt),
+             "', since no sample has that caption. preview.references can give it a picture.")});
   }
 }
 
 void PreviewPlan::choose_labels(const Settings& settings) {
   const int64_t classes = model_.description().class_count;
   if (!config_.labels.empty() && std::ranges::max(config_.labels) >= classes) {
-    settings.refuse("preview.labels", cat("must be from 0 to ", classes - 1, ", but holds ", std::ranges::max(config_.labels)));
+    settings.refuse("preview.labels",
+                    cat("must be from 0 to ", classes - 1, ", but holds ", std::ranges::max(config_.labels)));
   }
   for (int64_t index = 0; index < config_.count; ++index) {
     const int64_t spread = classes <= config_.count ? index % classes : index * classes / config_.count;
@@ -41,7 +44,8 @@ void PreviewPlan::choose_prompts(const Settings& settings) {
   const Views& views = examples_.views();
   const Dataset& dataset = views.dataset();
   for (std::string& prompt : config_.prompts) {
-    if (prompt.find("[trigger]") != std::string::npos) prompt = with_trigger_word(prompt, dataset.config().trigger_word);
+    if (prompt.find("[trigger]") != std::string::npos)
+      prompt = with_trigger_word(prompt, dataset.config().trigger_word);
   }
   std::vector<std::string> prompts = config_.prompts;
   for (int64_t at = 0; at < dataset.size(); ++at) {
@@ -51,22 +55,26 @@ void PreviewPlan::choose_prompts(const Settings& settings) {
     if (is_taken) prompts.push_back(caption);
     if (is_known || is_taken) views_[caption] = at * views.per_sample();
   }
-  for (size_t index = 0; index < std::max<size_t>(config_.count, prompts.size()); ++index) request.prompts.push_back(prompts[index % prompts.size()]);
+  for (size_t index = 0; index < std::max<size_t>(config_.count, prompts.size()); ++index)
+    request.prompts.push_back(prompts[index % prompts.size()]);
 
   if (!config_.references.empty() && config_.references.size() != config_.prompts.size()) {
-    settings.refuse("preview.references", cat("has ", counted(std::ssize(config_.references), "picture"), " for ",
-                                              counted(std::ssize(config_.prompts), "prompt"), ". Give one for each of preview.prompts"));
+    settings.refuse("preview.references", cat("has ", counted(std::ssize(config_.references), "picture"),
+                                              " for ", counted(std::ssize(config_.prompts), "prompt"),
+                                              ". Give one for each of preview.prompts"));
   }
   try {
     for (const fs::path& file : config_.references) {
-      given_references_.push_back(read_reference(file, views.unit(), static_cast<int>(model_.autoencoder().image_channels())));
+      given_references_.push_back(
+          read_reference(file, views.unit(), static_cast<int>(model_.autoencoder().image_channels())));
     }
   } catch (const InputError& error) {
     settings.refuse("preview.references", cat("cannot be used: ", error.what()));
   }
 }
 
-void PreviewPlan::open_other_model(const Settings& settings, const Families& families, const FetchOptions& fetch) {
+void PreviewPlan::open_other_model(const Settings& settings, const Families& families,
+                                   const FetchOptions& fetch) {
   if (config_.model.empty()) return;
   try {
     const ModelSource source = open_model(config_.model, WhichWeights::Best, families, fetch);
@@ -76,14 +84,18 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
     ModelDescription description = own;
     description.network = source.description.network;
     const Compute compute = {model_.compute().device, model_.compute().dtype};
-    other_model_ = families.named(own.family).build(description, compute, std::static_pointer_cast<Autoencoder>(model_.part(kAutoencoder).module));
+    other_model_ = families.named(own.family)
+                       .build(description, compute,
+                              std::static_pointer_cast<Autoencoder>(model_.part(kAutoencoder).module));
     for (const Part& part : other_model_->trained_parts()) {
       const StoredTensors& stored = source.weights.at(part.role);
-      other_model_->load_frozen(part.role, stored, compute.dtype, {stored_dtype(stored), WeightStorage::Place::File}, {}, source.path.string());
+      other_model_->load_frozen(part.role, stored, compute.dtype,
+                                {stored_dtype(stored), WeightStorage::Place::File}, {}, source.path.string());
     }
     other_model_->apply_lora(model_.adapter(), 1);
     if (teacher_request) throw InputError("a method with a teacher draws with its own model. Remove it.");
-    if (TextStates* states = other_model_->text_states()) states->keep_in(examples_.views().dataset().cache_folder());
+    if (TextStates* states = other_model_->text_states())
+      states->keep_in(examples_.views().dataset().cache_folder());
     request.options.update(source.description.sample);
     if (config_.steps) request.options["steps"] = *config_.steps;
     other_model_->check_request(request);
@@ -110,7 +122,8 @@ void PreviewPlan::prepare() {
 
 std::vector<std::string> PreviewPlan::prompts() const {
   std::vector<std::string> all = request.prompts;
-  if (teacher_request) all.insert(all.end(), teacher_request->prompts.begin(), teacher_request->prompts.end());
+  if (teacher_request)
+    all.insert(all.end(), teacher_request->prompts.begin(), teacher_request->prompts.end());
   return all;
 }
 

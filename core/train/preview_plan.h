@@ -9,8 +9,8 @@ namespace calotype {
 class PreviewPlan {
  public:
   /// Throws InputError.
-  PreviewPlan(const Settings& settings, const Model& model, const TrainingMethod& method, const ExampleMaker& examples,
-              std::vector<Notice>& notices);
+  PreviewPlan(const Settings& settings, const Model& model, const TrainingMethod& method,
+              const ExampleMaker& examples, std::vector<Notice>& notices);
 
   /// Opens `preview.model`, if there is one. Its blocks stay in their file.
   void open_other_model(const Settings& settings, const Families& families, const FetchOptions& fetch);

@@ -62,8 +62,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   const auto frames = static_cast<int>(recorder.frames().size());
   for (int64_t index = 0; index < std::ssize(sheet.pictures); ++index) {
     const std::string stem = picture_stem(index);
-    PreviewSample sample{add(stem + ".png", sheet.pictures[index]),
-                         captions[index]};
+    PreviewSample sample{add(stem + ".png", sheet.pictures[index]), captions[index]};
     if (frames > 0) {
       sample.state_strip = add(stem + ".state.png", tile_images(recorder.states()[index], frames, 0));
       sample.estimate_strip =
@@ -75,7 +74,8 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   return sheet;
 }
 
-void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request, const SheetOptions& options, ImageEncoder encode) {
+void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request,
+                          const SheetOptions& options, ImageEncoder encode) {
   const SampleSheet taught = draw_sheet(model, request, options, encode);
   const auto adopt = [&](const std::string& file) {
     if (file.empty()) return file;
@@ -89,7 +89,8 @@ void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRe
     sample.teacher_state_strip = adopt(sample.state_strip);
     sample.teacher_estimate_strip = adopt(sample.estimate_strip);
     sample.reference_file = "reference." + sample.file;
-    const Image shown = reduced(model.decode(request.references[index][0].unsqueeze(0))[0], options.longest_frame_side);
+    const Image shown =
+        reduced(model.decode(request.references[index][0].unsqueeze(0))[0], options.longest_frame_side);
     sheet.files[sample.reference_file] = encode(shown, sample.reference_file);
   }
 }

@@ -52,7 +52,8 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
                        ImageEncoder encode);
 
 /// Adds what a teacher drew for those of the sheet's pictures that had a reference.
-void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request, const SheetOptions& options, ImageEncoder encode);
+void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request,
+                          const SheetOptions& options, ImageEncoder encode);
 
 /// "000", "001"...
 std::string picture_stem(int64_t index);

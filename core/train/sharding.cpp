@@ -37,7 +37,9 @@ Sharding::Sharding(const Settings& settings, const RankPlace& place)
 std::string Sharding::mode_of(const std::string& role, const PartPolicy& policy) const {
   if (!policy.follows.empty()) return mode_of(policy.follows, {.trained = true});
   const auto chosen = modes_.find(role);
-  std::string mode = chosen != modes_.end() ? chosen->second : policy.trained || policy.is_base ? config_.sharding : "none";
+  std::string mode = chosen != modes_.end()             ? chosen->second
+                     : policy.trained || policy.is_base ? config_.sharding
+                                                        : "none";
   if (!policy.trained && mode == "zero2") return "none";  // a frozen part is only weights
   return mode;
 }
@@ -55,7 +57,8 @@ void Sharding::check_roles(const Container& model, const Settings& settings) con
   for (const Part& part : model.parts()) {
     if (part.policy.follows.empty()) roles.push_back(part.role);
     const bool is_quantised = memory.frozen_weights == "int8" || memory.frozen_weights == "fp8";
-    if (part.policy.is_base && piece_of(part.role, part.policy).count > 1 && (is_quantised || memory.stream_blocks)) {
+    if (part.policy.is_base && piece_of(part.role, part.policy).count > 1 &&
+        (is_quantised || memory.stream_blocks)) {
       settings.refuse(is_quantised ? "memory.frozen_weights" : "memory.stream_blocks",
                       "cannot go with a sharded model. Use parallel.sharding none or zero2, or remove it");
     }

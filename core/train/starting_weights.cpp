@@ -7,8 +7,9 @@
 
 namespace calotype {
 
-StartingWeights::StartingWeights(const Settings& settings, const Families& families, const ModelDescription* resumed,
-                                 const FetchOptions& fetch, std::vector<Notice>& notices)
+StartingWeights::StartingWeights(const Settings& settings, const Families& families,
+                                 const ModelDescription* resumed, const FetchOptions& fetch,
+                                 std::vector<Notice>& notices)
     : settings_(settings), notices_(notices), is_resumed_(resumed != nullptr) {
   try {
     if (!is_resumed_) {
@@ -25,13 +26,16 @@ void StartingWeights::open_path(const Families& families, const FetchOptions& fe
   const auto config = settings_.section<ModelConfig>("model");
   if (config.path.empty()) return;
   // With a preset to give the architecture, any weights will do.
-  const bool is_foreign = !config.preset.empty() && config.path.is_absolute() && !RunFolder(config.path).is_run() &&
-                          !CheckpointFolder(config.path).is_checkpoint() && !families.catalog.find(config.family)->recognises(config.path);
+  const bool is_foreign = !config.preset.empty() && config.path.is_absolute() &&
+                          !RunFolder(config.path).is_run() &&
+                          !CheckpointFolder(config.path).is_checkpoint() &&
+                          !families.catalog.find(config.family)->recognises(config.path);
   start_ = is_foreign ? ModelSource{.path = config.path, .weights = {{kPredictor, read_weights(config.path)}}}
                       : open_model(config.path, WhichWeights::Best, families, fetch);
   for (const std::string& warning : start_->warnings) notices_.push_back({Level::Warning, warning});
   if (!is_foreign && start_->description.family != config.family)
-    throw InputError(cat("it is a model of the family ", start_->description.family, ". Set model.family to that."));
+    throw InputError(
+        cat("it is a model of the family ", start_->description.family, ". Set model.family to that."));
 
   const bool wants_lora = !settings_.get("lora.rank").is_null();
   if (start_->description.lora.is_null()) {
@@ -39,7 +43,8 @@ void StartingWeights::open_path(const Families& families, const FetchOptions& fe
   } else if (wants_lora) {
     base_ = open_base(start_->description, families, fetch);
   } else {
-    throw InputError("it is a LoRA. Set lora.rank to go on with it, or merge it with `calotype export --format folder`.");
+    throw InputError(
+        "it is a LoRA. Set lora.rank to go on with it, or merge it with `calotype export --format folder`.");
   }
 }
 
@@ -47,7 +52,8 @@ ModelDescription StartingWeights::description() const {
   if (!base_) return start_ ? start_->description : ModelDescription{};
   ModelDescription description = (start_ ? start_ : base_)->description;
   description.lora = base_reference(*base_);
-  for (const std::string key : {"rank", "alpha", "targets"}) description.lora[key] = settings_.get("lora." + key);
+  for (const std::string key : {"rank", "alpha", "targets"})
+    description.lora[key] = settings_.get("lora." + key);
   return description;
 }
 
@@ -58,9 +64,11 @@ WeightStorage StartingWeights::storage_of(const std::string& role, const MemoryC
 void StartingWeights::check(const Model& model) {
   for (const Part& part : model.parts()) {
     if (!part.policy.is_base) continue;
-    if (const Mismatch mismatch = compare_weights(*part.module, base_->weights[part.role]); !mismatch.empty()) {
-      settings_.refuse("model.path", "must stay as it is under a LoRA, but these settings or classes change its " + part.role + ":\n" +
-                                         mismatch.text() + "\nRemove the keys that change its shape");
+    if (const Mismatch mismatch = compare_weights(*part.module, base_->weights[part.role]);
+        !mismatch.empty()) {
+      settings_.refuse("model.path",
+                       "must stay as it is under a LoRA, but these settings or classes change its " +
+                           part.role + ":\n" + mismatch.text() + "\nRemove the keys that change its shape");
     }
   }
   if (is_resumed_ || !base_) return;
@@ -85,8 +93,10 @@ void StartingWeights::read_lora_start(const Model& model) {
   }
   const auto& own = model.adapter()->layers();
   for (const auto& [name, layer] : given->layers()) {
-    if (!own.contains(name)) settings_.refuse("lora.targets", cat("leaves out ", name, ", which lora.start adapts. Add it"));
-    if (layer->rank() != own.at(name)->rank()) settings_.refuse("lora.rank", cat("must be ", layer->rank(), ", as in lora.start"));
+    if (!own.contains(name))
+      settings_.refuse("lora.targets", cat("leaves out ", name, ", which lora.start adapts. Add it"));
+    if (layer->rank() != own.at(name)->rank())
+      settings_.refuse("lora.rank", cat("must be ", layer->rank(), ", as in lora.start"));
     layer->up().value = layer->up().value * (layer->scale() / own.at(name)->scale());
   }
   start_ = ModelSource{.path = file};
@@ -99,7 +109,8 @@ void StartingWeights::load(Model& model, const Sharding& sharding) const {
     placement.piece = sharding.piece_of(part.role, part.policy);
     if (part.policy.is_base) {
       model.load_frozen(part.role, base_->weights.at(part.role), model.compute().dtype,
-                        storage_of(part.role, settings_.section<MemoryConfig>("memory")), placement.piece, base_->path.string());
+                        storage_of(part.role, settings_.section<MemoryConfig>("memory")), placement.piece,
+                        base_->path.string());
     } else if (!part.policy.follows.empty() || (part.policy.trained && is_resumed_)) {
       allocate_weights(*part.module, placement);
     } else if (part.policy.trained) {
@@ -112,12 +123,16 @@ void StartingWeights::load_trained(const Part& part, const Placement& placement)
   if (start_ && start_->weights.contains(part.role)) {
     const Mismatch mismatch = load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
     if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
-      settings_.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() + "\nChoose other weights, or another size");
+      settings_.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() +
+                                         "\nChoose other weights, or another size");
     }
-    if (part.role != kTextEncoder) notices_.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
+    if (part.role != kTextEncoder)
+      notices_.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
     if (!mismatch.empty()) {
-      notices_.push_back({Level::Warning, "Some tensors do not fit. The missing and misshapen ones start anew, and the "
-                                          "unexpected ones are dropped:\n" + mismatch.text()});
+      notices_.push_back({Level::Warning,
+                          "Some tensors do not fit. The missing and misshapen ones start anew, and the "
+                          "unexpected ones are dropped:\n" +
+                              mismatch.text()});
     }
   }
   initialize_weights(*part.module, settings_.get("train.seed"), placement);

@@ -11,12 +11,13 @@ struct Notice {
   std::string text;
 };
 
-/// Where a job's weights come from, other than its own checkpoints. Failures are InputErrors that name their key.
+/// Where a job's weights come from, other than its own checkpoints. Failures are InputErrors that name their
+/// key.
 class StartingWeights {
  public:
   /// Opens `model.path`, or for a run that is `resumed`, only the base of its LoRA.
-  StartingWeights(const Settings& settings, const Families& families, const ModelDescription* resumed, const FetchOptions& fetch,
-                  std::vector<Notice>& notices);
+  StartingWeights(const Settings& settings, const Families& families, const ModelDescription* resumed,
+                  const FetchOptions& fetch, std::vector<Notice>& notices);
 
   /// Of the model that a new run starts from, with the run's own LoRA; empty if it starts from nothing.
   ModelDescription description() const;
@@ -24,7 +25,8 @@ class StartingWeights {
   WeightStorage storage_of(const std::string& role, const MemoryConfig& memory) const;
   /// Checks that the base and `lora.start` fit the model, without loading the first.
   void check(const Model& model);
-  /// Gives every part but a method's frozen ones its pieces. Those of a resumed run are zeros, to be overwritten.
+  /// Gives every part but a method's frozen ones its pieces. Those of a resumed run are zeros, to be
+  /// overwritten.
   void load(Model& model, const Sharding& sharding) const;
 
  private:

@@ -7,7 +7,8 @@ namespace calotype {
 
 StateTensor StateTensor::of(const Tensor& live) {
   const Tensor values = live.detach();
-  return {live.sizes().vec(), live.scalar_type(), [values] { return values; }, [values](const Tensor& given) { values.copy_(given); }};
+  return {live.sizes().vec(), live.scalar_type(), [values] { return values; },
+          [values](const Tensor& given) { values.copy_(given); }};
 }
 
 StateTensors state_of(const TensorMap& live) {
@@ -23,7 +24,8 @@ Shape StateFile::whole_shape(const std::string& tensor) const {
 
 uint64_t StateFile::whole_bytes() const {
   uint64_t bytes = 0;
-  for (const auto& [tensor, piece] : pieces) bytes += element_count(whole_shape(tensor)).value() * at::elementSize(piece.dtype);
+  for (const auto& [tensor, piece] : pieces)
+    bytes += element_count(whole_shape(tensor)).value() * at::elementSize(piece.dtype);
   return bytes;
 }
 
@@ -37,12 +39,14 @@ Tensor StateFile::collect(const std::string& tensor) const {
   return padded.narrow(0, 0, element_count(*shape).value()).view(*shape);
 }
 
-void StateFile::write(const fs::path& checkpoint, const std::function<Tensor(const std::string&)>& fetch) const {
+void StateFile::write(const fs::path& checkpoint,
+                      const std::function<Tensor(const std::string&)>& fetch) const {
   std::vector<PendingTensor> pending;
   pending.reserve(pieces.size());
   for (const auto& [tensor, piece] : pieces) {
     const std::function<Tensor()> from_all = [&fetch, key = tensor] { return fetch(key); };
-    pending.push_back(pending_tensor(tensor, piece.dtype, whole_shape(tensor), shards->whole_shape(tensor, piece.shape) ? from_all : piece.get));
+    pending.push_back(pending_tensor(tensor, piece.dtype, whole_shape(tensor),
+                                     shards->whole_shape(tensor, piece.shape) ? from_all : piece.get));
   }
   write_safetensors(checkpoint / name, std::move(pending), metadata);
 }
@@ -53,10 +57,12 @@ TextMap StateFile::read(const fs::path& checkpoint, World& world) const {
     const Shape shape = whole_shape(tensor);
     const auto found = stored.tensors.find(tensor);
     if (world.is_leader() && (found == stored.tensors.end() || found->second.shape != shape)) {
-      throw InputError(cat((checkpoint / name).string(), " has no tensor ", tensor, " of shape ", format_shape(shape),
+      throw InputError(cat((checkpoint / name).string(), " has no tensor ", tensor, " of shape ",
+                           format_shape(shape),
                            ". Train in a new folder, starting from this run with model.path."));
     }
-    const Tensor whole = world.is_leader() ? load_tensor(found->second).to(piece.dtype) : at::empty(shape, piece.dtype);
+    const Tensor whole =
+        world.is_leader() ? load_tensor(found->second).to(piece.dtype) : at::empty(shape, piece.dtype);
     world.copy_leaders(whole);
     piece.set(shards->whole_shape(tensor, piece.shape) ? shards->mesh().shard.piece().of(whole) : whole);
   }

@@ -24,8 +24,10 @@ uint64_t TextStates::missing_bytes(const std::vector<std::string>& prompts) cons
   return std::ranges::count_if(prompts, is_missing) * encoder_.bytes_per_prompt;
 }
 
-void TextStates::fill(const std::vector<std::string>& prompts, const ReportProgress& progress, Piece share) const {
-  if (const uint64_t needed = missing_bytes(prompts), free = free_disk_bytes(cache_->folder()); needed > free) {
+void TextStates::fill(const std::vector<std::string>& prompts, const ReportProgress& progress,
+                      Piece share) const {
+  if (const uint64_t needed = missing_bytes(prompts), free = free_disk_bytes(cache_->folder());
+      needed > free) {
     throw InputError(cat("The cache of text states needs ", format_bytes(static_cast<double>(needed)), " in ",
                          cache_->folder().string(), ", where ", format_bytes(static_cast<double>(free)),
                          " is free. Make room, or set data.cache to a folder on a larger disk."));

@@ -21,8 +21,8 @@ class TextStates {
   /// Until this is called, every prompt is encoded anew.
   void keep_in(const fs::path& cache_folder) { cache_.emplace(cache_folder, encoder_.fingerprint()); }
   uint64_t missing_bytes(const std::vector<std::string>& prompts) const;
-  /// Encodes this process's share of what is missing. If `progress` throws, the work so far is kept. Throws InputError
-  /// if the disk is too small.
+  /// Encodes this process's share of what is missing. If `progress` throws, the work so far is kept. Throws
+  /// InputError if the disk is too small.
   void fill(const std::vector<std::string>& prompts, const ReportProgress& progress, Piece share = {}) const;
 
   /// [B, T, width], on the CPU

@@ -304,8 +304,12 @@ Verdict Trainer::end(RunState state, const std::string& reason) {
   reporter_.set_state(state, reason);
   steering_.confirm_stop();
   const std::string folder = shell_quoted(run_.path().string());
-  reporter_.tell_terminal(state == RunState::Stopped ? "Go on with: calotype resume " + folder
-                                                     : cat("Draw pictures with: calotype sample ", folder, job_.model->description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT", " --out pictures.png"));
+  reporter_.tell_terminal(
+      state == RunState::Stopped
+          ? "Go on with: calotype resume " + folder
+          : cat("Draw pictures with: calotype sample ", folder,
+                job_.model->description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT",
+                " --out pictures.png"));
   return {};
 }
 

@@ -1,4 +1,3 @@
-#include "core/families/flux2/references.h"
 #include "core/families/flux2/sampler.h"
 #include "tests/flux2/fixture.h"
 
@@ -16,13 +15,13 @@ TEST_P(Flux2, PromptsBecomeTheStatesOfTransformers) {
   EXPECT_TRUE(is_near(tokens.ids, flux2_case("text.input_ids"), 0));
   EXPECT_TRUE(is_near(tokens.is_text, flux2_case("text.attention_mask"), 0));
   Pass pass = new_pass();
-  EXPECT_TRUE(is_near(encoder.network()->hidden_states(tokens.ids, tokens.is_text, {1}, pass)[0],
+  EXPECT_TRUE(is_near(Qwen3::load(flux2_reference("model/text_encoder"), 1, {device()})
+                          ->hidden_states(tokens.ids, tokens.is_text, {1}, pass)[0],
                       flux2_case("text.hidden_1"), kFlux2Tolerance));
   EXPECT_TRUE(is_near(encoder.encode(prompts, pass, 32), flux2_case("text.embeds"), kFlux2Tolerance));
   EXPECT_TRUE(is_near(encoder.encode({cases["sample"]["prompt"].get<std::string>()}, pass),
                       flux2_case("sample.embeds"), kFlux2Tolerance));
   EXPECT_EQ(encoder.width(), stored.architecture.text_width);
-  EXPECT_EQ(encoder.network()->blocks().size(), 27);
 }
 
 TEST(Flux2Text, TheRealSizesHaveTheirListedTensors) {
@@ -56,7 +55,7 @@ TEST(Flux2Text, RefusesATokenizerOfAnotherModel) {
     Json tokenizer = read_json_file(flux2_reference("model/tokenizer/tokenizer.json"));
     tokenizer["added_tokens"][0][key] = value;
     workspace.write("tokenizer/tokenizer.json", to_json_text(tokenizer));
-    return refusal_of([&] { return flux2::PromptEncoder(workspace.path(), {}); });
+    return refusal_of([&] { return flux2::PromptEncoder(workspace.path()); });
   };
   EXPECT_THAT(refusal_with("content", "<pad>"), HasSubstr("lacks the token <|endoftext|>"));
   EXPECT_THAT(refusal_with("id", 452), HasSubstr("has ids up to 452"));
@@ -117,13 +116,6 @@ TEST(Flux2Pictures, TheDecoderMayHaveItsOwnWidths) {
   EXPECT_THAT(refusal_of([&] { read(R"({"norm_num_groups": 5})"); }),
               HasSubstr("multiples of norm_num_groups"));
   EXPECT_THAT(refusal_of([&] { read(R"({"_class_name": "AutoencoderKL"})"); }), HasSubstr("_class_name"));
-}
-
-TEST(Flux2Pictures, LargeReferencesShrinkAndOddOnesAreRefused) {
-  EXPECT_EQ(flux2::reference_size({64, 512}, "a.png"), (PictureSize{64, 512}));
-  EXPECT_EQ(flux2::reference_size({4000, 3000}, "a.png"), (PictureSize{1182, 886}));
-  EXPECT_THAT(refusal_of([] { flux2::reference_size({63, 100}, "a.png"); }), HasSubstr("a.png is 63 x 100"));
-  EXPECT_THAT(refusal_of([] { flux2::reference_size({513, 64}, "a.png"); }), HasSubstr("a.png is 513 x 64"));
 }
 
 }  // namespace

@@ -48,6 +48,15 @@ Image flux2_picture(const std::string& relative) {
   return image;
 }
 
+Tensor encode_reference(const Image& picture, const Autoencoder& autoencoder) {
+  Tensor pixels = to_tensor(picture).unsqueeze(0);
+  for (const int64_t axis : {2, 3}) {
+    const int64_t excess = pixels.size(axis) % autoencoder.compression();
+    pixels = pixels.narrow(axis, excess / 2, pixels.size(axis) - excess);
+  }
+  return autoencoder.encode(to_signed_unit(pixels));
+}
+
 Flux2::Flux2() {
   load_weights(transformer, stored.weights, {device()}, "The fixture");
 }

@@ -25,6 +25,8 @@ StoredTensors listed_tensors(const std::string& folder);
 /// The config.json of a folder of the fixture, with a merge patch applied.
 PublishedConfig changed_config(const std::string& folder, const char* changes);
 Image flux2_picture(const std::string& relative);
+/// Of its middle, in whole tokens. -> [1, C, h, w]
+Tensor encode_reference(const Image& picture, const Autoencoder& autoencoder);
 
 /// The fixture's model in fp32: on the CPU, and on a GPU if there is one.
 class Flux2 : public testing::TestWithParam<at::DeviceType> {
@@ -35,7 +37,7 @@ class Flux2 : public testing::TestWithParam<at::DeviceType> {
   static Pass new_pass(at::ScalarType dtype = at::kFloat) { return {device(), dtype, BlockRunner()}; }
   static Tensor input(const std::string& name) { return flux2_case(name).to(device()); }
   static std::shared_ptr<Flux2Autoencoder> autoencoder(std::optional<Tiling> tiling = {});
-  static flux2::PromptEncoder prompt_encoder() { return {flux2_reference("model"), {device()}}; }
+  static flux2::PromptEncoder prompt_encoder() { return flux2::PromptEncoder(flux2_reference("model")); }
 
   /// The transformer's output for the `dit.*` inputs.
   Tensor dit_output(Pass& pass) const;

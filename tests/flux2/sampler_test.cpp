@@ -1,6 +1,5 @@
 #include "core/families/flux2/sampler.h"
 
-#include "core/families/flux2/references.h"
 #include "core/families/flux2/schedule.h"
 #include "tests/flux2/fixture.h"
 
@@ -43,7 +42,7 @@ TEST_P(Flux2, PromptsAndSeedsGiveThePicturesOfDiffusers) {
       pass.adapters = pass.adapters.with(lora_at(flux2_reference(run["lora"])), transformer);
     flux2::Conditioning conditioning = {encoder.encode({run["prompt"].get<std::string>()}, pass)};
     for (const Json& file : run["references"])
-      conditioning.references.push_back(flux2::encode_reference(flux2_picture(file), *vae));
+      conditioning.references.push_back(encode_reference(flux2_picture(file), *vae));
     flux2::SamplerOptions options = {
         .steps = run["steps"], .guidance = run["guidance"], .is_distilled = run["is_distilled"]};
     if (!options.is_distilled) options.unguided_text = encoder.encode({""}, pass);
@@ -63,8 +62,8 @@ TEST_P(Flux2, PromptsAndSeedsGiveThePicturesOfDiffusers) {
 
 TEST_P(Flux2, ReferencesAreCroppedAndGetTheirOwnCoordinates) {
   const auto vae = autoencoder();
-  const Tensor first = flux2::encode_reference(flux2_picture("data/ref_0.png"), *vae);
-  const Tensor second = flux2::encode_reference(flux2_picture("data/ref_1.png"), *vae);  // 70 x 101
+  const Tensor first = encode_reference(flux2_picture("data/ref_0.png"), *vae);
+  const Tensor second = encode_reference(flux2_picture("data/ref_1.png"), *vae);  // 70 x 101
   EXPECT_TRUE(is_near(at::cat({flux2::to_tokens(first), flux2::to_tokens(second)}, 1),
                       flux2_case("sample_ref.ref_tokens"), kFlux2Tolerance));
   EXPECT_TRUE(is_near(flux2::coordinates_of({at::empty({1, 16, 3, 5}), first, second}),

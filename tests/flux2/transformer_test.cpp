@@ -38,7 +38,7 @@ TEST_P(Flux2, Bf16StaysCloseToFp32) {
   const Placement narrow = {device(), at::kBFloat16};
   load_weights(transformer, stored.weights, narrow, "The fixture");
   Pass pass = new_pass(at::kBFloat16);
-  const flux2::PromptEncoder encoder(flux2_reference("model"), narrow);
+  const flux2::PromptEncoder encoder(flux2_reference("model"));
   const auto prompts = reference_cases("flux2")["text"]["prompts"].get<std::vector<std::string>>();
   EXPECT_LT(relative_error(encoder.encode(prompts, pass, 32), "text.embeds"), 0.1);
   const Tensor latents =

@@ -56,7 +56,7 @@ Trained train_on(const Layout& layout) {
     });
     for (Module* block : network.blocks())
       own.resident_bytes += block->parameters()[0].parameter->value.storage().nbytes();
-    const StateFile weights = learner.state_files()[0];
+    const StateFile weights = learner.state_files().at(0);
     for (const auto& [name, piece] : weights.pieces) own.weights[name] = weights.collect(name);
     if (world->is_leader()) trained = own;
   });

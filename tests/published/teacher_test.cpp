@@ -53,12 +53,13 @@ using StampsRecipe = WithRealDinov2;
 TEST_F(StampsRecipe, PacksAreFullAndTheValidationLossFalls) {
   SmallRun small;
   small.config = source_path("configs/nit/stamps.yaml");
-  const Outcome outcome = small.train({"data.resolution=20", "data.pack_tokens=256", "train.steps=30",
+  const Outcome outcome = small.train({"data.resolution=20", "data.pack_tokens=256", "train.epochs=1",
                                        "train.threads=1", "optimizer.warmup_steps=3", "preview.every=0"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   double fill = 0;
-  for (const Json& step : small.events("step")) fill += step["metrics"]["pack_fill"].get<double>() / 30;
-  EXPECT_GE(fill, 0.95);
+  const std::vector<Json> steps = small.events("step");
+  for (const Json& step : steps) fill += step["metrics"]["pack_fill"].get<double>();
+  EXPECT_GE(fill / static_cast<double>(steps.size()), 0.95);
   const std::vector<Json> measured = small.events("validation");
   for (const char* term : {"loss_mse", "loss_repa"})
     EXPECT_LT(measured.back()["metrics"][term], measured.front()["metrics"][term].get<double>() - 0.1)

@@ -46,6 +46,33 @@ TEST_F(Optimizer, ClippingScalesBothGroupsByTheGlobalNorm) {
   }
 }
 
+TEST(EightBitMoments, FitAsWellAsFp32AndRestoreExactly) {
+  at::manual_seed(0);
+  const Tensor x = at::randn({256, 80}) * at::logspace(-1, 1, 80);
+  const Tensor y = at::linear(x, at::randn({64, 80}) / 10);
+  const auto final_loss = [&](const std::string& moments, bool is_restored) {
+    Linear layer(80, 64);
+    initialize_weights(layer, 0, {});
+    auto adamw = std::make_unique<AdamW>(layer, OptimizerConfig{.moments = moments});
+    for (int step = 1; step <= 100; ++step) {
+      at::mse_loss(layer.forward(x), y).backward();
+      adamw->step(5e-3, 1, step);
+      adamw->clear_gradients();
+      if (!is_restored || step != 50) continue;
+      const StateTensors saved =
+          std::exchange(adamw, std::make_unique<AdamW>(layer, OptimizerConfig{.moments = moments}))->state();
+      for (const auto& [name, tensor] : adamw->state()) tensor.set(saved.at(name).get());
+    }
+    return at::mse_loss(layer.forward(x), y).item<double>();
+  };
+  const double plain = final_loss("fp32", false);
+  const double small = final_loss("8bit", false);
+  EXPECT_LT(plain, y.square().mean().item<double>() / 10);
+  EXPECT_NEAR(small, plain, 0.1 * plain);
+  EXPECT_NE(small, plain);
+  EXPECT_EQ(final_loss("8bit", true), small);
+}
+
 TEST_F(Optimizer, TheAverageWarmsUpAndThenKeepsItsDecay) {
   MovingAverage average(layer, {.decay = 0.2, .warmup = true});
   weights["bias"].fill_(0);

@@ -41,4 +41,21 @@ Architecture Architecture::read(const PublishedConfig& config) {
   return sizes;
 }
 
+Json Architecture::to_config() const {
+  return {{"_class_name", "Flux2Transformer2DModel"},
+          {"attention_head_dim", head_size},
+          {"axes_dims_rope", rotary_channels},
+          {"eps", epsilon},
+          {"guidance_embeds", false},
+          {"in_channels", channels},
+          {"joint_attention_dim", text_width},
+          {"mlp_ratio", static_cast<double>(hidden) / static_cast<double>(width())},
+          {"num_attention_heads", heads},
+          {"num_layers", double_blocks},
+          {"num_single_layers", single_blocks},
+          {"patch_size", 1},
+          {"rope_theta", theta},
+          {"timestep_guidance_channels", time_features}};
+}
+
 }  // namespace calotype::flux2

@@ -25,6 +25,8 @@ struct Architecture {
 
   /// Throws InputError for what describes no such network.
   static Architecture read(const PublishedConfig& config);
+  /// diffusers' config.json
+  Json to_config() const;
   int64_t width() const { return heads * head_size; }
   bool operator==(const Architecture&) const = default;
 };

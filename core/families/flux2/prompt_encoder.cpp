@@ -3,12 +3,16 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/formats/weights.h"
+#include "core/nn/packed_weights.h"
 
 namespace calotype::flux2 {
 namespace {
 
 constexpr std::array<int64_t, 3> kTextDepths = {9, 18, 27};
+constexpr const char* kEncoderFolder = "text_encoder";
 constexpr const char* kTokenizerFile = "tokenizer/tokenizer.json";
 
 int64_t padding_id_of(const Tokenizer& tokenizer, const fs::path& file) {
@@ -28,10 +32,14 @@ std::string chat_text(std::string_view prompt) {
   return cat("<|im_start|>user\n", prompt, "<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n");
 }
 
-PromptEncoder::PromptEncoder(const fs::path& pipeline, const Placement& placement)
-    : tokenizer_(Tokenizer::read(pipeline / kTokenizerFile)),
+PromptEncoder::PromptEncoder(const fs::path& pipeline)
+    : pipeline_(pipeline),
+      tokenizer_(Tokenizer::read(pipeline / kTokenizerFile)),
       padding_id_(padding_id_of(tokenizer_, pipeline / kTokenizerFile)),
-      network_(Qwen3::load(pipeline / "text_encoder", kTextDepths.back(), placement)) {
+      network_(std::make_shared<Qwen3>(
+          Qwen3Config::read(PublishedConfig::beside(pipeline / kEncoderFolder), kTextDepths.back()))),
+      weights_(network_->needed_of(read_weights(pipeline / kEncoderFolder))) {
+  check_weights(*network_, weights_, pipeline / kEncoderFolder);
   if (tokenizer_.largest_id() >= network_->config().vocabulary) {
     throw InputError(cat((pipeline / kTokenizerFile).string(), " has ids up to ", tokenizer_.largest_id(),
                          ", but the text encoder knows ", network_->config().vocabulary,
@@ -54,9 +62,17 @@ PromptEncoder::Tokens PromptEncoder::tokenize(const std::vector<std::string>& pr
 Tensor PromptEncoder::encode(const std::vector<std::string>& prompts, Pass& pass, int64_t length) const {
   const at::NoGradGuard frozen;
   const Tokens tokens = tokenize(prompts, length);
+  const PackedWeights loaded(network_, weights_, {pass.device, pass.dtype},
+                             {stored_dtype(weights_), WeightStorage::Place::File},
+                             pipeline_ / kEncoderFolder);
   return at::cat(
       network_->hidden_states(tokens.ids, tokens.is_text, {kTextDepths.begin(), kTextDepths.end()}, pass),
       -1);
+}
+
+uint64_t PromptEncoder::fingerprint() const {
+  return hash_stored(weights_, hash_number(hash_file(pipeline_ / kTokenizerFile),
+                                           hash_file(pipeline_ / kEncoderFolder / "config.json")));
 }
 
 int64_t PromptEncoder::width() const {

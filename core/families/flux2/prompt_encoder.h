@@ -20,8 +20,9 @@ class PromptEncoder {
     Tensor is_text;  ///< [B, T]: false for padding
   };
 
-  /// From a diffusers folder's `tokenizer` and `text_encoder`. Throws InputError.
-  PromptEncoder(const fs::path& pipeline, const Placement& placement);
+  /// From a diffusers folder's `tokenizer` and `text_encoder`. The weights stay in their files, and
+  /// pass through memory a layer at a time. Throws InputError.
+  explicit PromptEncoder(const fs::path& pipeline);
 
   /// Cut or padded to `length`, on the right. A long prompt loses the end of its chat.
   Tokens tokenize(const std::vector<std::string>& prompts, int64_t length) const;
@@ -29,12 +30,15 @@ class PromptEncoder {
   Tensor encode(const std::vector<std::string>& prompts, Pass& pass, int64_t length = kPromptLength) const;
 
   int64_t width() const;
-  const std::shared_ptr<Qwen3>& network() const { return network_; }
+  /// Of the tokenizer and the weights.
+  uint64_t fingerprint() const;
 
  private:
+  fs::path pipeline_;
   Tokenizer tokenizer_;
   int64_t padding_id_;
   std::shared_ptr<Qwen3> network_;
+  StoredTensors weights_;
 };
 
 }  // namespace calotype::flux2

@@ -9,6 +9,8 @@ namespace calotype::flux2 {
 namespace {
 
 constexpr LinearOptions kNoBias = {.bias = false, .init = {Init::Kind::XavierUniform, 1}};
+/// A new network starts as the identity in every block, and with an output of zero.
+constexpr LinearOptions kStartsAtZero = {.bias = false, .init = {}};
 constexpr double kTimeScale = 1000;
 
 /// [B, L, H, d] each -> [B, L, D]
@@ -121,16 +123,17 @@ Transformer::Transformer(Architecture architecture)
                           architecture_.width())),
       time_out_(add_linear("time_guidance_embed.timestep_embedder.linear_2", architecture_.width(),
                            architecture_.width())),
-      text_modulation_(add_linear("double_stream_modulation_txt.linear", architecture_.width(),
-                                  6 * architecture_.width())),
-      picture_modulation_(add_linear("double_stream_modulation_img.linear", architecture_.width(),
-                                     6 * architecture_.width())),
-      single_modulation_(
-          add_linear("single_stream_modulation.linear", architecture_.width(), 3 * architecture_.width())),
+      text_modulation_(add<Linear>("double_stream_modulation_txt.linear", architecture_.width(),
+                                   6 * architecture_.width(), kStartsAtZero)),
+      picture_modulation_(add<Linear>("double_stream_modulation_img.linear", architecture_.width(),
+                                      6 * architecture_.width(), kStartsAtZero)),
+      single_modulation_(add<Linear>("single_stream_modulation.linear", architecture_.width(),
+                                     3 * architecture_.width(), kStartsAtZero)),
       picture_embedder_(add_linear("x_embedder", architecture_.channels, architecture_.width())),
       text_embedder_(add_linear("context_embedder", architecture_.text_width, architecture_.width())),
-      output_modulation_(add_linear("norm_out.linear", architecture_.width(), 2 * architecture_.width())),
-      output_(add_linear("proj_out", architecture_.width(), architecture_.channels)) {
+      output_modulation_(
+          add<Linear>("norm_out.linear", architecture_.width(), 2 * architecture_.width(), kStartsAtZero)),
+      output_(add<Linear>("proj_out", architecture_.width(), architecture_.channels, kStartsAtZero)) {
   for (int64_t index = 0; index < architecture_.double_blocks; ++index)
     double_blocks_.push_back(&add_block<DoubleBlock>(cat("transformer_blocks.", index), architecture_));
   for (int64_t index = 0; index < architecture_.single_blocks; ++index)

@@ -116,10 +116,12 @@ class NitFamily : public Family {
     nit::export_model(source, target);
   }
 
-  void design(ModelDescription& description, const Settings& settings,
-              int64_t latent_channels, const FetchOptions& /*fetch*/) const override {
+  void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
+              const FetchOptions& /*fetch*/) const override {
     if (!description.lora.is_null()) {
-      if (!settings.get("method.teacher").is_null()) settings.refuse("method.teacher", "cannot go with a LoRA, under which the projector is frozen. Remove one");
+      if (!settings.get("method.teacher").is_null())
+        settings.refuse("method.teacher",
+                        "cannot go with a LoRA, under which the projector is frozen. Remove one");
       return;
     }
     const auto options = settings.section<NetworkOptions>("model");

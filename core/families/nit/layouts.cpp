@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/config/family_spec.h"
 #include "core/config/yaml_text.h"
 #include "core/encoders/dc_ae.h"
 #include "core/families/nit/published.h"
@@ -11,7 +12,6 @@
 namespace calotype::nit {
 namespace {
 
-constexpr const char* kOwnSettingsFile = "calotype.json";
 constexpr int64_t kAuthorsNullLabel = 1000;
 constexpr int64_t kAuthorsCompression = 32;
 

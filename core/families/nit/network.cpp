@@ -35,10 +35,12 @@ int64_t hidden_width(const Architecture& architecture) {
 
 }  // namespace
 
-Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device, ActiveAdapters active)
+Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device,
+               ActiveAdapters active)
     : packing(token_counts(grids), device),
       rotary(coordinates(grids, architecture), Shape(2, architecture.head_size() / 2), architecture.theta,
-             device), adapters(std::move(active)) {}
+             device),
+      adapters(std::move(active)) {}
 
 SiluStack::SiluStack(const std::vector<int64_t>& widths, Init init) {
   for (size_t layer = 0; layer + 1 < widths.size(); ++layer) {
@@ -79,7 +81,8 @@ Attention::Attention(const Architecture& architecture)
 }
 
 Tensor Attention::forward(const Tensor& tokens, const Layout& layout) const {
-  const Tensors qkv = layout.adapters.apply(qkv_, tokens).unflatten(-1, {3, heads_, -1}).unbind(1);  // 3 x [N, H, d]
+  const Tensors qkv =
+      layout.adapters.apply(qkv_, tokens).unflatten(-1, {3, heads_, -1}).unbind(1);  // 3 x [N, H, d]
   const Tensor query = layout.rotary.rotate(query_norm_ != nullptr ? query_norm_->forward(qkv[0]) : qkv[0]);
   const Tensor key = layout.rotary.rotate(key_norm_ != nullptr ? key_norm_->forward(qkv[1]) : qkv[1]);
   return layout.adapters.apply(output_, packed_attention(query, key, qkv[2], layout.packing).flatten(1));
@@ -104,7 +107,9 @@ Tensor Block::forward(const Tensor& tokens, const Tensor& condition, const Layou
   const Tensor x = at::addcmul(packing.grouped(tokens), modulation[2],
                                packing.grouped(attend(tokens, modulation, layout)));
   const Tensor normed = modulated_layer_norm(x, modulation[3], modulation[4], kTokenNormEpsilon);
-  return at::addcmul(x, modulation[5], layout.adapters.apply(contract_, at::gelu(layout.adapters.apply(expand_, normed), "tanh")))
+  return at::addcmul(
+             x, modulation[5],
+             layout.adapters.apply(contract_, at::gelu(layout.adapters.apply(expand_, normed), "tanh")))
       .flatten(0, 1);
 }
 
@@ -136,14 +141,16 @@ void Network::add_projector(int64_t teacher_width) {
 }
 
 Tensor Network::embed_times(const Tensor& times, const ActiveAdapters& adapters) const {
-  return time_embedder_.forward(sinusoidal_features(times, kTimeFeatures), adapters);  // t is not multiplied by 1000
+  return time_embedder_.forward(sinusoidal_features(times, kTimeFeatures),
+                                adapters);  // t is not multiplied by 1000
 }
 
 Tensor Network::forward(const Tensor& patches, const Tensor& times, const Tensor& labels,
                         const std::vector<Grid>& grids, Pass& pass) const {
   const auto layout = std::make_shared<const Layout>(grids, architecture_, pass.device, pass.adapters);
-  const Tensor condition = (embed_times(times, pass.adapters) + label_embedder_.forward(labels)).to(pass.dtype);  // [B, D]
-  Tensor tokens = embed_patches(patches.to(pass.dtype));                                           // [N, D]
+  const Tensor condition =
+      (embed_times(times, pass.adapters) + label_embedder_.forward(labels)).to(pass.dtype);  // [B, D]
+  Tensor tokens = embed_patches(patches.to(pass.dtype));                                     // [N, D]
   for (const Block* block : blocks_) {
     tokens = pass.blocks.run(*block, {tokens, condition}, [block, layout](const Tensors& inputs) {
       return Tensors{block->forward(inputs[0], inputs[1], *layout)};

@@ -20,7 +20,8 @@ struct Grid {
 
 /// What blocks need to know of a pack and its pass.
 struct Layout {
-  Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device, ActiveAdapters active = {});
+  Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device,
+         ActiveAdapters active = {});
 
   Packing packing;
   RotaryTable rotary;

@@ -159,7 +159,7 @@ FamilySpec spec() {
           .presets = preset_names(),
           .methods = {"flow"},
           .export_formats = {"nit", "folder"},
-.lora_targets = {"attn.qkv", "attn.proj"},
+          .lora_targets = {"attn.qkv", "attn.proj"},
           .add_fields = add_nit_fields,
           .apply_defaults = apply_nit_defaults,
           .validate = validate_nit,

@@ -1,0 +1,138 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/families/flux2/layouts.h"
+#include "core/families/flux2/model.h"
+#include "core/families/flux2/prompt_encoder.h"
+#include "core/families/flux2/spec.h"
+#include "core/formats/weights.h"
+#include "core/hub/model_files.h"
+
+namespace calotype::flux2 {
+namespace {
+
+constexpr const char* kTransformerFolder = "transformer";
+constexpr const char* kByteEncoderFile = "text_encoder.safetensors";
+constexpr int64_t kTinyTextTokens = 32;
+
+Architecture preset_architecture(const std::string& preset, const NetworkOptions& options) {
+  const auto sized = [](int64_t width, int64_t head_size, int64_t text_width, int64_t double_blocks,
+                        int64_t single_blocks) {
+    return Architecture{.text_width = text_width,
+                        .heads = width / head_size,
+                        .head_size = head_size,
+                        .hidden = 3 * width,
+                        .double_blocks = double_blocks,
+                        .single_blocks = single_blocks,
+                        .rotary_channels = Shape(kAxes, head_size / kAxes)};
+  };
+  if (preset == "4B") return sized(3072, 128, 7680, 5, 20);
+  if (preset == "9B") return sized(4096, 128, 12288, 8, 24);
+  const int64_t width = options.width.value_or(128);
+  return sized(width, kTinyHeadSize, width, options.double_blocks.value_or(1),
+               options.single_blocks.value_or(3));
+}
+
+std::string published_pipeline(const Architecture& architecture) {
+  return cat("black-forest-labs/FLUX.2-klein-", architecture.width() > 3072 ? "9B" : "4B");
+}
+
+void set_distilled(ModelDescription& description, bool is_few_step) {
+  description.network["is_distilled"] = is_few_step;
+  description.sample = {{"steps", is_few_step ? 4 : 50}, {"guidance", is_few_step ? 1.0 : 4.0}};
+}
+
+ModelSource open_exported(const fs::path& folder) {
+  ModelSource source = {folder,
+                        ModelDescription::read(folder / kOwnSettingsFile),
+                        {{kPredictor, read_weights(folder / kTransformerFolder)}}};
+  if (!source.description.text_encoder.contains("path"))
+    source.weights[kTextEncoder] = read_weights(folder / kByteEncoderFile);
+  return source;
+}
+
+void save_stored(const fs::path& file, const StoredTensors& tensors) {
+  std::vector<PendingTensor> pending;
+  pending.reserve(tensors.size());
+  for (const auto& [name, tensor] : tensors)
+    pending.push_back(
+        {name, tensor.dtype, tensor.shape, [bytes = tensor.bytes](File& out) { out.write(bytes); }});
+  write_safetensors(file, std::move(pending), {{"format", "pt"}});
+}
+
+class Flux2Family : public Family {
+ public:
+  /// A pipeline; or a transformer alone, whose other parts are those of the pipeline around it or else the
+  /// published ones.
+  ModelSource open_published(const fs::path& path) const override {
+    if (fs::is_regular_file(path / kOwnSettingsFile)) return open_exported(path);
+    const bool is_pipeline = fs::is_regular_file(path / kPipelineIndex);
+    auto [architecture, weights] = open_transformer(is_pipeline ? path / kTransformerFolder : path);
+    const fs::path folder = is_pipeline ? path : path.parent_path();
+    const bool has_parts = fs::is_regular_file(folder / kPipelineIndex);
+    ModelDescription description = {
+        .family = kFlux2,
+        .network = {{"transformer", architecture.to_config()}},
+        .autoencoder = {{"type", "flux2"},
+                        {"path", has_parts ? portable_name(folder / "vae")
+                                           : published_pipeline(architecture) + "/vae"}},
+        .size = {1024, 1024},
+        .text_encoder = {{"tokens", kPromptLength},
+                         {"path", has_parts ? portable_name(folder) : published_pipeline(architecture)}}};
+    // A single file has only its name to tell.
+    const bool is_named_base = lower_ascii(path.filename().string()).find("base") != std::string::npos;
+    set_distilled(description, (is_pipeline || !is_named_base) && (!has_parts || is_distilled(folder)));
+    return {path, description, {{kPredictor, std::move(weights)}}};
+  }
+
+  void export_model(const ModelSource& source, const ExportTarget& target) const override {
+    const fs::path folder = target.staging / kTransformerFolder;
+    create_folders(folder);
+    save_stored(folder / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
+    write_file(folder / "config.json", to_json_text(source.description.network.at("transformer"), 2) + "\n");
+    if (source.weights.contains(kTextEncoder))
+      save_stored(target.staging / kByteEncoderFile, source.weights.at(kTextEncoder));
+    write_file(target.staging / kOwnSettingsFile, to_json_text(source.description.to_json(), 2) + "\n");
+  }
+
+  void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
+              const FetchOptions& fetch) const override {
+    const auto options = settings.section<NetworkOptions>("model");
+    const Json& preset = settings.get("model.preset");
+    Architecture architecture =
+        preset.is_string() ? preset_architecture(preset, options)
+                           : Architecture::read({description.network.at("transformer"), "model.path"});
+    Json& text = description.text_encoder;
+    if (preset.is_string()) {
+      description.network["is_distilled"] = false;
+      text = preset == kTinyPreset
+                 ? Json{{"tokens", kTinyTextTokens}}
+                 : Json{{"tokens", kPromptLength}, {"path", published_pipeline(architecture)}};
+    }
+    if (!options.text_encoder.empty())
+      text = {{"tokens", kPromptLength}, {"path", options.text_encoder.string()}};
+    if (options.text_tokens) text["tokens"] = *options.text_tokens;
+    try {
+      if (text.contains("path"))
+        architecture.text_width = PromptEncoder(model_files(text["path"], fetch)).width();
+    } catch (const InputError& error) {
+      settings.refuse("model.text_encoder", cat("cannot be used: ", error.what()));
+    }
+    architecture.channels = latent_channels;
+    description.network["transformer"] = architecture.to_config();
+    if (options.distilled) description.network["is_distilled"] = *options.distilled;
+  }
+
+  std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,
+                               std::shared_ptr<Autoencoder> autoencoder) const override {
+    return std::make_unique<Flux2Model>(description, compute, std::move(autoencoder));
+  }
+};
+
+}  // namespace
+
+const Family& family() {
+  static const Flux2Family instance;
+  return instance;
+}
+
+}  // namespace calotype::flux2

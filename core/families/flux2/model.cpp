@@ -1,0 +1,177 @@
+#include "core/families/flux2/model.h"
+
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "core/config/config.h"
+#include "core/families/flux2/dopsd.h"
+#include "core/families/flux2/flow.h"
+#include "core/families/flux2/layouts.h"
+#include "core/families/flux2/prompt_encoder.h"
+#include "core/hub/model_files.h"
+
+namespace calotype::flux2 {
+namespace {
+
+constexpr int64_t kByteEncoderDepth = 1;
+/// Pictures do not interact, so they are denoised a few at a time: up to this many values in a stream.
+constexpr int64_t kStreamValuesAtOnce = 4096 * 3072;
+
+/// Joins the reports of groups of pictures that are denoised one after another. They are passed on with the
+/// last group's.
+class JoinedObserver {
+ public:
+  explicit JoinedObserver(SampleObserver observer) : observer_(std::move(observer)) {}
+
+  SampleObserver for_group(bool is_last) {
+    if (!observer_) return {};
+    return [this, is_last](SamplerStep step) {
+      auto& [states, estimates] = earlier_[step.done];
+      states.push_back(step.state.cpu());
+      estimates.push_back(step.estimate.cpu());
+      if (!is_last) return;
+      step.state = at::cat(std::exchange(states, {}));
+      step.estimate = at::cat(std::exchange(estimates, {}));
+      observer_(step);
+    };
+  }
+
+ private:
+  SampleObserver observer_;
+  std::map<int64_t, std::pair<Tensors, Tensors>> earlier_;
+};
+
+}  // namespace
+
+bool have_same_sizes(const Tensors& first, const Tensors& second) {
+  return std::ranges::equal(
+      first, second, [](const Tensor& one, const Tensor& other) { return one.sizes() == other.sizes(); });
+}
+
+Flux2Model::Flux2Model(const ModelDescription& description, const Compute& compute,
+                       std::shared_ptr<Autoencoder> autoencoder)
+    : Model(description, compute, std::move(autoencoder)),
+      transformer_(std::make_shared<Transformer>(
+          Architecture::read({description.network.at("transformer"), "the model's description"}))) {
+  const PartPolicy trained = {.trained = true, .placement = {compute.device, at::kFloat}};
+  add_part(kPredictor, transformer_, trained);
+  if (description.text_encoder.contains("path")) return;
+  byte_encoder_ = std::make_shared<ByteEncoder>(text_tokens(), transformer_->architecture().text_width,
+                                                kByteEncoderDepth);
+  add_part(kTextEncoder, byte_encoder_, trained);
+}
+
+NativeLayers Flux2Model::native_layers() const {
+  return flux2::native_layers(transformer_->architecture());
+}
+
+std::string Flux2Model::architecture_name() const {
+  const int64_t width = transformer_->architecture().width();
+  return width == 3072 ? "Flux.2-klein-4b" : width == 4096 ? "Flux.2-klein-9b" : "Flux.2-klein";
+}
+
+TextStates* Flux2Model::text_states() const {
+  if (byte_encoder_) return nullptr;
+  if (text_states_) return &*text_states_;
+  const std::string path = description().text_encoder.at("path");
+  const auto encoder = std::make_shared<const PromptEncoder>(model_files(path, terminal_downloads()));
+  if (const int64_t wanted = transformer_->architecture().text_width; encoder->width() != wanted) {
+    throw InputError(cat("The text encoder of ", path, " gives ", encoder->width(),
+                         " channels, but the transformer takes ", wanted,
+                         ". Name the pipeline of its own size with model.text_encoder."));
+  }
+  const int64_t tokens = text_tokens();
+  const Pass plain = {compute().device, compute().dtype, BlockRunner()};
+  return &text_states_.emplace(TextStates::Encoder{
+      .encode =
+          [=](const std::vector<std::string>& prompts) {
+            Pass pass = plain;
+            return encoder->encode(prompts, pass, tokens);
+          },
+      .fingerprint =
+          [=] { return hash_bytes(cat("prompt states ", tokens, plain.dtype), encoder->fingerprint()); },
+      .bytes_per_prompt = tokens * encoder->width() * at::elementSize(plain.dtype),
+      .prompts_at_once = plain.device.is_cpu() ? 2U : 8U});
+}
+
+Tensor Flux2Model::encode(const std::vector<std::string>& prompts, Pass& pass) const {
+  return byte_encoder_ ? byte_encoder_->forward(prompts, pass) : (*text_states())(prompts).to(pass.device);
+}
+
+Conditioning Flux2Model::conditioning(const std::vector<std::string>& prompts,
+                                      const std::vector<Tensors>& references, Pass& pass) const {
+  Conditioning result = {encode(prompts, pass)};
+  for (size_t which = 0; !references.empty() && which < references[0].size(); ++which) {
+    Tensors rows(references.size());
+    std::ranges::transform(references, rows.begin(), [&](const Tensors& own) { return own[which]; });
+    result.references.push_back(at::stack(rows).to(pass.device));
+  }
+  return result;
+}
+
+Pass Flux2Model::teacher_pass(Pass pass) const {
+  pass.adapters = teacher_;
+  return pass;
+}
+
+uint64_t Flux2Model::activation_bytes(const Workload& batch) const {
+  constexpr int64_t kKeptByBlock = 28;  // tensors of [tokens, width], the wider ones counted in parts
+  const Architecture& sizes = transformer_->architecture();
+  const int64_t depth = sizes.double_blocks + sizes.single_blocks;
+  const int64_t kept = batch.recompute ? depth + 2 * kKeptByBlock : (depth + 1) * kKeptByBlock;
+  return kept * (batch.tokens + batch.examples * text_tokens()) * sizes.width() *
+         at::elementSize(compute().dtype);
+}
+
+std::unique_ptr<TrainingMethod> Flux2Model::make_method(const Settings& settings,
+                                                        const MethodResources& /*resources*/) {
+  const auto options = settings.section<MethodOptions>("method");
+  if (settings.get("method.name") == "flow") return std::make_unique<FlowMethod>(*this, options);
+  const auto lora = settings.section<LoraConfig>("lora");
+  const auto teacher =
+      std::make_shared<LoraAdapter>(*transformer_, LoraOptions{lora.targets, *lora.rank, *lora.alpha});
+  add_part(kTeacher, teacher, {.placement = {compute().device, at::kFloat}, .follows = kLora});
+  teacher_ = ActiveAdapters().with(teacher, *transformer_);
+  return std::make_unique<DopsdMethod>(*this, options);
+}
+
+void Flux2Model::check_request(const SampleRequest& request) const {
+  if (request.negative.empty() ||
+      (!is_distilled() && from_values<SampleConfig>(request.options).guidance > 1))
+    return;
+  throw InputError(is_distilled() ? "A distilled model takes no guidance, and so no negative prompt. Leave "
+                                    "it out, or use the base model."
+                                  : "A negative prompt acts through guidance. Give --guidance above 1.");
+}
+
+Tensor Flux2Model::sample(const SampleRequest& request, const SampleObserver& observer) const {
+  const at::NoGradGuard no_gradients;
+  Pass pass = request.by_teacher ? teacher_pass(compute().pass()) : compute().pass();
+  const auto config = from_values<SampleConfig>(request.options);
+  SamplerOptions options = {
+      .steps = config.steps, .guidance = config.guidance, .is_distilled = is_distilled()};
+  if (config.guidance > 1 && !is_distilled()) options.unguided_text = encode({request.negative}, pass);
+  const Tensor noise =
+      initial_noise({request.count(), latent_channels(), request.size.height / size_multiple(),
+                     request.size.width / size_multiple()},
+                    request.seed);
+  std::vector<Tensors> references = request.references;
+  references.resize(request.count());
+
+  const int64_t most = kStreamValuesAtOnce / transformer_->architecture().width() /
+                       (noise.size(2) * noise.size(3) + text_tokens());
+  JoinedObserver joined(observer);
+  Tensors pictures;
+  for (int64_t first = 0, end = 0; first < request.count(); first = end) {
+    for (++end;
+         end < request.count() && end - first < most && have_same_sizes(references[first], references[end]);)
+      ++end;
+    const Conditioning group = conditioning({request.prompts.begin() + first, request.prompts.begin() + end},
+                                            {references.begin() + first, references.begin() + end}, pass);
+    pictures.push_back(flux2::sample(*transformer_, noise.slice(0, first, end), group, options, pass,
+                                     joined.for_group(end == request.count())));
+  }
+  return at::cat(pictures);
+}
+
+}  // namespace calotype::flux2
