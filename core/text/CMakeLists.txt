@@ -1,4 +1,4 @@
-pkg_check_modules(TOKENIZER_LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8 libutf8proc)
+pkg_check_modules(TOKENIZER_LIBRARIES REQUIRED IMPORTED_TARGET libpcre2-8>=10.40 libutf8proc)
 calotype_library(text
   SOURCES bpe.cpp pattern.cpp stages.cpp tokenizer.cpp unicode.cpp
   PUBLIC calotype_formats

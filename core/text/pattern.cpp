@@ -17,19 +17,30 @@ std::string pcre2_message(int error) {
   return reinterpret_cast<const char*>(message.data());
 }
 
+/// The files are written for Oniguruma, whose \s is Unicode's White_Space. PCRE2's also takes U+180E.
+std::string with_unicode_spaces(std::string_view expression) {
+  std::string result;
+  while (!expression.empty()) {
+    const std::string_view atom = expression.substr(0, expression.front() == '\\' ? 2 : 1);
+    result += atom == R"(\s)" ? R"(\p{White_Space})" : atom == R"(\S)" ? R"(\P{White_Space})" : atom;
+    expression.remove_prefix(atom.size());
+  }
+  return result;
+}
+
 }  // namespace
 
 Pattern::Pattern(const std::string& expression, Syntax syntax, std::string source)
     : source_(std::move(source)) {
-  const uint32_t options = syntax == Syntax::Literal ? PCRE2_LITERAL : PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C;
+  const bool is_literal = syntax == Syntax::Literal;
+  const std::string spelling = is_literal ? expression : with_unicode_spaces(expression);
+  const uint32_t options = PCRE2_UTF | (is_literal ? PCRE2_LITERAL : PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C);
   int error = 0;
   PCRE2_SIZE offset = 0;
-  code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()), expression.size(),
-                            PCRE2_UTF | options, &error, &offset, nullptr),
+  code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(spelling.data()), spelling.size(), options, &error,
+                            &offset, nullptr),
               pcre2_code_free);
-  if (!code_)
-    throw InputError(
-        cat(source_, " is no regular expression: ", pcre2_message(error), " at byte ", offset, "."));
+  if (!code_) throw InputError(cat(source_, " is no regular expression: ", pcre2_message(error), "."));
 }
 
 std::vector<std::string_view> Pattern::isolate_matches(std::string_view text) const {

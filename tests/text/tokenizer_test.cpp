@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/text.h"
+#include "core/text/pattern.h"
 #include "tests/support/workspace.h"
 
 namespace calotype::test {
@@ -63,6 +64,12 @@ TEST(Tokenizer, NoMergeCrossesTheEdgeOfAWord) {
   EXPECT_THAT(
       small_tokenizer(R"({"pre_tokenizer": {"type": "Split", "pattern": {"String": "b"}}})").encode("aabcab"),
       ElementsAre(5, 1, 2, 0, 1));
+}
+
+TEST(Tokenizer, SpacesAreThoseOfUnicode) {
+  const Pattern spaces(R"(\s|\\s)", Pattern::Syntax::Regex, "");
+  EXPECT_THAT(spaces.isolate_matches("a\u3000b\u180Ec\\sd"),
+              ElementsAre("a", "\u3000", "b\u180Ec", "\\s", "d"));
 }
 
 TEST(Tokenizer, TheLongestAddedTokenWinsAndSomeWaitForTheNormalizer) {
