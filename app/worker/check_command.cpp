@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "app/worker/commands.h"
+#include "app/worker/model_request.h"
 #include "core/base/console.h"
 #include "core/base/paths.h"
 #include "core/base/stopwatch.h"
@@ -148,7 +149,10 @@ int check_command(const WorkerRequest& request) {
   Settings settings = load_config(request.get("config"), request.all("set"), all_families().catalog);
   throw_problems(missing_paths(settings));
   const std::optional<std::string> dump = request.find("dump");
-  if (dump) check_outside_dataset(settings, resolve_path(*dump), "--dump");
+  if (dump) {
+    check_outside_dataset(settings, resolve_path(*dump), "--dump");
+    prepare_folder(resolve_path(*dump), "--dump");
+  }
 
   ProgressBar bar;
   const ReportProgress progress = [&bar, since_start = Stopwatch()](const TaskProgress& now) {

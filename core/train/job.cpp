@@ -157,7 +157,14 @@ void Job::describe_model(ModelDescription& description, const Families& families
     families.named(description.family).design(description, settings, autoencoder.latent_channels(), fetch);
   }
   description.sample = settings.values_of("sample");
-  if (!has_classes) return;
+  if (!has_classes) {
+    int64_t bare = 0;
+    for (int64_t sample = 0; sample < dataset->size(); ++sample) bare += first_caption(*dataset, sample).empty() ? 1 : 0;
+    if (bare > 0) {
+      notices.push_back({Level::Warning, cat("Training ", counted(bare, "sample"), " with an empty prompt. Add captions, or set data.trigger_word.")});
+    }
+    return;
+  }
   if (dataset->class_count() > description.class_count) {
     settings.refuse(
         "data.path",

@@ -3,3 +3,7 @@ calotype_test(flux2 TENSORS
           training_test.cpp transformer_test.cpp
   LIBRARIES calotype_families png # not core/media: the machine with the GPU may lack libvips
   LABELS gpu)
+
+add_executable(random_pipeline random_pipeline.cpp)
+target_link_libraries(random_pipeline PRIVATE calotype_formats calotype_test_support)
+add_dependencies(tests random_pipeline)

@@ -46,7 +46,7 @@ GarmentScore score_garments(const std::vector<GarmentPixels>& pictures) {
     real_by_class[labels.values[index]].push_back(&real.values[index * kPixels]);
   }
 
-  GarmentScore score{.lowest_spread = INFINITY};
+  GarmentScore score{.class_accuracies = std::vector<double>(kClasses), .lowest_spread = INFINITY};
   std::vector<int64_t> distances(labels.values.size());
   for (size_t made = 0; made < pictures.size(); ++made) {
     const size_t requested = made * kClasses / pictures.size();
@@ -55,7 +55,9 @@ GarmentScore score_garments(const std::vector<GarmentPixels>& pictures) {
       distances[index] = squared_distance(pictures[made].data(), &real.values[index * kPixels]);
     }
     const uint8_t nearest = labels.values[std::ranges::min_element(distances) - distances.begin()];
-    if (nearest == requested) score.accuracy += 1 / static_cast<double>(pictures.size());
+    if (nearest != requested) continue;
+    score.accuracy += 1 / static_cast<double>(pictures.size());
+    score.class_accuracies[requested] += kClasses / static_cast<double>(pictures.size());
   }
   for (size_t label = 0; label < kClasses; ++label) {
     const double spread = mean_deviation(made_by_class[label]) / mean_deviation(real_by_class[label]);

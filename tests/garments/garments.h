@@ -12,6 +12,7 @@ using GarmentPixels = std::vector<uint8_t>;  // 28 x 28
 struct GarmentScore {
   /// The share whose nearest test picture, by squared distance, is of the requested class.
   double accuracy = 0;
+  std::vector<double> class_accuracies;
   /// The standard deviation of a pixel within a class, averaged over pixels, as a share of the real one:
   double spread = 0;         ///< over all classes
   double lowest_spread = 0;  ///< in the least varied class
