@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/launch/detach.h"
+#include "core/launch/removal_watch.h"
 #include "core/run/control.h"
 #include "core/run/reporter.h"
 #include "core/run/status.h"
@@ -15,6 +16,7 @@ namespace calotype {
 namespace {
 
 void discard_run(const RunFolder& run, bool with_folder) {
+  expect_removal();
   std::error_code ignored;
   for (const fs::path& path :
        {run.identity_file(), run.config_file(), run.heartbeat_file(), run.output_file(), run.launch_file(),
@@ -65,10 +67,15 @@ RunClaim RunClaim::make(const std::optional<fs::path>& folder, const Settings& s
     claim.name_ = settings.get("train.name");
     claim.made_folder_ = is_new_folder;
     claim.made_run_ = !run.is_run();
-    if (claim.made_run_) run.write_identity();
-    if (!fs::exists(run.config_file())) write_file_atomically(run.config_file(), settings.to_yaml());
-    fs::remove(run.launch_file());
-    clear_controls(run);
+    try {
+      if (claim.made_run_) run.write_identity();
+      if (!fs::exists(run.config_file())) write_file_atomically(run.config_file(), settings.to_yaml());
+      fs::remove(run.launch_file());
+      clear_controls(run);
+    } catch (const IoError&) {
+      if (claim.made_run_) claim.withdraw();
+      throw;
+    }
     remember_run(run);
     return claim;
   } catch (const IoError& error) {
@@ -134,7 +141,9 @@ void RunClaim::withdraw() const {
 TrainingHandover::TrainingHandover(const WorkerRequest& request)
     : request_(request),
       run_(request.get("run")),
-      lock_(RunLock::inherit(run_, std::stoi(request.get("lock")))) {}
+      lock_(RunLock::inherit(run_, std::stoi(request.get("lock")))) {
+  if (!request.has("output")) exit_if_run_is_removed(run_);  // or else its supervisor does
+}
 
 void TrainingHandover::confirm_start() {
   if (!request_.has("ready")) return;

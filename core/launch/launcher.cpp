@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/launch/nodes.h"
 #include "core/launch/queue.h"
+#include "core/launch/removal_watch.h"
 #include "core/launch/slurm.h"
 #include "core/launch/supervisor.h"
 #include "core/run/stop_signals.h"
@@ -59,6 +60,7 @@ bool wait_for_turn(QueuePlace& place, const RunClaim& claim, Caller& caller) {
 int run_from_queue(const LaunchPlan& plan, const RunClaim& claim, Caller& caller, const Catalog& catalog) {
   catch_stop_signals();
   const RunFolder& run = claim.run();
+  exit_if_run_is_removed(run);
   std::optional<QueuePlace> place;
   std::optional<NodeJob> job;
   try {

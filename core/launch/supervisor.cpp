@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/launch/nodes.h"
+#include "core/launch/removal_watch.h"
 #include "core/run/reporter.h"
 #include "core/run/stop_signals.h"
 
@@ -153,6 +154,7 @@ class Supervisor {
 
 int supervise(const NodeJob& job, const RunClaim& claim, Caller& caller) {
   catch_stop_signals();
+  exit_if_run_is_removed(claim.run());
   claim.mark(RunState::Running, "Starting");
   return Supervisor(job, claim, caller).run();
 }

@@ -93,6 +93,12 @@ TEST_F(FullDisk, AForcedStopGivesUpOnlyTheUnsavedSteps) {
   EXPECT_EQ(checkpoint_at(run, saved).find_damage(), std::nullopt);
 }
 
+TEST_F(FullDisk, ANewRunIsRefusedAndLeavesNothing) {
+  EXPECT_THROW(File::create(disk / "ballast").write(std::string(size_t{9} << 20, 'x')), IoError);
+  EXPECT_THAT(train().err, HasSubstr("Free some space"));
+  EXPECT_FALSE(fs::exists(run.path()));
+}
+
 TEST(FileSizeLimit, HoldsTheRunUntilItIsLiftedAndTheRunResumed) {
   const SmallRun small;
   Process trainer(small.train_command({"train.steps=1e9", "checkpoint.every=0"}));
