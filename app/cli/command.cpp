@@ -12,6 +12,11 @@ Flag& Flag::required() {
   return *this;
 }
 
+Flag& Flag::not_empty() {
+  check = [](const std::string& text) { return text.empty() ? "must not be empty" : ""; };
+  return *this;
+}
+
 Flag& Flag::one_of(const std::vector<std::string>& choices) {
   type = cat("{", join(choices, ","), "}");
   check = [=](const std::string& text) {
@@ -27,6 +32,8 @@ Command::Command(std::string name, std::string summary, Action action)
 Flag& Command::value(const std::string& name, const std::string& type, const std::string& help) {
   flags_.push_back(
       {.name = name, .type = type, .help = help, .heading = heading_, .is_required = !name.starts_with('-')});
+  // An unset variable in a script must not come to mean the working directory.
+  if (type == "DIR" || type == "FILE" || type == "PATH") flags_.back().not_empty();
   return flags_.back();
 }
 

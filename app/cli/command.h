@@ -25,6 +25,7 @@ struct Flag {
   std::vector<std::string> typed;
 
   Flag& required();
+  Flag& not_empty();
   Flag& one_of(const std::vector<std::string>& choices);
 };
 

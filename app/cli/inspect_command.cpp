@@ -105,6 +105,11 @@ int inspect_command(const std::string& typed, bool list_tensors, bool json) {
   if (const RunFolder run(path); run.is_run()) return inspect_run(run, json);
   if (const CheckpointFolder checkpoint(path); checkpoint.is_checkpoint())
     return inspect_checkpoint(checkpoint, list_tensors, json);
+  if (std::error_code unreadable; !fs::exists(path, unreadable) && !unreadable) {
+    throw InputError(cat(printable(typed),
+                         " does not exist. Give a run, a checkpoint or weights on this machine; "
+                         "`calotype runs` lists the runs."));
+  }
   Json facts = weights_facts(read_weights(path));
   facts.update({{"kind", "weights"}, {"path", path.string()}});
   json ? print_json(facts) : print_weights(path.string(), facts, true);

@@ -6,7 +6,8 @@ namespace calotype {
 
 void add_rank_flags(Command& command) {
   command.heading("Ranks on each machine");
-  command.value("--gpus", "0,1,...", "One rank on each of these GPUs, as `calotype doctor` numbers them.");
+  command.value("--gpus", "0,1,...", "One rank on each of these GPUs, as `calotype doctor` numbers them.")
+      .not_empty();
   command.number("--ranks", 1, 1024, "This many ranks: on the first GPUs, or else sharing the CPU.");
   command.number("--gpus-per-node", 1, 128,
                  "This many GPUs, which the queue or Slurm chooses, and a rank on each.");

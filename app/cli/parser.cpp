@@ -23,13 +23,29 @@ void declare(CLI::App& parser, const Flag& flag) {
   if (flag.check) option->check(flag.check);
 }
 
-std::string explanation(const CLI::ParseError& error, const std::string& first_word,
-                        const std::vector<std::string>& names) {
-  if (std::ranges::count(names, first_word) > 0)
-    return cat(error.what(), "\nSee `calotype ", first_word, " --help`.");
-  const auto near = closest_match(first_word, names);
-  return cat("unknown command '", printable(first_word), "'. ",
-             near ? cat("Did you mean '", *near, "'?") : "See `calotype --help`.");
+std::string suggestion(const std::string& word, const std::vector<std::string>& names,
+                       const std::string& help) {
+  const auto near = closest_match(word, names);
+  return near ? cat("Did you mean '", *near, "'?") : cat("See `", help, " --help`.");
+}
+
+/// `extras` are the words that the command had no use for.
+std::string explanation(const CLI::ParseError& error, Command& command,
+                        const std::vector<std::string>& extras) {
+  const std::string help = "calotype " + command.name();
+  const auto unknown = std::ranges::find_if(
+      extras, [](const std::string& word) { return word.starts_with("--") && word != "--"; });
+  if (unknown != extras.end()) {
+    std::vector<std::string> names;
+    for (const Flag& flag : command.flags()) names.push_back(flag.name);
+    const std::string name = unknown->substr(0, unknown->find('='));
+    if (std::ranges::count(names, name) > 0)
+      return cat(name, " goes after the command. See `", help, " --help`.");
+    return cat("`", help, "` has no flag ", printable(name), ". ", suggestion(name, names, help));
+  }
+  if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr)
+    return cat("`", help, "` did not expect '", printable(join(extras, " ")), "'. See `", help, " --help`.");
+  return cat(error.what(), "\nSee `", help, " --help`.");
 }
 
 }  // namespace
@@ -53,18 +69,31 @@ int Program::run(int argc, char** argv) {
     for (const Flag& flag : command.flags()) declare(*parser, flag);
   }
 
+  const auto parsed_command = [&] {
+    Command* last = nullptr;
+    for (Command& command : commands_) {
+      if (parsers.at(command.name())->parsed()) last = &command;
+    }
+    return last;
+  };
+  std::vector<std::string> typed(argv + std::min(argc, 1), argv + argc);
+  if (!typed.empty() && typed.front() == "help") {
+    typed.erase(typed.begin());
+    typed.emplace_back("--help");
+  }
   try {
-    program.parse(argc, argv);
+    program.parse(std::vector(typed.rbegin(), typed.rend()));
   } catch (const CLI::Success& success) {
     return program.exit(success);
   } catch (const CLI::ParseError& error) {
-    std::cerr << "error: " << explanation(error, argc > 1 ? argv[1] : "", names) << "\n";
-    return kExitBadInput;
+    return run_command(std::ranges::count(typed, "--json") > 0, [&]() -> int {
+      if (Command* command = parsed_command())
+        throw InputError(explanation(error, *command, program.remaining(true)));
+      const std::string word = typed.empty() ? "" : typed.front();
+      throw InputError(cat("unknown command '", printable(word), "'. ", suggestion(word, names, "calotype")));
+    });
   }
-  Command* chosen = nullptr;
-  for (Command& command : commands_) {
-    if (parsers.at(command.name())->parsed()) chosen = &command;
-  }
+  Command* chosen = parsed_command();
   if (chosen == nullptr) {
     std::cerr << program.help();
     return kExitBadInput;

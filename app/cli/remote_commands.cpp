@@ -290,7 +290,7 @@ void add_remote_commands(Program& program) {
              serve_as_agent(command.get("FOLDER"), family_catalog());
              return kExitDone;
            })
-      .value("FOLDER", "DIR", "");
+      .value("FOLDER", "TEXT", "");
 }
 
 }  // namespace calotype

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <future>
 #include <iostream>
 #include <thread>
 
@@ -11,6 +12,21 @@
 
 namespace calotype {
 namespace {
+
+constexpr int kSecondsBeforeExplaining = 5;
+
+void explain_wait(const RunFolder& run) {
+  const RunStatus status = read_status(run);
+  const double silence = unix_time() - status.time;
+  std::cerr << "Waiting for process " << status.pid << " on " << printable(status.host);
+  if (silence < kSecondsBeforeExplaining - 1) {
+    std::cerr << ", which answers between steps.";
+  } else {
+    std::cerr << ", which has been silent for " << format_duration(silence) << ". If it hangs, `kill -9 "
+              << status.pid << "` there ends it, and the run keeps its checkpoints.";
+  }
+  std::cerr << " The request stands even if you interrupt this command.\n";
+}
 
 void wait_until_released(const RunFolder& run, int64_t pid) {
   while (RunLock::is_held(run) && read_status(run).pid == pid)
@@ -44,7 +60,10 @@ std::string progress_text(const RunStatus& status) {
 }
 
 bool apply_control(const RunFolder& run, Control control) {
-  const ControlOutcome outcome = send_control(run, control);
+  auto answer = std::async(std::launch::async, [&] { return send_control(run, control); });
+  if (answer.wait_for(std::chrono::seconds(kSecondsBeforeExplaining)) == std::future_status::timeout)
+    explain_wait(run);
+  const ControlOutcome outcome = answer.get();
   if (outcome != ControlOutcome::Refused) return outcome == ControlOutcome::Applied;
   const std::string reason = read_status(run).reason;
   throw std::runtime_error(reason.empty()

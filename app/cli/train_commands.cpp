@@ -96,6 +96,9 @@ void add_training_commands(Program& program) {
   check.number("--memory", 1, 100'000,
                "Propose settings for a device with this many GiB, in place of this machine's.");
   check.json_flag();
+  check.examples(
+      "  calotype check my.yaml --dump seen\n"
+      "  calotype check my.yaml --set parallel.ranks=8 --set parallel.sharding=zero3");
 
   program
       .add("slurm-task", "",

@@ -36,7 +36,9 @@ void print_json(const Json& value) {
 
 int run_command(bool json, const std::function<int()>& command) {
   try {
-    return command();
+    const int status = command();
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output.");
+    return status;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << "\n";
     if (json) print_json({{"error", error.what()}});

@@ -54,6 +54,18 @@ void check_flags(const LaunchOptions& options, Route route, const RankPlace& out
   }
 }
 
+void check_config_file(const fs::path& config) {
+  std::error_code unreadable;
+  // A shell's pipe has no name by which to open it afresh.
+  refuse_if(fs::is_other(config, unreadable) && fs::canonical(config, unreadable).empty(),
+            cat(printable(config.string()),
+                " is a pipe, but a config is read more than once. Save it as a file, "
+                "or change one with --set."));
+  refuse_if(RunFolder(config).is_run(),
+            cat(printable(config.string()), " is a run, not a config. Go on with: calotype resume ",
+                shell_quoted(config.string())));
+}
+
 /// Flags come last, so they win.
 std::vector<std::string> overrides_with_flags(const LaunchOptions& options) {
   std::vector<std::string> overrides = options.overrides;
@@ -138,6 +150,7 @@ std::string NodeJob::frozen_config() const {
 LaunchPlan plan_launch(const LaunchOptions& options, const Catalog& catalog) {
   LaunchPlan plan{options, options.route.value_or(Route::Here), {}, RankPlace::from_environment()};
   check_flags(options, plan.route, plan.outer);
+  check_config_file(options.config);
   NodePlace node{options.node_rank.value_or(0), options.nodes.value_or(1)};
   if (options.master) std::tie(node.address, node.port) = parse_master(*options.master);
   NodeJob& job = plan.job = NodeJob::load(options.config, overrides_with_flags(options), catalog, node);

@@ -74,7 +74,7 @@ std::vector<SweepRun> plan_sweep(const LaunchOptions& common, const std::vector<
     if (options.run && fs::exists(*options.run))
       throw InputError(options.run->string() + " exists. Give --runs a new or empty folder.");
     try {
-      const std::string name = load_config(options.config, options.overrides, catalog).get("train.name");
+      const std::string name = plan_launch(options, catalog).job.settings.get("train.name");
       options.overrides.push_back(cat("train.name=", name, " ", sweep_label(values)));
       runs.push_back({values, plan_launch(options, catalog)});
       for (const std::string& value : values) {

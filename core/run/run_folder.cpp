@@ -15,6 +15,7 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/run/status.h"
 
 namespace calotype {
 namespace {
@@ -38,13 +39,26 @@ std::string folder_name_from(const std::string& name) {
   return slug.empty() ? "run" : slug;
 }
 
+/// By the NAME that `calotype runs` shows.
+std::optional<fs::path> run_called(const std::string& name) {
+  std::vector<std::string> folders;
+  for (const RunStatus& status : list_runs()) {
+    if (status.name == name) folders.push_back(status.path);
+  }
+  if (folders.empty()) return std::nullopt;
+  if (folders.size() == 1) return folders.front();
+  throw InputError(cat(folders.size(), " runs are called '", printable(name),
+                       "'. Give the folder of one: ", printable(join_some(folders, 5))));
+}
+
 }  // namespace
 
 fs::path find_model(const std::string& typed) {
-  const fs::path path = resolve_path(typed);
+  fs::path path = resolve_path(typed);
   const RunFolder named(resolve_path(typed, runs_home()));
   std::error_code unreadable;
-  return !fs::exists(path, unreadable) && named.is_run() ? named.path() : path;
+  if (fs::exists(path, unreadable)) return path;
+  return named.is_run() ? named.path() : run_called(typed).value_or(path);
 }
 
 RunFolder RunFolder::find(const std::string& typed) {

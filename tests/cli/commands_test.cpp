@@ -150,12 +150,54 @@ TEST_F(Commands, ARunWithoutAFolderIsFoundByItsName) {
             Json({96, 32}));
 }
 
+TEST_F(Commands, TheNameInTheListFindsARunUnlessTwoShareIt) {
+  ASSERT_EQ(train({"train.steps=1", "train.name=First try"}).status, 0);
+  EXPECT_EQ(run_calotype({"status", "First try", "--json"}).json()["path"], run.path().string());
+  EXPECT_EQ(run_calotype({"inspect", "First try", "--json"}).json()["kind"], "run");
+  EXPECT_THAT(run_calotype({"inspect", "Second try"}).err, HasSubstr("`calotype runs` lists"));
+  EXPECT_THAT(run_calotype({"train", run.path()}).err, HasSubstr("Go on with: calotype resume"));
+
+  fs::copy(run.path(), workspace / "copy", fs::copy_options::recursive);
+  remember_run(RunFolder(workspace / "copy"));
+  const Outcome unsure = run_calotype({"stop", "First try"});
+  EXPECT_EQ(unsure.status, 2);
+  EXPECT_THAT(unsure.err, AllOf(HasSubstr("2 runs are called"), HasSubstr(run.path().string())));
+}
+
+TEST_F(Commands, AScriptsSlipsAreRefusedAndAnsweredInJson) {
+  for (const auto& [words, message] : std::map<std::vector<std::string>, std::string>{
+           {{"status"}, "RUN is required"},
+           {{"status", ""}, "RUN: must not be empty"},
+           {{"check", config, "--dump", ""}, "--dump: must not be empty"},
+           {{"sweep", config, "--vary", "train.seed=1", "--gpus", ""}, "--gpus: must not be empty"},
+           {{"eval", "model", "--count", "0"}, "--count: must be a whole number"},
+           {{"check", config, "--dumb=seen"}, "has no flag --dumb. Did you mean '--dump'?"},
+           {{"check", config, "--set", "a=1", "b=2", "c=3"}, "did not expect 'b=2 c=3'"},
+           {{"stauts"}, "Did you mean 'status'?"}}) {
+    std::vector<std::string> arguments = words;
+    arguments.emplace_back("--json");
+    const Outcome outcome = run_calotype(arguments);
+    EXPECT_EQ(outcome.status, 2) << message;
+    EXPECT_THAT(outcome.json()["error"].get<std::string>(), HasSubstr(message));
+  }
+  EXPECT_THAT(run_calotype({"--json", "runs"}).err, HasSubstr("--json goes after the command"));
+
+  const auto in_shell = [&](const std::string& line) {
+    return Process({"/bin/sh", "-c", line, calotype_command({}).front(), config}).wait();
+  };
+  EXPECT_EQ(in_shell(R"("$0" runs --json >/dev/full)").status, 1);
+  EXPECT_THAT(in_shell(R"(cat "$1" | "$0" train /dev/stdin)").err, HasSubstr("is a pipe"));
+  EXPECT_THAT(in_shell(R"(cat "$1" | "$0" sweep /dev/stdin --vary train.seed=1)").err,
+              HasSubstr("is a pipe"));
+}
+
 TEST_F(Commands, EveryCommandExplainsItself) {
   for (const std::string command : {"train", "check", "status", "pause", "resume", "stop", "save", "preview",
                                     "sample", "inspect", "runs", "doctor"}) {
     const Outcome help = run_calotype({command, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, HasSubstr("Usage: calotype " + command));
+    EXPECT_EQ(run_calotype({"help", command}).out, help.out);
     EXPECT_EQ(run_calotype({command, "--no-such-flag"}).status, 2);
   }
   EXPECT_THAT(run_calotype({"trian"}).err, HasSubstr("Did you mean 'train'?"));

@@ -75,6 +75,20 @@ TEST_F(Controls, AKilledRunIsLostUntilItIsResumed) {
   EXPECT_EQ(status().checkpoint_step, saved);
 }
 
+TEST_F(Controls, AWaitForAFrozenTrainerIsExplained) {
+  const auto trainer = static_cast<pid_t>(status().pid);
+  ASSERT_GT(trainer, 1);
+  ::kill(trainer, SIGSTOP);
+  const fs::path said = workspace.write("said.txt", "");
+  Process stop(
+      {"/bin/sh", "-c", R"(exec "$0" stop "$1" 2>"$2")", calotype_command({}).front(), run.path(), said});
+  EXPECT_TRUE(eventually([&] { return read_file(said).ends_with('\n'); }));
+  EXPECT_THAT(read_file(said), HasSubstr(cat("`kill -9 ", trainer, "`")));
+  ::kill(trainer, SIGCONT);
+  EXPECT_EQ(stop.wait().status, 0);
+  EXPECT_EQ(state(), "stopped");
+}
+
 TEST_F(Controls, APausedRunStillSavesOnSigterm) {
   ASSERT_EQ(control("pause").status, 0);
   ASSERT_GT(status().pid, 1);
