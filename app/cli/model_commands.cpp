@@ -22,12 +22,15 @@ void add_sampler_arguments(Command& command) {
   command.value("--steps", "N", "Denoising steps.");
   command.value("--guidance", "X", "Classifier-free guidance; 1 is none.");
   command.values("--set", "OPTION=VALUE", "A sampler option, such as solver=heun or guidance_high=0.7.");
-  command.values("--lora", "FILE[:STRENGTH]", "A LoRA in the diffusers, PEFT, kohya or ComfyUI form.");
+  command.values("--lora", "FILE[:STRENGTH]",
+                 "A LoRA: a run, a checkpoint, or a file of diffusers, PEFT, kohya or ComfyUI.");
   command.value("--lora-strength", "X", "Scales every LoRA, a run's own too. Default 1.");
   command.value("--frozen-weights", "{auto,bf16,int8,fp8}",
                 "How the model is kept in memory. Default: as in its file.");
   command.flag("--stream-blocks", "Keep its blocks off the GPU until their turn.");
   command.value("--autoencoder", "PATH", "A folder or hub name, in place of the model's own.");
+  command.value("--text-encoder", "PATH",
+                "A pipeline whose text encoder is used in place of the model's own.");
   command.value("--tile-size", "N", "Decode in tiles of this many pixels, such as 512, to save memory.");
   command.value("--precision", "{auto,fp32,bf16}", "Number format of the computation.");
   command.value("--device", "{auto,cpu,cuda}", "Where to compute.");

@@ -28,7 +28,8 @@ uint64_t device_bytes(const Job& job, const WorkerRequest& request) {
 
 std::string fit_text(const Json& report) {
   const Json& proposal = report["proposal"];
-  const std::string device = format_bytes(report["device_bytes"]);
+  const std::string device = cat(
+      "the ", format_bytes(static_cast<double>(usable_bytes(report["device_bytes"]))), " that can be used");
   std::string flags;
   for (const Json& setting : proposal["settings"]) flags += " --set " + setting.get<std::string>();
   const std::string with = cat("about ", format_bytes(proposal["memory_bytes"]), " with", flags);

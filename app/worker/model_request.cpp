@@ -111,6 +111,12 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
   Json& autoencoder = source.description.autoencoder;
   autoencoder =
       chosen_autoencoder(autoencoder, settings, autoencoder.value("channels", 3), terminal_downloads());
+  if (const auto pipeline = request.find("text-encoder")) {
+    Json& own = source.description.text_encoder;
+    if (!own.contains("path"))
+      throw InputError("This model has no pretrained text encoder to replace. Leave out --text-encoder.");
+    own["path"] = *pipeline;
+  }
   const LoadOptions options = {{settings.get("memory.frozen_weights"), request.has("stream-blocks")},
                                lora_strength(request)};
   if (request.has("lora-strength") && source.description.lora.is_null() && !request.has("lora"))
@@ -118,9 +124,10 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
   model = load_model(source, start_compute(settings), all_families(), terminal_downloads(), options);
   for (const std::string& typed : request.all("lora")) {
     const auto [file, strength] = lora_and_strength(typed);
-    model->apply_lora(read_lora(model_files(file, terminal_downloads()), *model->part(kPredictor).module,
-                                model->native_layers(), model->compute().device),
-                      strength * options.lora_strength);
+    model->apply_lora(
+        read_lora(lora_path(file, all_families(), terminal_downloads()), *model->part(kPredictor).module,
+                  model->native_layers(), model->compute().device),
+        strength * options.lora_strength);
   }
   if (model->latent_channels() != model->autoencoder().latent_channels()) {
     throw InputError(cat("The model works on latents of ", model->latent_channels(),

@@ -278,7 +278,10 @@ std::vector<Problem> missing_paths(const Settings& settings) {
   for (const Field& field : settings.schema().fields) {
     std::vector<std::string> missing;
     collect_missing(field, settings.get(field.key), missing);
-    if (missing.empty()) continue;
+    // A cache is made where it is wanted, but a missing parent is more likely a slip or an unmounted disk.
+    if (missing.empty() ||
+        (field.key == "data.cache" && fs::is_directory(fs::path(missing[0]).parent_path())))
+      continue;
     problems.push_back(
         settings.problem(field.key, cat("names ", join(missing, " and "),
                                         ", which does not exist. Correct it; a relative path starts at "

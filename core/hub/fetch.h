@@ -23,6 +23,8 @@ struct FetchOptions {
   std::string variant;
   /// Subfolders, such as "vae", whose config and weights are fetched too where the model has them.
   std::vector<std::string> parts;
+  /// Of a pipeline, the only components that are fetched; empty for all.
+  std::vector<std::string> components;
 };
 
 /// FetchOptions::cancelled said so.

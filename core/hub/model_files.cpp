@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <iostream>
-#include <set>
 
 #include "core/base/error.h"
+#include "core/base/json.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/config/values.h"
@@ -71,18 +71,22 @@ class ModelGatherer {
     return chosen ? std::optional(folder / *chosen) : std::nullopt;
   }
 
-  /// The index comes last, so a snapshot that has it is whole.
   void gather_pipeline() const {
-    std::set<fs::path> components;
-    for (const fs::path file : listing_.files) {
-      if (file.has_parent_path() && file.parent_path().parent_path() == name_.path)
-        components.insert(file.parent_path());
+    const Json index = read_json_file(obtain_(name_.path / kPipelineIndex));
+    for (const auto& [component, kind] : index.items()) {
+      const bool is_wanted =
+          options_.components.empty() || std::ranges::count(options_.components, component) > 0;
+      if (!is_wanted || !kind.is_array() || kind.empty() || kind[0].is_null() || component == "scheduler")
+        continue;
+      const fs::path folder = name_.path / component;
+      if (const auto weights = weights_in(folder)) {
+        gather_weights(*weights);
+      } else if (is_listed(folder / "tokenizer.json")) {
+        obtain_(folder / "tokenizer.json");
+      } else {
+        throw InputError(cat(name_.typed, " lacks the files of its ", printable(component), "."));
+      }
     }
-    for (const fs::path& component : components) {
-      if (const auto weights = weights_in(component)) gather_weights(*weights);
-      if (is_listed(component / "tokenizer.json")) obtain_(component / "tokenizer.json");
-    }
-    obtain_(name_.path / kPipelineIndex);
   }
 
   /// The config comes first, so a snapshot that has the weights has it too.

@@ -141,6 +141,19 @@ Tensor finite_floats(const StoredTensor& stored, const std::string& source) {
   return values;
 }
 
+/// Of a B that is cut into its parts' rows. One of zeros is not.
+bool is_block_diagonal(const Tensors& ups) {
+  const int64_t rank = ups[0].size(1);
+  if (rank % std::ssize(ups) != 0) return false;
+  int64_t inside = 0;
+  int64_t all = 0;
+  for (size_t part = 0; part < ups.size(); ++part) {
+    inside += ups[part].chunk(std::ssize(ups), 1)[part].count_nonzero().item<int64_t>();
+    all += ups[part].count_nonzero().item<int64_t>();
+  }
+  return all > 0 && inside == all;
+}
+
 /// Returns the rank. `adapted` is the shape of each of the layer's parts.
 int64_t checked_rank(const StoredLora& stored, const Shape& adapted, const std::string& source) {
   if (stored.down == nullptr || stored.up == nullptr)
@@ -190,9 +203,15 @@ std::shared_ptr<LoraAdapter> read_lora(const fs::path& path, Module& base, const
     for (size_t index = 0; index < parts.size(); ++index) {
       if (adapter->layers().contains(parts[index]))
         throw InputError(cat(source, " is the file's second update of ", parts[index], "."));
-      const LoraLayer& layer = adapter->add_layer(parts[index], *linear.at(parts[index]), rank, alpha);
-      layer.down().value = down.to(device).clone();  // so that the parts can be trained apart
-      layer.up().value = ups[index].to(device).clone();
+      // Adapters of separate layers are fused with a block-diagonal B. Each takes its own block back.
+      const int64_t own = is_block_diagonal(ups) ? rank / std::ssize(parts) : rank;
+      const int64_t first = own < rank ? own * static_cast<int64_t>(index) : 0;
+      const LoraLayer& layer =
+          adapter->add_layer(parts[index], *linear.at(parts[index]), own,
+                             alpha * static_cast<double>(own) / static_cast<double>(rank));
+      layer.down().value =
+          down.narrow(0, first, own).to(device).clone();  // so that the parts can be trained apart
+      layer.up().value = ups[index].narrow(1, first, own).to(device).clone(at::MemoryFormat::Contiguous);
     }
   }
   return adapter;

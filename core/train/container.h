@@ -25,6 +25,7 @@ struct PartPolicy {
   Placement placement;   ///< a trained part's dtype is fp32
   bool is_base = false;  ///< frozen under an adapter, with the weights of the model that the run started from
   std::string follows;   ///< the role of the trained part that this one is a slowly moving copy of
+  TextMap metadata;      ///< for its weights files
 };
 
 struct Part {

@@ -35,11 +35,17 @@ uint64_t part_bytes(const Job& job, const Part& part, const Sharding& sharding, 
   return count * each / pieces + (has_wholes ? count * at::elementSize(job.compute.dtype) : 0);
 }
 
-Estimates estimate_memory(const Job& job, const Choices& choices) {
+/// As the settings would have it, whatever this process is.
+RankPlace planned_place(const Settings& settings) {
   const auto ranks =
-      job.settings.section<ParallelConfig>("parallel")
-          .ranks.value_or(std::max<int64_t>(1, std::ssize(job.settings.section<TrainConfig>("train").gpus)));
-  const Sharding sharding(job.settings, {.size = ranks, .local_size = ranks});
+      settings.section<ParallelConfig>("parallel")
+          .ranks.value_or(std::max<int64_t>(1, std::ssize(settings.section<TrainConfig>("train").gpus)));
+  return {.size = ranks, .local_size = ranks};
+}
+
+Estimates estimate_memory(const Job& job, const Choices& choices) {
+  const int64_t ranks = planned_place(job.settings).size;
+  const Sharding sharding(job.settings, planned_place(job.settings));
   const int64_t tokens = job.plan->largest_batch_tokens();
   const int64_t examples = std::max<int64_t>(1, tokens / job.views->tokens(0));
   const int64_t own = std::max<int64_t>(1, examples / ranks / choices.batch_parts);
@@ -56,6 +62,7 @@ Estimates estimate_memory(const Job& job, const Choices& choices) {
 }  // namespace
 
 Estimates estimate_needs(const Job& job) {
+  Sharding(job.settings, planned_place(job.settings)).check_roles(*job.model, job.settings);
   Estimates needs = estimate_memory(job, Choices(job.settings));
   for (const Part& part : job.model->parts()) {
     const int copies = part.policy.trained           ? (job.settings.get("ema.enabled") == true ? 4 : 3)
@@ -73,14 +80,14 @@ Estimates estimate_needs(const Job& job) {
   return needs;
 }
 
+uint64_t usable_bytes(uint64_t device_bytes) {
+  return device_bytes / 100 * 85;
+}
+
 Proposal propose_settings(const Job& job, uint64_t device_bytes) {
-  constexpr double kUsableShare =
-      0.85;  // the rest goes to the program, its libraries and the gaps between tensors
   Choices choices(job.settings);
   Proposal proposal = {.memory = estimate_memory(job, choices).memory()};
-  const auto fits = [&] {
-    return static_cast<double>(proposal.memory) <= kUsableShare * static_cast<double>(device_bytes);
-  };
+  const auto fits = [&] { return proposal.memory <= usable_bytes(device_bytes); };
   // A change is made only if it is needed, and saves at least a fiftieth.
   const auto attempt = [&](const std::function<void(Choices&)>& change) {
     Choices changed = choices;
@@ -104,9 +111,11 @@ Proposal propose_settings(const Job& job, uint64_t device_bytes) {
   }
   if (attempt([](Choices& next) { next.has_small_moments = true; }))
     proposal.settings.emplace_back("optimizer.moments=8bit");
-  if (attempt([](Choices& next) { next.memory.frozen_weights = "int8"; }))
+  const bool is_whole =
+      Sharding(job.settings, planned_place(job.settings)).piece_of(kPredictor, {.is_base = true}).count == 1;
+  if (is_whole && attempt([](Choices& next) { next.memory.frozen_weights = "int8"; }))
     proposal.settings.emplace_back("memory.frozen_weights=int8");
-  if (attempt([](Choices& next) { next.memory.stream_blocks = true; }))
+  if (is_whole && attempt([](Choices& next) { next.memory.stream_blocks = true; }))
     proposal.settings.emplace_back("memory.stream_blocks=true");
   proposal.fits = fits();
   return proposal;

@@ -27,6 +27,9 @@ struct Proposal {
   bool fits = false;
 };
 
+/// The rest goes to the program, its libraries and the gaps between tensors.
+uint64_t usable_bytes(uint64_t device_bytes);
+
 /// What would make the job fit in so many bytes.
 Proposal propose_settings(const Job& job, uint64_t device_bytes);
 

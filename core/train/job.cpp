@@ -69,9 +69,10 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
   const FetchOptions fetch = downloads_shown_by(reading.progress);
   start.emplace(settings, families, resumption_ ? &resumption_->description : nullptr, fetch, notices);
   build_model(families, fetch);
-  method_ = model->make_method(settings, {fetch, dataset->cache_folder(), [&](const std::string& role) {
-                                            return sharding.piece_of(role, {});
-                                          }});
+  method_ = model->make_method(
+      settings,
+      {fetch, dataset->cache_folder(), [&](const std::string& role) { return sharding.piece_of(role, {}); },
+       [&](const std::string& text) { notices.push_back({Level::Warning, text}); }});
   sharding.check_roles(*model, settings);
   start->check(*model);
   examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->pixels_per_token(),
@@ -153,15 +154,18 @@ void Job::describe_model(ModelDescription& description, const Families& families
     description.family = settings.get("model.family");
     // A frozen model keeps its table of classes.
     if (description.lora.is_null()) description.class_count = has_classes ? dataset->class_count() : 0;
-    adopt_sampler_defaults(description);
     families.named(description.family).design(description, settings, autoencoder.latent_channels(), fetch);
+    adopt_sampler_defaults(description);
   }
   description.sample = settings.values_of("sample");
   if (!has_classes) {
     int64_t bare = 0;
-    for (int64_t sample = 0; sample < dataset->size(); ++sample) bare += first_caption(*dataset, sample).empty() ? 1 : 0;
+    for (int64_t sample = 0; sample < dataset->size(); ++sample)
+      bare += first_caption(*dataset, sample).empty() ? 1 : 0;
     if (bare > 0) {
-      notices.push_back({Level::Warning, cat("Training ", counted(bare, "sample"), " with an empty prompt. Add captions, or set data.trigger_word.")});
+      notices.push_back(
+          {Level::Warning, cat("Training ", counted(bare, "sample"),
+                               " with an empty prompt. Add captions, or set data.trigger_word.")});
     }
     return;
   }

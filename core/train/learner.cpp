@@ -39,10 +39,10 @@ Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const Opt
                 " has not been spread over the ranks");
     const auto shards = part.shards ? part.shards : std::make_shared<Shards>(part.module, ShardingPlan{});
     if (!part.policy.trained) {
-      advance(followers_[part.role] = {shards, part.policy.follows}, 0);
+      followers_[part.role] = {shards, part.policy.follows, part.policy.metadata};
       continue;
     }
-    TrainedPart trained{shards, AdamW(shards->pieces(), optimizer)};
+    TrainedPart trained{shards, AdamW(shards->pieces(), optimizer), std::nullopt, part.policy.metadata};
     if (ema.enabled) trained.average.emplace(shards->pieces(), ema);
     parts_.emplace(part.role, std::move(trained));
   }
@@ -200,23 +200,22 @@ void Learner::with_averages(const std::function<void()>& action) {
   refresh();  // not after an exception, when the other ranks would not join in
 }
 
-StateFile Learner::weights_file(const std::string& role, const std::shared_ptr<Shards>& shards) {
-  return {CheckpointFolder({}).weights_file(role),
-          shards,
-          state_of(weights_of(shards->pieces())),
-          {{"format", "pt"}}};
+StateFile Learner::weights_file(const std::string& role, const std::shared_ptr<Shards>& shards,
+                                TextMap metadata) {
+  metadata["format"] = "pt";
+  return {CheckpointFolder({}).weights_file(role), shards, state_of(weights_of(shards->pieces())),
+          std::move(metadata)};
 }
 
 std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedPart& part) {
   const CheckpointFolder names({});
   std::vector<StateFile> files = {
-      weights_file(role, part.shards),
+      weights_file(role, part.shards, part.metadata),
       {names.state_file(role + ".adamw.safetensors"), part.shards, part.optimizer.state()}};
   if (part.average) {
-    files.push_back({names.weights_file(averaged_role(role)),
-                     part.shards,
-                     state_of(part.average->weights()),
-                     {{"format", "pt"}, {kAverageUpdates, std::to_string(part.average->updates())}}});
+    files.push_back({names.weights_file(averaged_role(role)), part.shards, state_of(part.average->weights()),
+                     files[0].metadata});
+    files.back().metadata[kAverageUpdates] = std::to_string(part.average->updates());
   }
   return files;
 }
@@ -224,7 +223,8 @@ std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedP
 std::vector<StateFile> Learner::state_files() const {
   std::vector<StateFile> files;
   for (const auto& [role, part] : parts_) std::ranges::move(files_of(role, part), std::back_inserter(files));
-  for (const auto& [role, follower] : followers_) files.push_back(weights_file(role, follower.shards));
+  for (const auto& [role, follower] : followers_)
+    files.push_back(weights_file(role, follower.shards, follower.metadata));
   return files;
 }
 
@@ -246,7 +246,7 @@ std::vector<std::string> Learner::restore(const fs::path& checkpoint) {
   }
   std::vector<std::string> started_anew;
   for (const auto& [role, follower] : followers_) {
-    if (const StateFile file = weights_file(role, follower.shards); is_stored(file)) {
+    if (const StateFile file = weights_file(role, follower.shards, follower.metadata); is_stored(file)) {
       file.read(checkpoint, world_);
       follower.shards->refresh();
     } else {

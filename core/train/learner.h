@@ -23,7 +23,7 @@ struct StepResult {
 /// part. Whatever is not const is collective, and every rank brings equally many batches.
 class Learner {
  public:
-  /// The model's trained parts must have their weights, which those that follow them are given too.
+  /// The model's trained parts and those that follow them must have their weights.
   Learner(Model& model, std::unique_ptr<TrainingMethod> method, const OptimizerConfig& optimizer,
           const EmaConfig& ema);
 
@@ -53,16 +53,19 @@ class Learner {
     std::shared_ptr<Shards> shards;
     AdamW optimizer;
     std::optional<MovingAverage> average;
+    TextMap metadata;
   };
 
   struct Follower {
     std::shared_ptr<Shards> shards;
     std::string followed;
+    TextMap metadata;
   };
 
   /// Moves it towards the part that it follows.
   void advance(const Follower& follower, double decay);
-  static StateFile weights_file(const std::string& role, const std::shared_ptr<Shards>& shards);
+  static StateFile weights_file(const std::string& role, const std::shared_ptr<Shards>& shards,
+                                TextMap metadata);
   /// The batches as the method can take them, and stand-ins to make up the number of the rank with the most.
   std::vector<Batch> passes_of(const std::vector<Batch>& batches, int64_t& total_weight);
   /// Weights, optimiser, and the average if there is one.

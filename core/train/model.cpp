@@ -43,8 +43,19 @@ Model::Model(ModelDescription description, const Compute& compute, std::shared_p
 
 void Model::adapt(const LoraOptions& options) {
   freeze();
+  // With its alpha, a checkpoint's file is read at the right strength on its own.
+  const Json header = {{"transformer.lora_alpha", options.alpha}, {"transformer.r", options.rank}};
   add_part(kLora, std::make_shared<LoraAdapter>(*part(kPredictor).module, options),
-           {.trained = true, .placement = {compute_.device, at::kFloat}});
+           {.trained = true,
+            .placement = {compute_.device, at::kFloat},
+            .metadata = {{"lora_adapter_metadata", to_json_text(header)}}});
+}
+
+void Model::add_follower(const std::string& role, const LoraOptions& options) {
+  PartPolicy policy = part(kLora).policy;
+  policy.trained = false;
+  policy.follows = kLora;
+  add_part(role, std::make_shared<LoraAdapter>(*part(kPredictor).module, options), policy);
 }
 
 void Model::apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength) {

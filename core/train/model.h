@@ -62,6 +62,7 @@ struct MethodResources {
   fs::path cache_folder;  ///< empty if there is none to be had
   /// What this rank is to load of a frozen part.
   std::function<Piece(const std::string& role)> piece_of = [](const std::string&) { return Piece{}; };
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
 };
 
 class TextStates;
@@ -87,6 +88,8 @@ class Model : public Container {
   /// Freezes the model, and adds a LoRA on its predictor as the trained part, without storage. Throws
   /// InputError.
   void adapt(const LoraOptions& options);
+  /// Adds a copy of that adapter's shape, which follows it.
+  void add_follower(const std::string& role, const LoraOptions& options);
   /// Applies an adapter to every pass from now on, beside any others.
   void apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength);
   /// The part of that role.

@@ -100,6 +100,16 @@ LoraOptions lora_options(const ModelDescription& description) {
   return {description.lora.at("targets"), description.lora.at("rank"), description.lora.at("alpha")};
 }
 
+fs::path lora_path(const std::string& typed, const Families& families, const FetchOptions& fetch) {
+  fs::path path = model_files(typed, fetch);
+  if (!RunFolder(path).is_run() && !CheckpointFolder(path).is_checkpoint()) return path;
+  const ModelSource source = open_model(path, WhichWeights::Best, families);
+  if (source.description.lora.is_null()) throw InputError(path.string() + " is a whole model, not a LoRA.");
+  const CheckpointFolder checkpoint(source.path);
+  return checkpoint.weights_file(
+      fs::exists(checkpoint.weights_file(averaged_role(kLora))) ? averaged_role(kLora) : kLora);
+}
+
 WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored) {
   const std::map<std::string, at::ScalarType> dtypes = {{"auto", stored_dtype(stored)},
                                                         {"bf16", at::kBFloat16},
@@ -112,11 +122,11 @@ WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& store
 std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& compute, const Families& families,
                                   const FetchOptions& fetch, const LoadOptions& options) {
   const ModelDescription& description = source.description;
+  const bool is_adapted = !description.lora.is_null();
+  const ModelSource base = is_adapted ? open_base(description, families, fetch) : source;
   std::unique_ptr<Model> model =
       families.named(description.family)
           .build(description, compute, load_autoencoder(description.autoencoder, {compute.device}, fetch));
-  const bool is_adapted = !description.lora.is_null();
-  const ModelSource base = is_adapted ? open_base(description, families, fetch) : source;
   for (const Part& part : model->trained_parts()) {
     if (!base.weights.contains(part.role))
       throw InputError(cat(base.path.string(), " lacks the weights of its ", part.role, "."));

@@ -30,6 +30,9 @@ ModelSource open_base(const ModelDescription& description, const Families& famil
 Json base_reference(const ModelSource& base);
 LoraOptions lora_options(const ModelDescription& description);
 
+/// What read_lora takes, for a LoRA's file or folder, a hub name, or a run or checkpoint that trained one.
+fs::path lora_path(const std::string& typed, const Families& families, const FetchOptions& fetch = {});
+
 /// How `memory` would have these frozen weights kept.
 WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored);
 

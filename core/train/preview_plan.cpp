@@ -77,7 +77,9 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
                                    const FetchOptions& fetch) {
   if (config_.model.empty()) return;
   try {
-    const ModelSource source = open_model(config_.model, WhichWeights::Best, families, fetch);
+    FetchOptions predictor_only = fetch;
+    predictor_only.components = {"transformer"};
+    const ModelSource source = open_model(config_.model, WhichWeights::Best, families, predictor_only);
     const ModelDescription& own = model_.description();
     if (source.description.family != own.family || !source.description.lora.is_null())
       throw InputError(cat("it must be a whole model of the family ", own.family, "."));
@@ -88,6 +90,8 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
                        .build(description, compute,
                               std::static_pointer_cast<Autoencoder>(model_.part(kAutoencoder).module));
     for (const Part& part : other_model_->trained_parts()) {
+      if (!source.weights.contains(part.role))
+        throw InputError(cat("it has no ", part.role, " like that of model.path."));
       const StoredTensors& stored = source.weights.at(part.role);
       other_model_->load_frozen(part.role, stored, compute.dtype,
                                 {stored_dtype(stored), WeightStorage::Place::File}, {}, source.path.string());
@@ -106,17 +110,33 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
 
 void PreviewPlan::prepare() {
   const at::NoGradGuard no_gradients;
-  std::vector<Tensors>& references = (teacher_request ? *teacher_request : request).references;
-  references.assign(request.prompts.size(), {});
-  for (size_t index = 0; index < references.size(); ++index) {
+  const Autoencoder& autoencoder = model_.autoencoder();
+  const auto latent_of = [&](const Image& picture) {
+    return autoencoder.encode(to_signed_unit(to_tensor(picture)).unsqueeze(0))[0].cpu();
+  };
+  request.references.resize(request.prompts.size());
+  if (teacher_request) teacher_request->references.resize(request.prompts.size());
+  for (size_t index = 0; index < request.prompts.size(); ++index) {
+    std::optional<Image> shown;
     if (!given_references_.empty()) {
-      const Tensor pixels = to_signed_unit(to_tensor(given_references_[index % given_references_.size()]));
-      references[index] = {model_.autoencoder().encode(pixels.unsqueeze(0))[0].cpu()};
+      shown = given_references_[index % given_references_.size()];
+      if (!teacher_request) request.references[index] = {latent_of(*shown)};
     } else if (const auto view = views_.find(request.prompts[index]); view != views_.end()) {
       std::vector<LostFile> lost;  // they are reported when training comes to them
-      for (const Example& example : examples_.make_batch({&view->second, 1}, std::nullopt, 0, lost).examples)
-        references[index] = teacher_request ? Tensors{example.latent} : example.references;
+      for (const Example& example :
+           examples_.make_batch({&view->second, 1}, std::nullopt, 0, lost).examples) {
+        request.references[index] = example.references;
+        if (teacher_request)
+          shown =
+              render_shot(examples_.views(), {view->second}, static_cast<int>(autoencoder.image_channels()))
+                  .colour;
+      }
     }
+    if (!teacher_request || !shown) continue;
+    // A teacher copies, so its picture is cropped to the preview's size.
+    const Size size = {static_cast<int>(request.size.width), static_cast<int>(request.size.height)};
+    teacher_request->references[index] = {
+        latent_of(apply_framing(*shown, bucket_framing(size_of(*shown), size), 0.5))};
   }
 }
 

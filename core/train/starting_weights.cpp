@@ -1,5 +1,7 @@
 #include "core/train/starting_weights.h"
 
+#include <set>
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
@@ -39,7 +41,13 @@ void StartingWeights::open_path(const Families& families, const FetchOptions& fe
 
   const bool wants_lora = !settings_.get("lora.rank").is_null();
   if (start_->description.lora.is_null()) {
-    if (wants_lora) base_ = std::exchange(start_, std::nullopt);
+    if (!wants_lora) return;
+    base_ = std::exchange(start_, std::nullopt);
+    if (CheckpointFolder(base_->path).is_checkpoint()) {
+      notices_.push_back({Level::Warning, cat("This LoRA will always need ", base_->path.string(),
+                                              ". If that run is to train on, which may remove it, first make "
+                                              "a lasting copy with `calotype export --format folder`.")});
+    }
   } else if (wants_lora) {
     base_ = open_base(start_->description, families, fetch);
   } else {
@@ -92,9 +100,18 @@ void StartingWeights::read_lora_start(const Model& model) {
     settings_.refuse("lora.start", cat("cannot be used: ", error.what()));
   }
   const auto& own = model.adapter()->layers();
+  std::set<std::string> endings;
   for (const auto& [name, layer] : given->layers()) {
-    if (!own.contains(name))
-      settings_.refuse("lora.targets", cat("leaves out ", name, ", which lora.start adapts. Add it"));
+    const size_t number = name.find_first_of("0123456789");  // of its block, if it is in one
+    const size_t dot =
+        number == std::string::npos || name[number - 1] != '.' ? std::string::npos : name.find('.', number);
+    endings.insert(name.substr(dot + 1));
+  }
+  for (const auto& [name, layer] : given->layers()) {
+    if (!own.contains(name)) {
+      settings_.refuse("lora.targets", cat("leaves out ", name, ", which lora.start adapts. Set it to [",
+                                           join({endings.begin(), endings.end()}, ", "), "]"));
+    }
     if (layer->rank() != own.at(name)->rank())
       settings_.refuse("lora.rank", cat("must be ", layer->rank(), ", as in lora.start"));
     layer->up().value = layer->up().value * (layer->scale() / own.at(name)->scale());
@@ -111,11 +128,27 @@ void StartingWeights::load(Model& model, const Sharding& sharding) const {
       model.load_frozen(part.role, base_->weights.at(part.role), model.compute().dtype,
                         storage_of(part.role, settings_.section<MemoryConfig>("memory")), placement.piece,
                         base_->path.string());
-    } else if (!part.policy.follows.empty() || (part.policy.trained && is_resumed_)) {
+    } else if (is_resumed_ && (part.policy.trained || !part.policy.follows.empty())) {
       allocate_weights(*part.module, placement);
+    } else if (!part.policy.follows.empty()) {
+      load_follower(part, model.part(part.policy.follows), placement);
     } else if (part.policy.trained) {
       load_trained(part, placement);
     }
+  }
+}
+
+void StartingWeights::load_follower(const Part& part, const Part& followed,
+                                    const Placement& placement) const {
+  if (start_ && start_->weights.contains(part.role)) {
+    load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
+  } else if (start_) {
+    notices_.push_back({Level::Warning, cat(start_->path.string(), " has no ", part.role,
+                                            ", so it starts from the student.")});
+  }
+  const TensorMap weights = weights_of(*followed.module);
+  for (const auto& [name, parameter] : part.module->parameters()) {
+    if (!parameter->value.defined()) parameter->value = weights.at(name).clone();
   }
 }
 

@@ -32,6 +32,7 @@ class StartingWeights {
  private:
   void open_path(const Families& families, const FetchOptions& fetch);
   void read_lora_start(const Model& model);
+  void load_follower(const Part& part, const Part& followed, const Placement& placement) const;
   void load_trained(const Part& part, const Placement& placement) const;
 
   const Settings& settings_;

@@ -45,6 +45,10 @@ ModelSource open_exported(const fs::path& folder) {
   ModelSource source = {folder,
                         ModelDescription::read(folder / kOwnSettingsFile),
                         {{kPredictor, read_weights(folder / kTransformerFolder)}}};
+  if (Json& own = source.description.autoencoder; own.value("path", "") == "vae")
+    own["path"] = (folder / "vae").string();
+  if (Json& own = source.description.text_encoder; own.value("path", "") == ".")
+    own["path"] = folder.string();
   if (!source.description.text_encoder.contains("path"))
     source.weights[kTextEncoder] = read_weights(folder / kByteEncoderFile);
   return source;
@@ -67,8 +71,10 @@ class Flux2Family : public Family {
     if (fs::is_regular_file(path / kOwnSettingsFile)) return open_exported(path);
     const bool is_pipeline = fs::is_regular_file(path / kPipelineIndex);
     auto [architecture, weights] = open_transformer(is_pipeline ? path / kTransformerFolder : path);
-    const fs::path folder = is_pipeline ? path : path.parent_path();
-    const bool has_parts = fs::is_regular_file(folder / kPipelineIndex);
+    fs::path folder = is_pipeline ? path : path.parent_path();
+    if (!is_pipeline && folder.filename() == kTransformerFolder) folder = folder.parent_path();
+    const bool has_parts =
+        fs::is_regular_file(folder / kPipelineIndex) && (is_pipeline || fs::exists(folder / "text_encoder"));
     ModelDescription description = {
         .family = kFlux2,
         .network = {{"transformer", architecture.to_config()}},
@@ -78,10 +84,20 @@ class Flux2Family : public Family {
         .size = {1024, 1024},
         .text_encoder = {{"tokens", kPromptLength},
                          {"path", has_parts ? portable_name(folder) : published_pipeline(architecture)}}};
-    // A single file has only its name to tell.
-    const bool is_named_base = lower_ascii(path.filename().string()).find("base") != std::string::npos;
-    set_distilled(description, (is_pipeline || !is_named_base) && (!has_parts || is_distilled(folder)));
-    return {path, description, {{kPredictor, std::move(weights)}}};
+    // Without an index only names tell, and a single file's own overrules that of the pipeline that it was
+    // put in.
+    const auto says_base = [](const std::string& name) {
+      return lower_ascii(name).find("base") != std::string::npos;
+    };
+    const bool is_named_base =
+        !is_pipeline &&
+        (says_base(path.filename()) || (!has_parts && says_base(fs::path(portable_name(folder)).filename())));
+    set_distilled(description, !is_named_base && (!has_parts || is_distilled(folder)));
+    ModelSource source = {path, description, {{kPredictor, std::move(weights)}}};
+    if (!has_parts && !is_named_base)
+      source.warnings.push_back(
+          cat(path.string(), " is taken for a 4-step model. If it is a base model, put `base` in its name."));
+    return source;
   }
 
   void export_model(const ModelSource& source, const ExportTarget& target) const override {
@@ -91,7 +107,23 @@ class Flux2Family : public Family {
     write_file(folder / "config.json", to_json_text(source.description.network.at("transformer"), 2) + "\n");
     if (source.weights.contains(kTextEncoder))
       save_stored(target.staging / kByteEncoderFile, source.weights.at(kTextEncoder));
-    write_file(target.staging / kOwnSettingsFile, to_json_text(source.description.to_json(), 2) + "\n");
+
+    // Parts from the hub are named. Those of this machine go along.
+    ModelDescription description = source.description;
+    const auto copy = [&](const fs::path& from, const char* name) {
+      fs::copy(from, target.staging / name, fs::copy_options::recursive);
+    };
+    if (const fs::path own = description.autoencoder.value("path", ""); own.is_absolute()) {
+      copy(own, "vae");
+      description.autoencoder["path"] = "vae";
+    }
+    if (const fs::path pipeline = description.text_encoder.value("path", ""); pipeline.is_absolute()) {
+      for (const char* name : {"text_encoder", "tokenizer", "scheduler", kPipelineIndex}) {
+        if (fs::exists(pipeline / name)) copy(pipeline / name, name);
+      }
+      description.text_encoder["path"] = ".";
+    }
+    write_file(target.staging / kOwnSettingsFile, to_json_text(description.to_json(), 2) + "\n");
   }
 
   void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
@@ -113,13 +145,14 @@ class Flux2Family : public Family {
     if (options.text_tokens) text["tokens"] = *options.text_tokens;
     try {
       if (text.contains("path"))
-        architecture.text_width = PromptEncoder(model_files(text["path"], fetch)).width();
+        architecture.text_width = PromptEncoder(text_pipeline(text["path"], fetch)).width();
     } catch (const InputError& error) {
       settings.refuse("model.text_encoder", cat("cannot be used: ", error.what()));
     }
     architecture.channels = latent_channels;
     description.network["transformer"] = architecture.to_config();
-    if (options.distilled) description.network["is_distilled"] = *options.distilled;
+    if (options.distilled && *options.distilled != description.network["is_distilled"])
+      set_distilled(description, *options.distilled);
   }
 
   std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,

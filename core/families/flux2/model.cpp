@@ -1,5 +1,7 @@
 #include "core/families/flux2/model.h"
 
+#include <span>
+
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
@@ -16,6 +18,17 @@ namespace {
 constexpr int64_t kByteEncoderDepth = 1;
 /// Pictures do not interact, so they are denoised a few at a time: up to this many values in a stream.
 constexpr int64_t kStreamValuesAtOnce = 4096 * 3072;
+
+/// Each picture's references [C, h, w] -> each reference of all pictures [B, C, h, w]
+Tensors stacked(std::span<const Tensors> references, at::Device device) {
+  Tensors all;
+  for (size_t which = 0; which < references[0].size(); ++which) {
+    Tensors rows(references.size());
+    std::ranges::transform(references, rows.begin(), [&](const Tensors& own) { return own[which]; });
+    all.push_back(at::stack(rows).to(device));
+  }
+  return all;
+}
 
 /// Joins the reports of groups of pictures that are denoised one after another. They are passed on with the
 /// last group's.
@@ -74,7 +87,7 @@ TextStates* Flux2Model::text_states() const {
   if (byte_encoder_) return nullptr;
   if (text_states_) return &*text_states_;
   const std::string path = description().text_encoder.at("path");
-  const auto encoder = std::make_shared<const PromptEncoder>(model_files(path, terminal_downloads()));
+  const auto encoder = std::make_shared<const PromptEncoder>(text_pipeline(path, terminal_downloads()));
   if (const int64_t wanted = transformer_->architecture().text_width; encoder->width() != wanted) {
     throw InputError(cat("The text encoder of ", path, " gives ", encoder->width(),
                          " channels, but the transformer takes ", wanted,
@@ -100,13 +113,7 @@ Tensor Flux2Model::encode(const std::vector<std::string>& prompts, Pass& pass) c
 
 Conditioning Flux2Model::conditioning(const std::vector<std::string>& prompts,
                                       const std::vector<Tensors>& references, Pass& pass) const {
-  Conditioning result = {encode(prompts, pass)};
-  for (size_t which = 0; !references.empty() && which < references[0].size(); ++which) {
-    Tensors rows(references.size());
-    std::ranges::transform(references, rows.begin(), [&](const Tensors& own) { return own[which]; });
-    result.references.push_back(at::stack(rows).to(pass.device));
-  }
-  return result;
+  return {encode(prompts, pass), stacked(references, pass.device)};
 }
 
 Pass Flux2Model::teacher_pass(Pass pass) const {
@@ -124,14 +131,20 @@ uint64_t Flux2Model::activation_bytes(const Workload& batch) const {
 }
 
 std::unique_ptr<TrainingMethod> Flux2Model::make_method(const Settings& settings,
-                                                        const MethodResources& /*resources*/) {
+                                                        const MethodResources& resources) {
   const auto options = settings.section<MethodOptions>("method");
-  if (settings.get("method.name") == "flow") return std::make_unique<FlowMethod>(*this, options);
+  if (settings.get("method.name") == "flow") {
+    if (is_distilled() && !settings.get("model.path").is_null())
+      resources.warn(
+          "Flow training wears away a distilled model's few-step ability. Train the base model, or use "
+          "method.name: dopsd.");
+    return std::make_unique<FlowMethod>(*this, options);
+  }
+  if (!is_distilled())
+    resources.warn("D-OPSD takes a few unguided steps, which only a distilled model is made for.");
   const auto lora = settings.section<LoraConfig>("lora");
-  const auto teacher =
-      std::make_shared<LoraAdapter>(*transformer_, LoraOptions{lora.targets, *lora.rank, *lora.alpha});
-  add_part(kTeacher, teacher, {.placement = {compute().device, at::kFloat}, .follows = kLora});
-  teacher_ = ActiveAdapters().with(teacher, *transformer_);
+  add_follower(kTeacher, {lora.targets, *lora.rank, *lora.alpha});
+  teacher_ = ActiveAdapters().with(adapter(kTeacher), *transformer_);
   return std::make_unique<DopsdMethod>(*this, options);
 }
 
@@ -160,14 +173,25 @@ Tensor Flux2Model::sample(const SampleRequest& request, const SampleObserver& ob
 
   const int64_t most = kStreamValuesAtOnce / transformer_->architecture().width() /
                        (noise.size(2) * noise.size(3) + text_tokens());
+  // A frozen encoder is slow to start, so it sees all the prompts at once.
+  std::map<std::string, Tensor> states;
+  for (const std::string& prompt : request.prompts) states[prompt];
+  std::vector<std::string> distinct(states.size());
+  std::ranges::transform(states, distinct.begin(), [](const auto& entry) { return entry.first; });
+  const Tensor encoded = encode(distinct, pass).cpu();
+  for (size_t at = 0; at < distinct.size(); ++at) states[distinct[at]] = encoded[static_cast<int64_t>(at)];
+
   JoinedObserver joined(observer);
   Tensors pictures;
   for (int64_t first = 0, end = 0; first < request.count(); first = end) {
     for (++end;
          end < request.count() && end - first < most && have_same_sizes(references[first], references[end]);)
       ++end;
-    const Conditioning group = conditioning({request.prompts.begin() + first, request.prompts.begin() + end},
-                                            {references.begin() + first, references.begin() + end}, pass);
+    Tensors text;
+    for (const std::string& prompt : std::span(request.prompts).subspan(first, end - first))
+      text.push_back(states[prompt]);
+    const Conditioning group = {at::stack(text),
+                                stacked(std::span(references).subspan(first, end - first), pass.device)};
     pictures.push_back(flux2::sample(*transformer_, noise.slice(0, first, end), group, options, pass,
                                      joined.for_group(end == request.count())));
   }

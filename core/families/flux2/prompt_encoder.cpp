@@ -6,6 +6,7 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
+#include "core/hub/model_files.h"
 #include "core/nn/packed_weights.h"
 
 namespace calotype::flux2 {
@@ -27,6 +28,11 @@ int64_t padding_id_of(const Tokenizer& tokenizer, const fs::path& file) {
 }
 
 }  // namespace
+
+fs::path text_pipeline(const std::string& path_or_name, FetchOptions fetch) {
+  fetch.components = {kEncoderFolder, "tokenizer"};
+  return model_files(path_or_name, fetch);
+}
 
 std::string chat_text(std::string_view prompt) {
   return cat("<|im_start|>user\n", prompt, "<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n");
