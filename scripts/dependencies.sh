@@ -2,6 +2,7 @@
 # Installs what is missing, saying what. Sourced by the other scripts.
 
 readonly LIBTORCH_VERSION=2.14.1
+readonly RUFF_VERSION=0.17.8
 
 readonly CORE_PACKAGES=(
   g++ cmake ninja-build pkg-config ccache mold ca-certificates
@@ -94,4 +95,20 @@ find_libtorch() {
     touch "$folder/.complete"
   fi
   if [[ $kind == wheel ]]; then echo "$folder/torch"; else echo "$folder"; fi
+}
+
+# python_packages NAME PACKAGE==VERSION... prints a folder with exactly those packages, and none that they
+# depend on. Another list or another Python installs them anew.
+python_packages() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/calotype/python-$1 wanted
+  python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+  wanted=$(python3 --version && printf '%s\n' "${@:2}")
+  if [[ ! -e $folder/.complete || $(<"$folder/.complete") != "$wanted" ]]; then
+    rm -rf "$folder"
+    say "Installing the Python packages for $1 into $folder"
+    python3 -m pip install --quiet --no-deps --no-compile --no-cache-dir --disable-pip-version-check \
+      --target "$folder" "${@:2}" >&2 || fail "the Python packages for $1 could not be installed."
+    echo "$wanted" >"$folder/.complete"
+  fi
+  echo "$folder"
 }

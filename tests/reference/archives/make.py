@@ -47,9 +47,13 @@ torch.save(layouts(), HERE / "legacy.pt", _use_new_zipfile_serialization=False)
 torch.save(layouts(), HERE / "protocol5.pt", pickle_protocol=5)
 expected = torch.load(HERE / "layouts.pt", weights_only=False)
 del expected["complex"]
-save_file({name: value.detach().contiguous().clone() for name, value in expected.items()}, HERE / "expected.safetensors")
+save_file(
+    {name: value.detach().contiguous().clone() for name, value in expected.items()}, HERE / "expected.safetensors"
+)
 
-args = argparse.Namespace(rate=1e-3, name="café", sizes=(1, -2, 70000, -(2**40)), huge=2**70, dtype=torch.float16, off=None)
+args = argparse.Namespace(
+    rate=1e-3, name="café", sizes=(1, -2, 70000, -(2**40)), huge=2**70, dtype=torch.float16, off=None
+)
 args.parent = args
 network = torch.nn.Linear(2, 1)
 optimizer = torch.optim.AdamW(network.parameters())

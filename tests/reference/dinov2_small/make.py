@@ -36,4 +36,6 @@ for name in ("bird", "truck", "boot"):
     if name != "boot":
         pixels = interpolate((image - MEAN) / DEVIATION, [side // 16 * 14 for side in image.shape[2:]], mode="bicubic")
         cases[f"{name}.patches"] = model(pixels).last_hidden_state[0, 1:]
-save_file({name: value.contiguous() for name, value in cases.items()}, pathlib.Path(__file__).parent / "cases.safetensors")
+save_file(
+    {name: value.contiguous() for name, value in cases.items()}, pathlib.Path(__file__).parent / "cases.safetensors"
+)

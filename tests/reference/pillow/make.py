@@ -1,4 +1,5 @@
 """Writes lanczos.png: FLUX.2's preparation of a reference, by Pillow, at an area of 3072 in multiples of 8."""
+
 from math import sqrt
 from pathlib import Path
 
