@@ -96,7 +96,8 @@ std::vector<std::string> data_warnings(const Views& views) {
   }
   warn_of_classes(dataset.class_names(), warnings);
   if (dataset.config().validation_fraction > 0 && dataset.held_out_count() == 0)
-    warnings.emplace_back("No sample happens to be held out, so there is no validation. Raise data.validation_fraction.");
+    warnings.emplace_back(
+        "No sample happens to be held out, so there is no validation. Raise data.validation_fraction.");
   if (const int64_t shrunk = views.shrunk_to_fit(); shrunk > 0) {
     warnings.push_back(cat("Shrinking ", counted(shrunk, "picture"), " to fit in data.pack_tokens."));
   }

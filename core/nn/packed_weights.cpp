@@ -109,8 +109,8 @@ class PackedWeights::Keeper : public BlockKeeper {
     if (is_streamed_) arrived_.block(c10::impl::VirtualGuardImpl(device_.type()).getStream(device_));
     for (Member& member : members_) {
       const PackedTensor packed = is_streamed_                  ? std::exchange(member.arriving, {})
-                            : member.kept.codes.defined() ? member.kept
-                                                          : PackedTensor{load_tensor(member.stored)};
+                                  : member.kept.codes.defined() ? member.kept
+                                                                : PackedTensor{load_tensor(member.stored)};
       const Tensor value = refill(member.value).view(packed.codes.sizes()).copy_(packed.codes);
       if (packed.scales.defined()) value.mul_(packed.scales);
     }

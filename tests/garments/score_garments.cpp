@@ -1,5 +1,5 @@
-// score_garments FOLDER: holds the quick start's samples to their targets. With --by-class after it, only prints each
-// class's percentage. See scripts/acceptance.d.
+// score_garments FOLDER: holds the quick start's samples to their targets. With --by-class after it, only
+// prints each class's percentage. See scripts/acceptance.d.
 #include <iostream>
 
 #include "core/base/console.h"
@@ -15,7 +15,8 @@ int main(int argc, char** argv) {
     }
     const test::GarmentScore score = test::score_garments(pictures);
     if (argc > 2 && std::string_view(argv[2]) == "--by-class") {
-      for (const double accuracy : score.class_accuracies) std::cout << format_fixed(100 * accuracy, 0) << " ";
+      for (const double accuracy : score.class_accuracies)
+        std::cout << format_fixed(100 * accuracy, 0) << " ";
       std::cout << "\n";
       return kExitDone;
     }
