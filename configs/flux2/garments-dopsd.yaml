@@ -22,11 +22,11 @@ data:
   max_samples: 10
 
 optimizer:
-  learning_rate: 1.0e-3
+  learning_rate: 1.0e-4
 
 train:
   name: Bags by D-OPSD
-  steps: 200
+  steps: 100
   recompute: false
 
 preview:
