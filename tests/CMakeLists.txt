@@ -21,6 +21,8 @@ function(calotype_test name)
   if(ARG_TENSORS)
     calotype_use_tensors(${name}_tests)
     target_link_libraries(${name}_tests PRIVATE calotype_tensor_test_support)
+    # The least that the precompiled header, made with -O2, allows.
+    target_compile_options(${name}_tests PRIVATE $<$<CONFIG:Release>:-Og>)
   else()
     target_compile_options(${name}_tests PRIVATE -O0) # compiling a test takes longer than running it
   endif()

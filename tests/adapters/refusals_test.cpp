@@ -30,7 +30,8 @@ TEST_F(Refusals, BadSettingsNameTheirKeyAndARemedy) {
   const std::vector<std::pair<Words, Words>> cases = {
       {{"model.preset=tiny"}, {"model.preset", "Remove it"}},
       {{"lora.targets=[to_q, to_kk]"}, {"lora.targets", "to_kk"}},
-      {{"lora.start=" + fixture_lora.string(), "lora.targets=[to_q]"}, {"lora.targets", "Add it"}},
+      {{"lora.start=" + fixture_lora.string(), "lora.targets=[to_q]"},
+       {"lora.targets", "Set it to [attn.to_k, attn.to_out, "}},
       {{"method.name=dopsd", "method.step_weights=[0]"}, {"method.step_weights", "above 0"}},
       {{"method.name=dopsd", "preview.model=" + model.string()}, {"preview.model", "Remove it"}},
       {{"memory.frozen_weights=int8", "parallel.ranks=2", "parallel.sharding=zero3"},

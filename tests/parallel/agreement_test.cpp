@@ -61,7 +61,12 @@ struct Alone {
   void expect_alike(const SmallRun& small) const {
     const Curve actual = curve_of(small);
     ASSERT_EQ(actual.size(), curve.size());
-    for (const auto& [name, value] : curve) EXPECT_NEAR(actual.at(name), value, 1e-4 * value) << name;
+    double largest = 0;
+    for (const auto& [name, value] : curve) {
+      EXPECT_NEAR(actual.at(name), value, 1e-4 * value) << name;
+      largest = std::max(largest, std::abs(actual.at(name) / value - 1));
+    }
+    testing::Test::RecordProperty("largest_relative_difference", cat(largest));
     EXPECT_THAT(grid_of(small, last_step), testing::Pointwise(IsWithinALevel(), grid));
   }
 
