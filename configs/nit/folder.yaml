@@ -1,4 +1,4 @@
-# Your own pictures
+# NiT on your own pictures
 # Fine-tunes the published NiT-XL on a folder with a subfolder for each class. It needs a GPU.
 
 model:

@@ -1,5 +1,5 @@
-# ImageNet: the authors' recipe
-# Trains NiT-XL from scratch at native resolution, 131,072 tokens a step. The authors used eight GPUs.
+# NiT on ImageNet
+# The authors' recipe for eight GPUs: NiT-XL from scratch at native resolution, 131,072 tokens a step.
 
 model:
   family: nit

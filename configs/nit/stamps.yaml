@@ -1,4 +1,4 @@
-# Stamps: every picture at its own shape
+# NiT on stamps of every shape
 # Trains a small NiT on the Tux Paint stamps, packed at native aspect ratios, with DINOv2 as its REPA teacher.
 
 model:

@@ -142,6 +142,52 @@ void expect_evaluation(const Adapted& run, int64_t iteration) {
   }
 }
 
+/// The student's states, and both estimates of the clean picture at each: [student, teacher] for each step.
+std::vector<Tensors> expect_rollout(const Adapted& run, const Batch& batch, const std::string& prefix) {
+  const auto& model = dynamic_cast<const flux2::Flux2Model&>(*run.model);
+  std::vector<std::string> captions;
+  std::vector<Tensors> pictures;
+  for (const Example& example : batch.examples) {
+    captions.push_back(example.caption);
+    pictures.push_back({example.latent});
+  }
+  Pass pass = model.compute().pass();
+  Pass teacher_pass = model.teacher_pass(pass);
+  const flux2::Conditioning shown =
+      model.conditioning(std::vector(captions.size(), flux2::MethodOptions{}.teacher_prompt), pictures, pass);
+  EXPECT_TRUE(
+      is_near(flux2::to_tokens(shown.references[0]), flux2_case(prefix + "ref_tokens"), kFlux2Tolerance));
+  std::vector<Tensors> estimates;
+  const auto observe = [&](const SamplerStep& step) {
+    if (step.done == step.total) return;
+    const Tensor level = step.state.new_full({step.state.size(0)}, step.noise_level);
+    const Tensor taught =
+        step.state - step.noise_level *
+                         flux2::predict_velocity(model.transformer(), step.state, level, shown, teacher_pass);
+    for (const auto& [name, latents] :
+         TensorMap{{"states", step.state}, {"x0_student", step.estimate}, {"x0_teacher", taught}})
+      EXPECT_TRUE(is_near(flux2::to_tokens(latents), flux2_case(prefix + name)[step.done], kFlux2Tolerance))
+          << prefix << name;
+    estimates.push_back({step.estimate, taught});
+  };
+  flux2::sample(model.transformer(), flux2_case(prefix + "noise"),
+                model.conditioning(captions, std::vector<Tensors>(captions.size()), pass), {}, pass, observe);
+  return estimates;
+}
+
+void expect_trajectory_picture(const Adapted& run, const std::vector<Tensors>& estimates) {
+  const Tensor canvas =
+      to_tensor(flux2_picture("dopsd/trajectory/iter-000000003/student_teacher_x0_traj.png"));
+  for (int64_t row = 0; row < std::ssize(estimates); ++row) {
+    for (const int64_t column : {0, 1}) {
+      const Tensor panel = to_tensor(run.model->decode(estimates[row][column])[0]);
+      const Tensor stored = canvas.narrow(1, 32 + row * (panel.size(1) + 12), panel.size(1))
+                                .narrow(2, 68 + column * (panel.size(2) + 12), panel.size(2));
+      EXPECT_TRUE(is_near(panel, stored, 2)) << row << " " << column;
+    }
+  }
+}
+
 TEST_P(Flux2, ThreeDopsdStepsEndWithTheAdaptersAndPicturesOfLightX2v) {
   Adapted run(device(), kDopsd);
   run.set_weights(kLora, Adapted::in_cases("dopsd.init.student."));
@@ -150,6 +196,8 @@ TEST_P(Flux2, ThreeDopsdStepsEndWithTheAdaptersAndPicturesOfLightX2v) {
   for (int step = 1; step <= 3; ++step) {
     const std::string prefix = cat("dopsd.it", step, ".");
     const Batch batch = run.batch_of(reference_cases("flux2")["dopsd"]["batches"][step - 1]);
+    const std::vector<Tensors> estimates = expect_rollout(run, batch, prefix);
+    if (step == 3) expect_trajectory_picture(run, estimates);
     const StepResult result =
         run.learner->train({batch}, step, 1e-3, GivenDraws(flux2_case(prefix + "noise")));
     expect_losses(result, prefix);

@@ -3,6 +3,7 @@
 #include <QStringList>
 
 #include <algorithm>
+#include <cstring>
 
 #include "ui/models/text_file.h"
 
@@ -35,8 +36,11 @@ std::vector<Recipe> findRecipes(const fs::path& folder) {
     if (entry.path().extension() != ".yaml") continue;
     recipes.emplace_back(readRecipe(entry.path())).isQuickStart = entry.path() == folder / "quickstart.yaml";
   }
-  std::ranges::sort(recipes, {},
-                    [](const Recipe& recipe) { return std::pair(!recipe.isQuickStart, recipe.file); });
+  std::ranges::sort(recipes, [](const Recipe& one, const Recipe& other) {
+    const auto name = [](fs::path file) { return file.replace_extension(); };
+    if (one.isQuickStart != other.isQuickStart) return one.isQuickStart;
+    return ::strverscmp(name(one.file).c_str(), name(other.file).c_str()) < 0;  // 8 before 12
+  });
   return recipes;
 }
 
