@@ -100,7 +100,7 @@ TEST_F(Commands, SamplingFollowsItsFlags) {
            {{"--label", "10"}, "--label must be from 0 to 9"},
            {{"--label", "Caot"}, "Did you mean 'Coat'?"},
            {{"--prompt", "a coat"}, "reads no prompt"},
-           {{"--label", "0", "--steps", "0"}, "--steps: sample.steps must be a whole number from 1"},
+           {{"--label", "0", "--steps", "0"}, "--steps must be a whole number from 1"},
            {{"--label", "0", "--count", "-1"}, "--count"},
            {{"--label", "0", "--width", "2"}, "--width must be from 4"},
            {{"--label", "0", "--set", "solvr=ode"}, "Did you mean 'solver'?"}}) {
