@@ -6,7 +6,7 @@
 namespace calotype {
 
 StateTensor StateTensor::of(const Tensor& live) {
-  const Tensor values = live.detach();
+  Tensor values = live.detach();
   return {live.sizes().vec(), live.scalar_type(), [values] { return values; },
           [values](const Tensor& given) { values.copy_(given); }};
 }
