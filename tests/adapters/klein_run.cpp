@@ -1,7 +1,6 @@
 #include "tests/adapters/klein_run.h"
 
 #include "core/base/hash.h"
-#include "core/media/picture.h"
 #include "tests/hub/mock_hub.h"
 
 namespace calotype::test {
@@ -22,16 +21,6 @@ TextMap tensor_checksums(const CheckpointFolder& checkpoint) {
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
-}
-
-int levels_between(const fs::path& first, const fs::path& second) {
-  const Image one = decode_picture(read_file(first)).colour;
-  const Image other = decode_picture(read_file(second)).colour;
-  if (one.width != other.width || one.pixels.size() != other.pixels.size()) return 256;
-  int largest = 0;
-  for (size_t at = 0; at < one.pixels.size(); ++at)
-    largest = std::max(largest, std::abs(one.pixels[at] - other.pixels[at]));
-  return largest;
 }
 
 testing::AssertionResult succeeds(const Outcome& outcome) {

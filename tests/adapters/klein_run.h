@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/safetensors.h"
 #include "core/run/checkpoint_index.h"
+#include "tests/media/pictures.h"
 #include "tests/support/small_run.h"
 
 namespace calotype::test {
@@ -14,9 +15,6 @@ using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
 Words operator+(Words first, const Words& second);
-
-/// The largest difference between two pictures; 256 if their sizes differ.
-int levels_between(const fs::path& first, const fs::path& second);
 
 testing::AssertionResult succeeds(const Outcome& outcome);
 /// Status 2, with every one of `phrases` in the message.

@@ -32,6 +32,11 @@ Image read_image(const fs::path& path) {
   return decode_picture(read_file(path)).colour;
 }
 
+int levels_between(const fs::path& first, const fs::path& second) {
+  return largest_difference(decode_picture(read_file(first)).colour,
+                            decode_picture(read_file(second)).colour);
+}
+
 int largest_difference(const Image& a, const Image& b) {
   if (size_of(a) != size_of(b) || a.channels != b.channels) return 256;
   int largest = 0;

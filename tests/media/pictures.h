@@ -15,6 +15,8 @@ Image read_image(const fs::path& path);
 
 /// 256 if the shapes differ.
 int largest_difference(const Image& a, const Image& b);
+/// The same for two picture files.
+int levels_between(const fs::path& first, const fs::path& second);
 double mean_difference(const Image& a, const Image& b);
 
 /// Runs another maker's program, such as ImageMagick's `convert`, `ffmpeg` or `tar`. Throws if it fails.

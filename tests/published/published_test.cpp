@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/formats/safetensors.h"
-#include "core/media/picture.h"
 #include "core/run/checkpoint_index.h"
 #include "tests/hub/mock_hub.h"
+#include "tests/media/pictures.h"
 #include "tests/support/small_run.h"
 
 namespace calotype::test {
@@ -12,16 +12,6 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-int largest_difference(const fs::path& first, const fs::path& second) {
-  const Image one = decode_picture(read_file(first)).colour;
-  const Image other = decode_picture(read_file(second)).colour;
-  if (one.width != other.width || one.pixels.size() != other.pixels.size()) return 256;
-  int largest = 0;
-  for (size_t at = 0; at < one.pixels.size(); ++at)
-    largest = std::max(largest, std::abs(one.pixels[at] - other.pixels[at]));
-  return largest;
-}
 
 class Published : public testing::Test, protected SmallRun {
  protected:
@@ -43,8 +33,8 @@ class Published : public testing::Test, protected SmallRun {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     int largest = 0;
     for (int64_t index = 0; index < std::ssize(settings["labels"]); ++index) {
-      largest = std::max(largest, largest_difference(out / (zero_padded(index, 3) + ".png"),
-                                                     reference / cat("sample_", name, "_", index, ".png")));
+      largest = std::max(largest, levels_between(out / (zero_padded(index, 3) + ".png"),
+                                                 reference / cat("sample_", name, "_", index, ".png")));
     }
     return largest;
   }
@@ -129,7 +119,7 @@ TEST_F(Published, AnExportForTheAuthorsDrawsTheSamePicturesWithTheNullClassAt100
                   .status,
               0);
   }
-  EXPECT_EQ(largest_difference(run.path() / "drawn.png", out / "drawn.png"), 0);
+  EXPECT_EQ(levels_between(run.path() / "drawn.png", out / "drawn.png"), 0);
   EXPECT_THAT(control("export", {"--format", "nit", "--out", out}).err, HasSubstr("already exists"));
 }
 
@@ -141,7 +131,7 @@ TEST_F(Published, AModelOfPixelsExportsOnlyAsAFolder) {
   ASSERT_EQ(control("export", {"--format", "folder", "--out", out}).status, 0);
   for (const fs::path& source : {run.path(), out})
     ASSERT_EQ(run_calotype({"sample", source, "--label", "3", "--out", source / "drawn.png"}).status, 0);
-  EXPECT_EQ(largest_difference(run.path() / "drawn.png", out / "drawn.png"), 0);
+  EXPECT_EQ(levels_between(run.path() / "drawn.png", out / "drawn.png"), 0);
 }
 
 }  // namespace
