@@ -18,7 +18,9 @@ constexpr SampleKey kSampleKeys[] = {{"file", &PreviewSample::file},
                                      {"teacher_file", &PreviewSample::teacher_file, true},
                                      {"teacher_state_strip", &PreviewSample::teacher_state_strip, true},
                                      {"teacher_estimate_strip", &PreviewSample::teacher_estimate_strip, true},
-                                     {"reference_file", &PreviewSample::reference_file, true}};
+                                     {"reference_file", &PreviewSample::reference_file, true},
+                                     {"clip_file", &PreviewSample::clip_file, true},
+                                     {"clip_strip", &PreviewSample::clip_strip, true}};
 
 }  // namespace
 
@@ -35,15 +37,26 @@ void from_json(const Json& json, PreviewSample& sample) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrajectoryFrame, step, noise_level)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertTurn, name, first_step)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreviewIndex, step, attempt, seed, weights, columns, samples, frames)
 
 void PreviewIndex::write(const fs::path& folder) const {
-  write_file(folder / "index.json", to_json_text(*this, 1) + "\n");
+  Json json = *this;
+  if (clip_frames > 0)
+    json.update({{"clip_frames", clip_frames}, {"frame_rate", frame_rate}, {"strip_rows", strip_rows}});
+  if (!experts.empty()) json["experts"] = experts;
+  write_file(folder / "index.json", to_json_text(json, 1) + "\n");
 }
 
 std::optional<PreviewIndex> PreviewIndex::read(const fs::path& folder) {
   try {
-    return read_json_file(folder / "index.json").get<PreviewIndex>();
+    const Json json = read_json_file(folder / "index.json");
+    auto index = json.get<PreviewIndex>();
+    index.clip_frames = json.value("clip_frames", index.clip_frames);
+    index.frame_rate = json.value("frame_rate", index.frame_rate);
+    index.strip_rows = json.value("strip_rows", index.strip_rows);
+    index.experts = json.value("experts", index.experts);
+    return index;
   } catch (const std::exception&) {
     return std::nullopt;
   }

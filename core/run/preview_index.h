@@ -22,11 +22,20 @@ struct PreviewSample {
   std::string teacher_state_strip;
   std::string teacher_estimate_strip;
   std::string reference_file;  ///< the picture that the teacher was shown
+  /// Only of a clip, whose first frame is `file`.
+  std::string clip_file;   ///< an MP4 at full size
+  std::string clip_strip;  ///< all its frames, reduced, from top to bottom
 };
 
 struct TrajectoryFrame {
   int64_t step = 0;        ///< denoising steps done before it; the last frame is the finished picture
   double noise_level = 0;  ///< 1 is pure noise, 0 is clean
+};
+
+/// One of the networks that share the denoising steps between them.
+struct ExpertTurn {
+  std::string name;
+  int64_t first_step = 0;  ///< denoising steps done before it takes over
 };
 
 /// previews/step-N/index.json
@@ -38,6 +47,13 @@ struct PreviewIndex {
   int64_t columns = 1;  ///< of grid.png
   std::vector<PreviewSample> samples;
   std::vector<TrajectoryFrame> frames;
+
+  // The rest is absent from index.json for pictures.
+  int64_t clip_frames = 0;
+  double frame_rate = 0;
+  /// The clip's frames that a trajectory keeps. Each is a row of its filmstrips, from top to bottom.
+  std::vector<int64_t> strip_rows;
+  std::vector<ExpertTurn> experts;  ///< in turn; none for a model of one network
 
   void write(const fs::path& folder) const;
   /// Nothing if it is missing or damaged.
