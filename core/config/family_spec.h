@@ -22,6 +22,7 @@ struct FamilySpec {
   std::vector<std::string> export_formats;  ///< of a whole model
   std::vector<std::string> lora_targets;    ///< by default
   bool reads_text = false;                  ///< and has no classes
+  bool makes_clips = false;
 
   /// Adds the family's own keys to the `model`, `method` and `sample` sections.
   std::function<void(Schema&)> add_fields;

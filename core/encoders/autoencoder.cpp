@@ -9,6 +9,11 @@
 
 namespace calotype {
 
+Tensor Autoencoder::latent_of(const Tensor& levels) const {
+  const at::NoGradGuard no_gradients;
+  return encode(to_signed_unit(levels).unsqueeze(0))[0].cpu();
+}
+
 Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch) {
   const bool is_flux2 = PublishedConfig::beside(model_files(path_or_name, fetch)).text("_class_name", "") ==
                         "AutoencoderKLFlux2";

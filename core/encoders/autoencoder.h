@@ -9,8 +9,8 @@
 
 namespace calotype {
 
-/// Maps pictures to the latents that a generator works on, and back. Both take tensors on any device and in
-/// any dtype, and return fp32.
+/// Maps pictures, or clips, to the latents that a generator works on, and back. Both take tensors on any
+/// device and in any dtype, and return fp32.
 class Autoencoder : public Module {
  public:
   virtual int64_t image_channels() const = 0;
@@ -19,10 +19,16 @@ class Autoencoder : public Module {
   virtual std::string encoding_settings() const = 0;
   /// Pixels along the side of one latent cell.
   virtual int64_t compression() const = 0;
+  /// A clip of s k + 1 frames has k + 1 latent frames, the first of which stands for the first frame alone. 0
+  /// if it takes no clips.
+  virtual int64_t frame_stride() const { return 0; }
 
   /// [n, image_channels, H, W] in [-1, 1] -> [n, latent_channels, H / f, W / f], scaled for the generator.
+  /// Clips have their frames, and their latent frames, as a further axis after the channels.
   virtual Tensor encode(const Tensor& pixels) const = 0;
   virtual Tensor decode(const Tensor& latents) const = 0;
+  /// One picture or clip in uint8 -> its latent, on the CPU and without gradients.
+  Tensor latent_of(const Tensor& levels) const;
 
   /// Free the memory of one half. It is read again from its file if it is used again.
   virtual void unload_encoder() {}

@@ -13,6 +13,7 @@ class PixelAutoencoder : public Autoencoder {
   int64_t image_channels() const override { return channels_; }
   int64_t latent_channels() const override { return channels_ * patch_ * patch_; }
   int64_t compression() const override { return patch_; }
+  int64_t frame_stride() const override { return 1; }
   std::string encoding_settings() const override { return to_json_text(description(channels_, patch_)); }
   Tensor encode(const Tensor& pixels) const override;
   Tensor decode(const Tensor& latents) const override;
