@@ -24,6 +24,8 @@ void add_sampler_arguments(Command& command) {
   command.values("--set", "OPTION=VALUE", "A sampler option, such as solver=heun or guidance_high=0.7.");
   command.values("--lora", "FILE[:STRENGTH]",
                  "A LoRA: a run, a checkpoint, or a file of diffusers, PEFT, kohya or ComfyUI.");
+  command.values("--lora-2", "FILE[:STRENGTH]",
+                 "A LoRA for the second, low-noise expert, if its file does not say so.");
   command.value("--lora-strength", "X", "Scales every LoRA, a run's own too. Default 1.");
   command.value("--frozen-weights", "{auto,bf16,int8,fp8}",
                 "How the model is kept in memory. Default: as in its file.");
@@ -41,15 +43,20 @@ void add_sampler_arguments(Command& command) {
 }  // namespace
 
 void add_model_commands(Program& program) {
-  Command& sample = program.add("sample", "Draw pictures from a model", Command::hand_to_worker);
+  Command& sample = program.add("sample", "Draw pictures or clips from a model", Command::hand_to_worker);
   sample
       .value("--out", "PATH",
-             "A .png, .jpg or .webp file (several pictures make a grid), or a folder for 000.png, 001.png...")
+             "A .png, .jpg or .webp file (several pictures make a grid), an .mp4 or .gif for clips, or a "
+             "folder for 000.png, 001.png...")
       .required();
   sample.values("--label", "CLASS", "The class to draw, by number or name.");
   sample.values("--prompt", "TEXT", "What to draw, for a model that reads text.");
   sample.value("--negative", "TEXT", "What guidance steers away from. Default: the empty prompt.");
-  sample.values("--image", "FILE", "A picture to edit, or to refer to. The first gives the default size.");
+  sample.values("--image", "FILE",
+                "A picture to edit or refer to, or a clip's first and then last frame. The first gives the "
+                "default size.");
+  sample.number("--frames", 1, 4096, "The length of a clip. Default: the model's own.");
+  sample.number("--frame-rate", 1, 240, "Frames a second at which it plays. Default: the model's own.");
   sample.number("--count", 1, 100'000, "Pictures for each label or prompt. Default 1.");
   sample.value("--trajectory", "DIR", "Also write every denoising step there, as filmstrips.");
   add_sampler_arguments(sample);
@@ -57,6 +64,7 @@ void add_model_commands(Program& program) {
       "  calotype sample runs/first --label Sneaker --count 16 --out sneakers.png\n"
       "  calotype sample black-forest-labs/FLUX.2-klein-4B --prompt 'a red fox' --lora fox.safetensors --out "
       "fox.png\n"
+      "  calotype sample Wan-AI/Wan2.2-TI2V-5B-Diffusers --prompt 'it runs' --image fox.png --out fox.mp4\n"
       "  calotype sample runs/first --label 0 --label 1 --set solver=sde --steps 50 --out pictures");
 
   Command& eval =
@@ -85,6 +93,8 @@ void add_model_commands(Program& program) {
                  ". For a whole model, or a LoRA merged into it: ", join(formats, "; "), "."))
       .required();
   exporting.value("--out", "PATH", "A new folder, or for a LoRA also a .safetensors file.").required();
+  exporting.values("--part", "ROLE",
+                   "With the container format, a part to write. Default: those that were trained.");
   exporting.examples(
       "  calotype export runs/fox --format comfyui --out fox.safetensors\n  calotype export runs/first "
       "--format folder --out my-model");

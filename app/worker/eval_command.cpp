@@ -99,6 +99,10 @@ void print_evaluation(const Evaluation& evaluation, const Json& report) {
 int eval_command(const WorkerRequest& request) {
   const RequestedModel requested(request);
   const Model& model = *requested.model;
+  if (model.first_frame() == FirstFrame::Required)
+    throw InputError(
+        "This model only continues a given picture, and `eval` compares first frames. Use its validation "
+        "loss.");
   const SampleRequest sampler = requested.sample_request(request);
   const bool has_size = request.has("width") || request.has("height");
   const Settings data_settings = data_settings_for(requested, request);

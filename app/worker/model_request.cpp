@@ -80,6 +80,34 @@ std::pair<std::string, double> lora_and_strength(const std::string& typed) {
   return strength ? std::pair(typed.substr(0, colon), *strength) : std::pair(typed, 1.0);
 }
 
+void add_lora(Model& model, const std::string& typed, double scale, bool is_for_second) {
+  if (is_for_second && model.experts().size() < 2)
+    throw InputError("This model has no second expert. Use --lora in place of --lora-2.");
+  const auto [name, strength] = lora_and_strength(typed);
+  const std::vector<fs::path> files = lora_paths(name, all_families(), terminal_downloads());
+  if (files.size() > (is_for_second ? 1 : model.experts().size()))
+    throw InputError(
+        cat(name, " has a LoRA for each of two experts. Give it with --lora to a model that has both."));
+  for (const fs::path& file : files) {
+    const std::string role = is_for_second ? model.experts()[1].role : model.role_for_lora(file, kPredictor);
+    model.apply_lora(read_lora(file, *model.part(role).module, model.native_layers(), model.compute().device),
+                     strength * scale, role);
+  }
+}
+
+int64_t clip_length(const WorkerRequest& request, const Model& model) {
+  const int64_t usual = model.description().frames;
+  if (!request.has("frames") && !request.has("frame-rate")) return usual;
+  if (usual == 0)
+    throw InputError("This model draws pictures, not clips. Leave out --frames and --frame-rate.");
+  const int64_t asked = request.has("frames") ? std::stoll(request.get("frames")) : usual;
+  const int64_t stride = model.autoencoder().frame_stride();
+  const int64_t frames = asked / stride * stride + (stride > 1 ? 1 : 0);
+  if (frames != asked)
+    std::cerr << cat("warning: --frames becomes ", frames, ", one more than a multiple of ", stride, ".\n");
+  return frames;
+}
+
 int64_t picture_side(const WorkerRequest& request, const std::string& flag, int64_t fallback,
                      int64_t multiple) {
   if (!request.has(flag)) return fallback;
@@ -116,25 +144,22 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
     if (!own.contains("path"))
       throw InputError("This model has no pretrained text encoder to replace. Leave out --text-encoder.");
     own["path"] = *pipeline;
+    own.erase("weights");
   }
   const LoadOptions options = {{settings.get("memory.frozen_weights"), request.has("stream-blocks")},
                                lora_strength(request)};
-  if (request.has("lora-strength") && source.description.lora.is_null() && !request.has("lora"))
+  if (request.has("lora-strength") && source.description.lora.is_null() && !request.has("lora") &&
+      !request.has("lora-2"))
     throw InputError("--lora-strength needs a LoRA: a run that trained one, or --lora.");
   model = load_model(source, start_compute(settings), all_families(), terminal_downloads(), options);
-  for (const std::string& typed : request.all("lora")) {
-    const auto [file, strength] = lora_and_strength(typed);
-    model->apply_lora(
-        read_lora(lora_path(file, all_families(), terminal_downloads()), *model->part(kPredictor).module,
-                  model->native_layers(), model->compute().device),
-        strength * options.lora_strength);
-  }
+  for (const std::string& typed : request.all("lora")) add_lora(*model, typed, options.lora_strength, false);
+  for (const std::string& typed : request.all("lora-2")) add_lora(*model, typed, options.lora_strength, true);
   if (model->latent_channels() != model->autoencoder().latent_channels()) {
     throw InputError(cat("The model works on latents of ", model->latent_channels(),
                          " channels, but its autoencoder has ", model->autoencoder().latent_channels(),
                          ". Name the right one with --autoencoder."));
   }
-  model->autoencoder().unload_encoder();
+  if (!request.has("image")) model->autoencoder().unload_encoder();
 }
 
 SampleRequest RequestedModel::sample_request(const WorkerRequest& request,
@@ -143,7 +168,8 @@ SampleRequest RequestedModel::sample_request(const WorkerRequest& request,
   SampleRequest sample{.size = {picture_side(request, "width", usual.width, model->size_multiple()),
                                 picture_side(request, "height", usual.height, model->size_multiple())},
                        .seed = std::stoll(request.find("seed").value_or("0")),
-                       .options = settings.values_of("sample")};
+                       .options = settings.values_of("sample"),
+                       .frames = clip_length(request, *model)};
   model->check_request(sample);
   return sample;
 }

@@ -7,6 +7,7 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/data/layout/reference.h"
+#include "core/media/clip_writer.h"
 #include "core/media/image_writer.h"
 #include "core/run/progress_bar.h"
 #include "core/train/previews.h"
@@ -53,19 +54,42 @@ std::vector<std::string> prompts_asked_for(const WorkerRequest& request) {
   return prompts;
 }
 
+/// The picture's own size, but no more pixels than the model is used to.
+PictureSize size_to_continue(const Image& picture, const Model& model) {
+  const PictureSize usual = model.description().size;
+  const Size size =
+      reference_framing(size_of(picture), static_cast<int>(model.size_multiple()), usual.width * usual.height)
+          .target;
+  return {size.width, size.height};
+}
+
 SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
   const Model& model = *requested.model;
-  if (request.has("image") && !model.takes_references())
-    throw InputError("This model does not edit pictures. Leave out --image.");
+  const bool continues = model.first_frame() != FirstFrame::Never;
+  if (request.has("image") && !model.takes_references() && !continues) {
+    throw InputError(cat("This model does not ", model.description().frames > 0 ? "start from" : "edit",
+                         " pictures. Leave out --image."));
+  }
+  if (!request.has("image") && model.first_frame() == FirstFrame::Required)
+    throw InputError("This model continues a picture. Give --image.");
+  const auto channels = static_cast<int>(model.autoencoder().image_channels());
   std::optional<PictureSize> first_size;
-  Tensors references;
+  std::vector<Image> pictures;
   for (const std::string& file : request.all("image")) {
-    const Image picture = read_reference(resolve_path(file), static_cast<int>(model.size_multiple()),
-                                         static_cast<int>(model.autoencoder().image_channels()));
-    if (!first_size) first_size = {picture.width, picture.height};
-    references.push_back(model.autoencoder().encode(to_signed_unit(to_tensor(picture)).unsqueeze(0))[0]);
+    const Image& picture = pictures.emplace_back(
+        continues ? read_still(resolve_path(file), channels)
+                  : read_reference(resolve_path(file), static_cast<int>(model.size_multiple()), channels));
+    if (!first_size)
+      first_size = continues ? size_to_continue(picture, model) : PictureSize{picture.width, picture.height};
   }
   SampleRequest sample = requested.sample_request(request, first_size);
+  for (Image& picture : pictures) {
+    if (continues)
+      picture = resize(picture, {static_cast<int>(sample.size.width), static_cast<int>(sample.size.height)},
+                       Filter::Lanczos);
+  }
+  const Tensors references = pictures.empty() ? Tensors() : model.encode_pictures(pictures, sample);
+  model.autoencoder().unload_encoder();
   if (model.description().class_count > 0) {
     sample.labels = labels_asked_for(request, model.description());
     return sample;
@@ -80,11 +104,44 @@ SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedMo
 bool names_a_file(const fs::path& out) {
   if (fs::is_directory(out)) return false;
   const std::string extension = lower_ascii(out.extension().string());
-  for (const char* other : {".mp4", ".gif", ".webm", ".mov", ".bmp", ".tif", ".tiff", ".avif"}) {
+  for (const char* other : {".webm", ".mov", ".mkv", ".avi", ".bmp", ".tif", ".tiff", ".avif"}) {
     if (extension == other)
-      throw InputError(cat("--out cannot be a ", extension, " file. Use .png, .jpg, .webp or a folder."));
+      throw InputError(cat("--out cannot be a ", extension,
+                           " file. Use .png, .jpg, .webp or a folder, or for clips .mp4 or .gif."));
   }
-  return is_writable_image_name(out);
+  return is_writable_image_name(out) || is_writable_clip_name(out);
+}
+
+void check_file_kind(const fs::path& out, int64_t frames) {
+  const std::string extension = lower_ascii(out.extension().string());
+  if (frames == 0 && is_writable_clip_name(out))
+    throw InputError(cat("--out cannot be a ", extension, " file. Use .png, .jpg, .webp or a folder."));
+  if (frames > 1 && is_writable_image_name(out))
+    throw InputError(cat("--out cannot be a ", extension,
+                         " file for a clip. Use .mp4, .gif or a folder, or give --frames 1."));
+}
+
+/// Clips side by side, as one.
+Clip tile_clips(const std::vector<Clip>& clips, int columns) {
+  Clip tiled;
+  for (size_t frame = 0; frame < clips[0].size(); ++frame) {
+    std::vector<Image> cells(clips.size());
+    std::ranges::transform(clips, cells.begin(), [&](const Clip& clip) { return clip[frame]; });
+    tiled.push_back(tile_images(cells, columns, 2));
+  }
+  return tiled;
+}
+
+void write_numbered(const std::vector<Image>& pictures, const fs::path& folder) {
+  create_folders(folder);
+  const auto file = [&](size_t index) {
+    return folder / (picture_stem(static_cast<int64_t>(index)) + ".png");
+  };
+  for (size_t index = 0; index < pictures.size(); ++index)
+    write_file_atomically(file(index), encode_image(pictures[index], file(index)));
+  if (const fs::path next = file(pictures.size()); fs::exists(next))
+    std::cerr << cat("warning: ", next.filename().string(), " and any later pictures in ", folder.string(),
+                     " are from an earlier draw.\n");
 }
 
 }  // namespace
@@ -94,6 +151,7 @@ int sample_command(const WorkerRequest& request) {
   const bool is_one_file = names_a_file(out);
   const RequestedModel requested(request);
   const SampleRequest sample = pictures_asked_for(request, requested);
+  if (is_one_file) check_file_kind(out, sample.frames);
   const std::optional<std::string> trajectory = request.find("trajectory");
   prepare_folder(is_one_file ? out.parent_path() : out, "--out");
   if (trajectory) prepare_folder(resolve_path(*trajectory), "--trajectory");
@@ -101,6 +159,7 @@ int sample_command(const WorkerRequest& request) {
   ProgressBar bar;
   const SheetOptions options{
       .trajectory_frames = trajectory ? std::numeric_limits<int64_t>::max() : 0,
+      .longest_frame_side = sample.frames > 1 ? kLongestFrameSide : std::numeric_limits<int64_t>::max(),
       .observer = [&](const SamplerStep& step) { bar.show("Sampling", step.done, step.total, ""); }};
   const SampleSheet sheet = draw_sheet(*requested.model, sample, options, encode_image);
   bar.finish();
@@ -111,15 +170,19 @@ int sample_command(const WorkerRequest& request) {
     const int64_t count = std::stoll(request.find("count").value_or("1"));
     const bool has_rows = count > 1 && sample.count() > count;
     const auto columns = static_cast<int>(has_rows ? count : sheet.index.columns);
-    write_file_atomically(out, encode_image(tile_images(sheet.pictures, columns, 2), out));
+    const Clip tiled = tile_clips(sheet.clips, columns);
+    const double rate =
+        request.has("frame-rate") ? std::stod(request.get("frame-rate")) : sheet.index.frame_rate;
+    write_file_atomically(
+        out, is_writable_clip_name(out) ? encode_clip(tiled, rate, out) : encode_image(tiled[0], out));
+  } else if (sample.frames <= 1) {
+    write_numbered(sheet.first_frames(), out);
   } else {
-    for (const PreviewSample& picture : sheet.index.samples)
-      write_file_atomically(out / picture.file, sheet.files.at(picture.file));
-    if (const std::string next = picture_stem(sample.count()) + ".png"; fs::exists(out / next))
-      std::cerr << cat("warning: ", next, " and any later pictures in ", out.string(),
-                       " are from an earlier draw.\n");
+    for (int64_t index = 0; index < sample.count(); ++index)
+      write_numbered(sheet.clips[index], sample.count() == 1 ? out : out / picture_stem(index));
   }
-  std::cout << "Wrote " << counted(std::ssize(sheet.pictures), "picture") << " to " << out.string() << "\n";
+  std::cout << "Wrote " << counted(sample.count(), sample.frames > 1 ? "clip" : "picture") << " to "
+            << out.string() << "\n";
   return kExitDone;
 }
 

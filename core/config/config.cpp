@@ -32,7 +32,8 @@ void describe(Binder& binder, ModelConfig& model) {
       .may_be_hub_name()
       .fixed()
       .help(
-          "Turns pictures into latents: a DC-AE, FLUX.2's, or `pixels` for none. Unset, that of the starting "
+          "Turns pictures into latents: a DC-AE, FLUX.2's, Wan's, or `pixels` for none. Unset, that of the "
+          "starting "
           "weights "
           "or of the preset.");
   binder.field("pixel_patch", model.pixel_patch)
@@ -45,6 +46,26 @@ void describe(Binder& binder, ModelConfig& model) {
       .help(
           "Encodes and decodes larger pictures in overlapping tiles of this many pixels, to bound memory. It "
           "changes the result a little.");
+  binder.field("freeze", model.freeze)
+      .fixed()
+      .help(
+          "What is not trained: parts, such as `text_encoder`, or patterns of parameters, such as "
+          "`predictor.blocks.0.*`.");
+  binder.field("weights", model.weights)
+      .label("Replace weights")
+      .fixed()
+      .may_be_hub_name()
+      .help(
+          "A file whose tensors replace those of `path`. Their names start with their part's, as in "
+          "`predictor.` or `ae.`.");
+  binder.field("weights_part", model.weights_part)
+      .fixed()
+      .help("The part that takes those tensors of `weights` whose names start with no part's.");
+  binder.field("strict_weights", model.strict_weights)
+      .fixed()
+      .help(
+          "Refuses `weights` if it lacks some tensors of a part or has unknown ones. Turned off, they are "
+          "only reported.");
 }
 
 void describe(Binder& binder, MethodConfig& method) {
@@ -219,6 +240,12 @@ void describe(Binder& binder, ParallelConfig& parallel) {
   binder.field("restarts", parallel.restarts)
       .between(0, 1e4)
       .help("How many times a job that lost a rank starts again from its newest checkpoint.");
+  binder.field("sequence_ranks", parallel.sequence_ranks)
+      .label("Ranks for each clip")
+      .between(1, 1024)
+      .help(
+          "Splits the tokens of each clip over this many ranks, for clips too long for one. It goes with any "
+          "sharding.");
 }
 
 void describe(Binder& binder, CheckpointConfig& checkpoint) {
@@ -276,7 +303,8 @@ void describe(Binder& binder, PreviewConfig& preview) {
           "dataset.");
   binder.field("references", preview.references)
       .help(
-          "A picture for each prompt, to edit or to show to a teacher. An empty list takes them from the "
+          "A picture for each prompt: to edit, to start a clip from, or to show to a teacher. An empty list "
+          "takes them from the "
           "samples with those captions.");
   binder.field("model", preview.model)
       .label("Draw with")
@@ -295,6 +323,9 @@ void describe(Binder& binder, PreviewConfig& preview) {
   binder.field("trajectory_frames", preview.trajectory_frames)
       .between(0, 64)
       .help("The most denoising steps recorded for each picture. 0 records none.");
+  binder.field("frames", preview.frames)
+      .between(1, 1024)
+      .help("The length of the clips. Unset, that of most training clips.");
 }
 
 Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
@@ -328,6 +359,11 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
       family.reads_text ? std::vector<std::string>{"preview.labels"}
                         : std::vector<std::string>{"preview.prompts", "preview.references"};
   std::erase_if(schema.fields, [&](const Field& any) { return std::ranges::count(unused, any.key) > 0; });
+  if (!family.makes_clips) {
+    std::erase_if(schema.fields, [](const Field& any) {
+      return any.key == "preview.frames" || any.key == "parallel.sequence_ranks";
+    });
+  }
   field("method.name").default_value = family.methods.front();
   family.add_fields(schema);
   return schema;
@@ -336,6 +372,13 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
 const FamilySpec* Catalog::find(const std::string& name) const {
   const auto found = std::ranges::find(families, name, &FamilySpec::name);
   return found == families.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Catalog::hub_parts() const {
+  std::vector<std::string> parts = {"vae"};
+  for (const FamilySpec& family : families)
+    parts.insert(parts.end(), family.hub_parts.begin(), family.hub_parts.end());
+  return parts;
 }
 
 }  // namespace calotype

@@ -21,6 +21,10 @@ struct ModelConfig {
   std::filesystem::path autoencoder;
   int64_t pixel_patch = 4;
   std::optional<int64_t> tile_size;
+  std::vector<std::string> freeze;
+  std::filesystem::path weights;
+  std::string weights_part = "predictor";
+  bool strict_weights = true;
 };
 
 struct MethodConfig {
@@ -80,6 +84,7 @@ struct ParallelConfig {
   double bucket_megabytes = 25;
   double timeout = 600;
   int64_t restarts = 0;
+  int64_t sequence_ranks = 1;
 };
 
 struct CheckpointConfig {
@@ -107,6 +112,7 @@ struct PreviewConfig {
   int64_t seed = 0;
   std::string weights = "ema";
   int64_t trajectory_frames = 12;
+  std::optional<int64_t> frames;
 };
 
 void describe(Binder& binder, ModelConfig& model);

@@ -11,6 +11,8 @@ namespace calotype {
 
 /// In an exported folder: what its published layout has no place for.
 inline constexpr const char* kOwnSettingsFile = "calotype.json";
+/// The export format that holds chosen parts in one file, as `<part>.<key>`.
+inline constexpr const char* kContainerFormat = "container";
 inline const std::vector<std::string> kLoraFormats = {"diffusers", "peft", "kohya", "comfyui"};
 
 /// What programs without LibTorch need to know of a model family.
@@ -23,6 +25,7 @@ struct FamilySpec {
   std::vector<std::string> lora_targets;    ///< by default
   bool reads_text = false;                  ///< and has no classes
   bool makes_clips = false;
+  std::vector<std::string> hub_parts;  ///< see FetchOptions::parts
 
   /// Adds the family's own keys to the `model`, `method` and `sample` sections.
   std::function<void(Schema&)> add_fields;
@@ -40,6 +43,8 @@ struct Catalog {
   std::function<std::string(const std::filesystem::path&)> identify;
 
   const FamilySpec* find(const std::string& name) const;
+  /// Those of all families, for a model whose family is not known yet.
+  std::vector<std::string> hub_parts() const;
 };
 
 }  // namespace calotype

@@ -116,7 +116,7 @@ class ConfigReader {
     fill_defaults(settings, family);
     if (is_readable) check_required(settings);
     if (problems_.empty()) validate_data(settings, problems_);
-    if (problems_.empty()) validate_lora(settings);
+    if (problems_.empty()) validate_start(settings);
     if (problems_.empty()) family.validate(settings, problems_);
     return {std::move(settings), std::move(problems_)};
   }
@@ -217,10 +217,12 @@ class ConfigReader {
     if (lora.targets.empty()) settings.resolve("lora.targets", family.lora_targets);
   }
 
-  void validate_lora(const Settings& settings) {
+  void validate_start(const Settings& settings) {
     const auto refuse = [&](const char* key, const char* why) {
       problems_.push_back(settings.problem(key, why));
     };
+    if (!settings.get("model.weights").is_null() && settings.get("model.path").is_null())
+      refuse("model.weights", "replaces tensors of a model. Set model.path, or name the file there");
     if (!settings.get("lora.rank").is_null()) {
       if (settings.get("model.path").is_null()) refuse("lora.rank", "needs a model to adapt. Set model.path");
       if (!settings.get("model.preset").is_null() && !settings.get("model.path").is_null())

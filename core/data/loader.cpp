@@ -85,7 +85,7 @@ StepData Loader::prepare(const PlannedStep& planned, int64_t step) const {
   StepData data = {{}, step, {}, planned.token_budget};
   int64_t position = 0;
   for (const std::vector<View>& views : planned.batches) {
-    data.add(maker_, views, step, position, world_->place());
+    data.add(maker_, views, step, position, world_->data_share());
     position += std::ssize(views);
   }
   return data;
@@ -114,7 +114,7 @@ ValidationSet::ValidationSet(const BatchPlan& plan, const ExampleMaker& maker)
 
 Portion ValidationSet::portion(size_t at, World& world) const {
   Portion portion;
-  portion.add(maker_, batches_[at], std::nullopt, first_positions_[at], world.place());
+  portion.add(maker_, batches_[at], std::nullopt, first_positions_[at], world.data_share());
   portion.settle(maker_, world);
   return portion;
 }

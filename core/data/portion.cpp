@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/text.h"
+
 namespace calotype {
 
 std::pair<size_t, size_t> range_of_rank(const std::vector<int64_t>& tokens, int64_t rank, int64_t ranks) {
@@ -19,10 +21,10 @@ std::pair<size_t, size_t> range_of_rank(const std::vector<int64_t>& tokens, int6
 }
 
 void Portion::add(const ExampleMaker& maker, std::span<const View> views, std::optional<int64_t> step,
-                  int64_t first_position, const RankPlace& place) {
+                  int64_t first_position, Piece share) {
   std::vector<int64_t> counts;
   for (const View view : views) counts.push_back(maker.views().tokens(view));
-  const auto [first, last] = range_of_rank(counts, place.rank, place.size);
+  const auto [first, last] = range_of_rank(counts, share.index, share.count);
   batches.push_back(maker.make_batch(views.subspan(first, last - first), step,
                                      first_position + static_cast<int64_t>(first), lost));
   examples += std::ssize(batches.back().examples);
@@ -39,7 +41,15 @@ void Portion::settle(const ExampleMaker& maker, World& world) {
 
   std::vector<Batch> prepared = std::exchange(*this, {}).batches;
   std::vector<int64_t> sizes(prepared.size());
-  for (const Json& rank : world.exchange(own)) {
+  const std::vector<Json> ranks = world.exchange(own);
+  for (size_t rank = 1; rank < ranks.size(); ++rank) {
+    if (rank % world.sequence_ranks() != 0 && ranks[rank] != ranks[rank - 1]) {
+      throw std::runtime_error(cat(
+          "Ranks ", rank - 1, " and ", rank,
+          " share their clips, but could not read the same files. Give both the same dataset, and resume."));
+    }
+  }
+  for (const Json& rank : world.without_repeats(ranks)) {
     for (size_t at = 0; at < sizes.size(); ++at) sizes[at] += rank["sizes"][at].get<int64_t>();
     for (const Json& file : rank["lost"]) lost.push_back({file[0], file[1]});
     tokens += rank["tokens"].get<int64_t>();

@@ -15,7 +15,7 @@ struct Portion {
   /// Adds this rank's part of a batch: neighbouring examples, with as equal a share of the tokens as may be.
   /// It can be empty.
   void add(const ExampleMaker& maker, std::span<const View> views, std::optional<int64_t> step,
-           int64_t first_position, const RankPlace& place);
+           int64_t first_position, Piece share);
 
   /// Collective. Afterwards `lost` and the counts are those of all ranks, the batches that are empty
   /// everywhere are gone, and any other empty one is a stand-in.

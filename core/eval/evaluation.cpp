@@ -52,7 +52,8 @@ std::vector<Image> draw_planned(const Model& model, const std::vector<PlannedSam
     SampleRequest batch = {
         .size = size,
         .seed = static_cast<int64_t>(RandomStream(request.seed, "evaluation noise", next).next() >> 1),
-        .options = request.sampler};
+        .options = request.sampler,
+        .frames = std::min<int64_t>(1, model.description().frames)};
     while (next <= indices.back() && plan[next].size == size && batch.count() < most) {
       const PlannedSample& sample = plan[next++];
       model.description().class_count > 0 ? batch.labels.push_back(sample.label)

@@ -36,7 +36,7 @@ std::vector<int64_t> match_classes(const Dataset& dataset, const ModelDescriptio
 RealPictures::RealPictures(const Settings& settings, const Model& model, std::optional<PictureSize> size,
                            const ReportProgress& progress)
     : dataset_(settings, {.progress = progress}),
-      views_(dataset_, model.size_multiple(), settings),
+      views_(dataset_, model.size_multiple(), settings, model.autoencoder().frame_stride()),
       size_(size),
       channels_(static_cast<int>(model.autoencoder().image_channels())),
       model_classes_(std::max<int64_t>(1, model.description().class_count)),

@@ -72,10 +72,11 @@ const Catalog& family_catalog() {
 }
 
 const Catalog& downloading_catalog() {
-  static const Catalog catalog{
-      family_catalog().families, [](const fs::path& path) {
-        return identify_family(path.is_absolute() ? path : model_files(path, terminal_downloads()));
-      }};
+  static const Catalog catalog{family_catalog().families, [](const fs::path& path) {
+                                 FetchOptions fetch = terminal_downloads();
+                                 fetch.parts = family_catalog().hub_parts();
+                                 return identify_family(path.is_absolute() ? path : model_files(path, fetch));
+                               }};
   return catalog;
 }
 

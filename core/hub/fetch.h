@@ -21,7 +21,8 @@ struct FetchOptions {
   std::function<bool()> cancelled;
   /// "fp16" or "bf16": taken in the place of the plain weights where a model has both.
   std::string variant;
-  /// Subfolders, such as "vae", whose config and weights are fetched too where the model has them.
+  /// Files, and subfolders such as "vae" with their config and weights, that are fetched too where the model
+  /// has them.
   std::vector<std::string> parts;
   /// Of a pipeline, the only components that are fetched; empty for all.
   std::vector<std::string> components;

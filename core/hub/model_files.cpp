@@ -46,11 +46,15 @@ class ModelGatherer {
     }
     const bool names_file = is_listed(name_.path);
     const std::optional<fs::path> weights = names_file ? name_.path : weights_in(name_.path);
-    if (!weights) refuse();
-    gather_weights(*weights);
+    if (weights) gather_weights(*weights);
+    bool has_any = weights.has_value();
     for (const std::string& part : options_.parts) {
-      if (const auto found = weights_in(weights->parent_path() / part)) gather_weights(*found);
+      const fs::path place = (names_file ? name_.path.parent_path() : name_.path) / part;
+      const std::optional<fs::path> found = is_listed(place) ? place : weights_in(place);
+      if (found) gather_weights(*found);
+      has_any = has_any || found;
     }
+    if (!has_any) refuse();
   }
 
  private:
@@ -76,10 +80,11 @@ class ModelGatherer {
     for (const auto& [component, kind] : index.items()) {
       const bool is_wanted =
           options_.components.empty() || std::ranges::count(options_.components, component) > 0;
-      if (!is_wanted || !kind.is_array() || kind.empty() || kind[0].is_null() || component == "scheduler")
-        continue;
+      if (!is_wanted || !kind.is_array() || kind.empty() || kind[0].is_null()) continue;
       const fs::path folder = name_.path / component;
-      if (const auto weights = weights_in(folder)) {
+      if (component == "scheduler") {
+        if (is_listed(folder / "scheduler_config.json")) obtain_(folder / "scheduler_config.json");
+      } else if (const auto weights = weights_in(folder)) {
         gather_weights(*weights);
       } else if (is_listed(folder / "tokenizer.json")) {
         obtain_(folder / "tokenizer.json");

@@ -30,12 +30,21 @@ class BlockRunner {
   std::map<const Module*, Tensors> taps_;
 };
 
+/// Ranks that work on the same sequences, each on its own share of the tokens.
+struct TokenSplit {
+  int64_t index = 0;
+  int64_t count = 1;
+  /// [...] -> [count, ...]: every rank's tensor. Collective, as is its gradient.
+  std::function<Tensor(const Tensor&)> gather;
+};
+
 /// How one forward pass is computed.
 struct Pass {
   at::Device device = at::kCPU;
   at::ScalarType dtype = at::kFloat;  ///< of activations
   BlockRunner blocks;
   ActiveAdapters adapters;
+  TokenSplit split;
 };
 
 }  // namespace calotype

@@ -19,6 +19,11 @@ inline constexpr const char* kDiffusersLoraFile = "pytorch_lora_weights.safetens
 inline constexpr const char* kPeftLoraFile = "adapter_model.safetensors";
 inline constexpr const char* kPeftConfigFile = "adapter_config.json";
 
+/// In a file's header: which of a model's experts it adapts, since its keys cannot say.
+inline constexpr const char* kExpertKey = "expert";
+/// Empty if the file does not record it. Throws InputError.
+std::string lora_expert(const fs::path& path);
+
 /// Reads a safetensors file in any dialect, or a folder with one of the files above, as an fp32 adapter for
 /// `base`. Where no alpha is recorded it is the rank. Throws InputError, also for a single key that has no
 /// place in `base`.

@@ -20,11 +20,13 @@ struct StoredLora {
 };
 
 using LoraSlot = const StoredTensor* StoredLora::*;
-constexpr std::array<std::pair<std::string_view, LoraSlot>, 7> kLoraEndings = {
+constexpr std::array<std::pair<std::string_view, LoraSlot>, 9> kLoraEndings = {
     {{".lora_A.weight", &StoredLora::down},
+     {".lora_A.default.weight", &StoredLora::down},
      {".lora_down.weight", &StoredLora::down},
      {".lora.down.weight", &StoredLora::down},
      {".lora_B.weight", &StoredLora::up},
+     {".lora_B.default.weight", &StoredLora::up},
      {".lora_up.weight", &StoredLora::up},
      {".lora.up.weight", &StoredLora::up},
      {".alpha", &StoredLora::alpha}}};
@@ -178,6 +180,10 @@ int64_t checked_rank(const StoredLora& stored, const Shape& adapted, const std::
 }
 
 }  // namespace
+
+std::string lora_expert(const fs::path& path) {
+  return read_safetensors(lora_file_at(path)).metadata[kExpertKey];
+}
 
 std::shared_ptr<LoraAdapter> read_lora(const fs::path& path, Module& base, const NativeLayers& native,
                                        at::Device device) {

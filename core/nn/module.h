@@ -33,6 +33,7 @@ struct Parameter {
   Init init;
   bool is_buffer = false;  ///< stored with the weights, but never trained
   Tensor value;            ///< undefined until loaded or initialised
+  bool is_frozen = false;  ///< left as it is, though its module is trained
 
   /// The value in the dtype that `x` is computed in. Gradients flow back to the stored dtype.
   Tensor like(const Tensor& x) const { return value.to(x.scalar_type()); }

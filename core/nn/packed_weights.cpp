@@ -70,6 +70,12 @@ class PackedWeights::Keeper : public BlockKeeper {
     is_streamed_ = true;
   }
 
+  void list_resident(Tensors& tensors) const {
+    for (const Member& member : members_) {
+      if (!is_streamed_) tensors.insert(tensors.end(), {member.kept.codes, member.kept.scales});
+    }
+  }
+
   void before_forward() override { unpack_with(index_ + 1); }
   void after_forward() override { release(); }
   void before_backward() override { unpack_with(index_ - 1); }
@@ -150,6 +156,15 @@ PackedWeights::PackedWeights(std::shared_ptr<Module> module, const StoredTensors
 PackedWeights::~PackedWeights() {
   for (Module* block : module_->blocks()) block->set_keeper(nullptr);
   module_->unload();
+}
+
+Tensors PackedWeights::resident() const {
+  Tensors tensors;
+  for (const auto& [name, tensor] : weights_of(*module_)) {
+    if (!is_hollow(tensor)) tensors.push_back(tensor);
+  }
+  for (const auto& keeper : keepers_) keeper->list_resident(tensors);
+  return tensors;
 }
 
 uint64_t PackedWeights::device_bytes(Module& module, at::ScalarType compute_dtype, WeightStorage storage) {

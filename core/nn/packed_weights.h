@@ -40,6 +40,8 @@ class PackedWeights {
   PackedWeights& operator=(const PackedWeights&) = delete;
   ~PackedWeights();
 
+  /// What lies on the device between passes.
+  Tensors resident() const;
   /// What the device holds at most, for a module that need not be loaded.
   static uint64_t device_bytes(Module& module, at::ScalarType compute_dtype, WeightStorage storage);
 

@@ -7,7 +7,8 @@ else()
   set(gpu_backend no_nccl_backend.cpp)
 endif()
 calotype_library(parallel TENSORS
-  SOURCES block_shard.cpp gloo_backend.cpp ${gpu_backend} gradient_sum.cpp group.cpp meeting.cpp shards.cpp world.cpp
+  SOURCES ${gpu_backend} block_shard.cpp gloo_backend.cpp gradient_sum.cpp group.cpp meeting.cpp shards.cpp
+          token_split.cpp world.cpp
   PUBLIC calotype_lifelines calotype_nn)
 if(TARGET LibTorch::Nccl)
   target_link_libraries(calotype_parallel PRIVATE LibTorch::Nccl)

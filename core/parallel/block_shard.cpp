@@ -15,7 +15,7 @@ BlockShard::BlockShard(std::vector<Member> members, Group group, at::ScalarType 
   for (const Member& member : members_) {
     // Not a view: filling `wholes_` would then count as changing a tensor that autograd has saved.
     member.whole->value = wholes_.new_empty({0}).set_(wholes_.storage(), offset, member.whole->shape);
-    member.whole->value.requires_grad_(trained);
+    member.whole->value.requires_grad_(trained && !member.whole->is_frozen);
     offset += group_.size() * member.piece->value.numel();
   }
   release();
@@ -27,7 +27,7 @@ void BlockShard::request() {
   Tensors pieces;
   for (const Member& member : members_) pieces.push_back(member.piece->value);
   arriving_ = at::empty({group_.size(), total_length_}, wholes_.options());
-  arrival_ = group_.gather(arriving_.flatten(), at::cat(pieces).to(wholes_.scalar_type()));
+  arrival_ = group_.gather(arriving_.flatten(), at::cat(pieces).to(wholes_.options()));
 }
 
 void BlockShard::gather() {

@@ -5,7 +5,8 @@ namespace calotype {
 class Shards::Pieces : public Module {
  public:
   Parameter& adopt(const std::string& name, const Parameter& original) {
-    return add_parameter(name, {}) = {original.value.sizes().vec(), {}, original.is_buffer, original.value};
+    return add_parameter(name, {}) = {
+               original.value.sizes().vec(), {}, original.is_buffer, original.value, original.is_frozen};
   }
 };
 
@@ -93,6 +94,10 @@ std::optional<Shape> Shards::whole_shape(const std::string& name, const Shape& p
 void Shards::refresh() {
   for (BlockShard& shard : shards_) shard.release();
   for (BlockShard* shard : rest_) shard->gather();
+}
+
+void Shards::release_blocks() {
+  for (BlockShard* block : blocks_) block->release();
 }
 
 void Shards::sum_gradients() {

@@ -35,6 +35,8 @@ class Shards {
   std::optional<Shape> whole_shape(const std::string& name, const Shape& piece) const;
   /// After the pieces have changed. Collective.
   void refresh();
+  /// Frees the blocks that have stayed gathered.
+  void release_blocks();
 
   void begin_last_batch() { sum_.begin_last_batch(); }
   /// After the last backward pass: gives the pieces the gradients of all ranks. Collective.

@@ -92,6 +92,13 @@ std::vector<Json> World::exchange(const Json& own) {
   }
 }
 
+std::vector<Json> World::without_repeats(std::vector<Json> values) const {
+  std::vector<Json> kept;
+  for (size_t rank = 0; rank < values.size(); rank += sequence_ranks_)
+    kept.push_back(std::move(values[rank]));
+  return kept;
+}
+
 Json World::leaders(const Json& own) {
   if (size() == 1) return own;
   const std::vector<uint8_t> bytes = is_leader() ? Json::to_cbor(own) : std::vector<uint8_t>();

@@ -33,6 +33,17 @@ class World {
   bool is_leader() const { return place_.is_leader(); }
   double seconds_waited() const { return watch_->seconds_waited; }
 
+  /// Makes every `ranks` neighbours work on the same examples, each on a share of their tokens. Not
+  /// collective.
+  void share_examples(int64_t ranks) { sequence_ranks_ = ranks; }
+  int64_t sequence_ranks() const { return sequence_ranks_; }
+  /// Which share of a batch's examples falls to this rank.
+  Piece data_share() const { return {place_.rank / sequence_ranks_, size() / sequence_ranks_}; }
+  /// Whether a lower rank has the same examples, and so is the one to count them.
+  bool repeats_examples() const { return place_.rank % sequence_ranks_ != 0; }
+  /// Of a value for each rank, those of the ranks that count their examples.
+  std::vector<Json> without_repeats(std::vector<Json> values) const;
+
   /// Every rank's value, by rank.
   std::vector<Json> exchange(const Json& own);
   void wait_for_all() { exchange({}); }
@@ -59,6 +70,7 @@ class World {
   Group form(const std::string& name, int64_t rank, int64_t size, at::Device device, bool is_counted = true);
 
   RankPlace place_;
+  int64_t sequence_ranks_ = 1;
   std::shared_ptr<CollectiveWatch> watch_ = std::make_shared<CollectiveWatch>();
   std::unique_ptr<Connections> connections_;
   Group host_;

@@ -16,7 +16,7 @@ constexpr int64_t kFewestPackedValues = 4096;  // norms and biases are small, an
 
 AdamW::AdamW(Module& module, OptimizerConfig config) : config_(std::move(config)) {
   for (const NamedParameter& named : module.parameters()) {
-    if (named.parameter->is_buffer) continue;
+    if (named.parameter->is_buffer || named.parameter->is_frozen) continue;
     const Tensor& weight = named.parameter->value.requires_grad_();
     const bool is_spared = std::ranges::any_of(
         config_.no_decay, [&](const std::string& pattern) { return matches_pattern(named.name, pattern); });
@@ -99,6 +99,15 @@ StateTensors AdamW::state() const {
                   {slot.name + ".step", StateTensor::of(slot.updates)}});
   }
   return state;
+}
+
+Tensors AdamW::resident() const {
+  Tensors tensors;
+  for (const Slot& slot : slots_) {
+    tensors.insert(tensors.end(), {slot.mean->values(), slot.mean->scales(), slot.square_mean->values(),
+                                   slot.square_mean->scales(), slot.updates});
+  }
+  return tensors;
 }
 
 }  // namespace calotype

@@ -24,6 +24,8 @@ class AdamW {
   /// By parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step". They are fp32 however the moments are
   /// kept.
   StateTensors state() const;
+  /// The same as it is kept.
+  Tensors resident() const;
 
  private:
   struct Slot {

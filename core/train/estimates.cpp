@@ -48,14 +48,24 @@ Estimates estimate_memory(const Job& job, const Choices& choices) {
   const Sharding sharding(job.settings, planned_place(job.settings));
   const int64_t tokens = job.plan->largest_batch_tokens();
   const int64_t examples = std::max<int64_t>(1, tokens / job.views->tokens(0));
-  const int64_t own = std::max<int64_t>(1, examples / ranks / choices.batch_parts);
+  const int64_t sharers = sharding.sequence_ranks();
+  const int64_t own = std::max<int64_t>(1, examples * sharers / ranks / choices.batch_parts);
   const int64_t pictures = job.dataset->referenced_count() > 0 || job.previews->teacher_request ? 2 : 1;
-  Estimates needs = {
-      .ranks = ranks,
-      .activations = job.model->activation_bytes(
-          {tokens * own / examples * (job.model->takes_references() ? pictures : 1), own, choices.recompute}),
-      .index = job.dataset->index().memory_bytes()};
-  for (const Part& part : job.model->parts()) needs.model += part_bytes(job, part, sharding, choices);
+  Estimates needs = {.ranks = ranks,
+                     .activations = job.model->activation_bytes(
+                         {tokens * own / examples / sharers * (job.model->takes_references() ? pictures : 1),
+                          own, choices.recompute}),
+                     .index = job.dataset->index().memory_bytes()};
+  uint64_t largest_turn = 0;
+  for (const Part& part : job.model->parts()) {
+    const uint64_t bytes = part_bytes(job, part, sharding, choices);
+    if (part.takes_turns && !job.compute.device.is_cpu()) {
+      largest_turn = std::max(largest_turn, bytes);
+    } else {
+      needs.model += bytes;
+    }
+  }
+  needs.model += largest_turn;
   return needs;
 }
 

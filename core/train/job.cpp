@@ -52,6 +52,7 @@ Job::Job(Settings requested, const Families& families, const std::optional<RunFo
     : settings(std::move(requested)),
       compute(start_compute(settings, std::move(world))),
       sharding(settings, compute.world->place()) {
+  compute.world->share_examples(sharding.sequence_ranks());
   if (run) checkpoints = newest_intact_checkpoint(*run);
   resumption_ = Resumption::read(checkpoints.intact, *compute.world);
   if (resumption_) adopt_sampler_defaults(resumption_->description);
@@ -73,11 +74,14 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
       settings,
       {fetch, dataset->cache_folder(), [&](const std::string& role) { return sharding.piece_of(role, {}); },
        [&](const std::string& text) { notices.push_back({Level::Warning, text}); }});
+  freeze_as_asked();
   sharding.check_roles(*model, settings);
-  start->check(*model);
+  start->check(*model, families, fetch);
   examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->pixels_per_token(),
                                             settings.get("train.seed"));
   examples->want_references(model->takes_references());
+  examples->want_openings(method_->wants_openings());
+  if (model->part(kAutoencoder).policy.trained) examples->want_levels_only();
   if (dataset->referenced_count() > 0 && !model->takes_references())
     notices.push_back(
         {Level::Warning, "Some samples have reference pictures, which this model does not use."});
@@ -88,6 +92,23 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
   previews->open_other_model(settings, families, fetch);
   if (resumption_) restore_progress();
   plan_length();
+}
+
+void Job::freeze_as_asked() {
+  for (const std::string& pattern : settings.section<ModelConfig>("model").freeze) {
+    std::vector<std::string> roles;
+    for (const Part& part : model->trained_parts()) roles.push_back(part.role);
+    if (model->freeze(pattern) == 0) {
+      settings.refuse("model.freeze", cat("holds '", printable(pattern),
+                                          "', which matches nothing that is trained. Start it with one of ",
+                                          join(roles, ", ")));
+    }
+    if (model->trained_parts().empty())
+      settings.refuse("model.freeze", "leaves nothing to train. Freeze less");
+  }
+  if (model->part(kAutoencoder).policy.is_base)
+    settings.refuse("model.freeze",
+                    "freezes all of the autoencoder, which is also to be trained. Ask for one of the two");
 }
 
 void Job::check_ranks_agree() const {
@@ -195,6 +216,8 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     settings.refuse("model.autoencoder",
                     cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
   }
+  if (families.catalog.find(settings.get("model.family"))->makes_clips && autoencoder->frame_stride() == 0)
+    settings.refuse("model.autoencoder", "takes only pictures. Choose one for clips, or `pixels`");
   describe_model(description, families, *autoencoder, fetch);
   model = families.named(description.family).build(description, compute, autoencoder);
   if (!description.lora.is_null()) {
@@ -203,10 +226,12 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     } catch (const InputError& error) {
       settings.refuse("lora.targets", cat("cannot be used: ", error.what()));
     }
-    model->apply_lora(model->adapter(), 1);
+    model->apply_loras_of(*model);
   }
-  views = std::make_unique<Views>(*dataset, model->size_multiple(), settings);
+  views = std::make_unique<Views>(*dataset, model->size_multiple(), settings, autoencoder->frame_stride());
   model->set_default_size(views->typical_size());
+  if (views->typical_frames() > 0)
+    model->set_default_clip(views->typical_frames(), dataset->config().frame_rate);
   if (settings.get("data.resolution").get<int64_t>() % model->size_multiple() != 0) {
     const PictureSize size = model->description().size;
     notices.push_back(

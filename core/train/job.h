@@ -41,6 +41,7 @@ class Job {
  private:
   void compare_settings(const Catalog& catalog);
   void prepare(const Families& families, const DatasetReading& reading);
+  void freeze_as_asked();
   void check_ranks_agree() const;
   void adopt_sampler_defaults(const ModelDescription& description);
   void describe_model(ModelDescription& description, const Families& families, const Autoencoder& autoencoder,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel/token_split.h"
 #include "core/run/checkpoint_index.h"
 
 namespace calotype {
@@ -25,14 +26,43 @@ Json read_record(const StepRecord& record) {
   const int64_t examples = (host.numel() - std::ssize(record.metrics)) / 2;
   figures["noise_levels"] = std::vector(next, next + examples);
   figures["example_losses"] = std::vector(next + examples, next + 2 * examples);
+  for (const auto& [name, batches] : record.series) {
+    for (const Tensor& batch : batches) {
+      const Tensor pairs = batch.t().to(at::kCPU, at::kFloat).contiguous();
+      figures["series"][name].push_back(
+          std::vector(pairs.const_data_ptr<float>(), pairs.const_data_ptr<float>() + pairs.numel()));
+    }
+  }
   return figures;
+}
+
+/// Each batch of each rank gave a sum and a count in turn for each entry.
+std::map<std::string, std::vector<double>> series_means(const std::vector<Json>& ranks) {
+  std::map<std::string, std::vector<double>> totals;
+  for (const Json& figures : ranks) {
+    if (!figures.contains("series")) continue;
+    for (const auto& [name, batches] : figures["series"].items()) {
+      std::vector<double>& total = totals[name];
+      for (const Json& batch : batches) {
+        total.resize(std::max(total.size(), batch.size()));
+        for (size_t at = 0; at < batch.size(); ++at) total[at] += batch[at].get<double>();
+      }
+    }
+  }
+  for (auto& [name, total] : totals) {
+    for (size_t at = 0; at < total.size() / 2; ++at) total[at] = total[2 * at] / total[2 * at + 1];
+    total.resize(total.size() / 2);
+  }
+  return totals;
 }
 
 }  // namespace
 
 Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const OptimizerConfig& optimizer,
                  const EmaConfig& ema)
-    : compute_(model.compute()), world_(*compute_.world), method_(std::move(method)) {
+    : model_(model), compute_(model.compute()), world_(*compute_.world), method_(std::move(method)) {
+  if (world_.sequence_ranks() > 1)
+    split_ = split_over(world_.mesh(world_.sequence_ranks(), compute_.device).shard);
   for (const Part& part : model.parts()) {
     if (!part.policy.trained && part.policy.follows.empty()) continue;
     TORCH_CHECK(part.shards || world_.size() == 1 || !part.policy.trained, part.role,
@@ -44,7 +74,14 @@ Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const Opt
     }
     TrainedPart trained{shards, AdamW(shards->pieces(), optimizer), std::nullopt, part.policy.metadata};
     if (ema.enabled) trained.average.emplace(shards->pieces(), ema);
-    parts_.emplace(part.role, std::move(trained));
+    TrainedPart& kept = parts_.emplace(part.role, std::move(trained)).first->second;
+    kept.companions = std::make_shared<std::function<Tensors()>>([&kept] {
+      Tensors tensors = kept.optimizer.resident();
+      if (!kept.average) return tensors;
+      for (const auto& [name, average] : kept.average->weights()) tensors.push_back(average);
+      return tensors;
+    });
+    model.set_companions(part.role, kept.companions);
   }
 }
 
@@ -79,6 +116,11 @@ std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t
 }
 
 StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, const Draws& draws) {
+  model_.set_training(at::GradMode::is_enabled());
+  const auto back_to_evaluation = c10::make_scope_exit([&] { model_.set_training(false); });
+  // Ranks that share examples each count their weight, so each gets its share of their loss.
+  Pass pass = compute_.pass();
+  pass.split = split_;
   StepRecord record;
   const std::vector<Batch> passes = passes_of(batches, record.weight);
   for (const Batch& batch : passes) {
@@ -89,7 +131,7 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
     const double share = batch.is_stand_in ? 0
                                            : static_cast<double>(method_->weight_of(batch)) /
                                                  static_cast<double>(record.weight);
-    StepContext context(batch, step, share, draws, compute_.pass(), record);
+    StepContext context(batch, step, share, draws, pass, record);
     method_->accumulate(batch, context);
   }
   return record;
@@ -97,11 +139,15 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
 
 StepResult Learner::sum_over_ranks(const StepRecord& record) {
   StepResult result{.weight = record.weight};
-  for (const Json& figures : world_.exchange(read_record(record))) {
+  const std::vector<Json> ranks = world_.exchange(read_record(record));
+  result.series = series_means(ranks);
+  for (const Json& figures : ranks) {
     for (const auto& [name, value] : figures["metrics"].items()) {
       const auto term = value.get<double>();
       result.metrics[name] += name == kGradientNorm ? term * term : term;
     }
+  }
+  for (const Json& figures : world_.without_repeats(ranks)) {
     for (const Json& level : figures["noise_levels"]) result.noise_levels.push_back(level);
     for (const Json& loss : figures["example_losses"]) result.example_losses.push_back(loss);
   }
@@ -117,7 +163,7 @@ std::vector<std::string> Learner::names_in(const std::vector<Batch>& batches) {
     for (const Example& example : batch.examples) own.push_back(example.name);
   }
   std::vector<std::string> names;
-  for (const Json& rank : world_.exchange(own)) {
+  for (const Json& rank : world_.without_repeats(world_.exchange(own))) {
     for (const Json& name : rank) names.push_back(name);
   }
   return names;
@@ -170,7 +216,8 @@ bool Learner::is_sound() {
   const at::NoGradGuard no_gradients;
   Tensors verdicts;
   for (const StateFile& file : state_files()) {
-    for (const auto& [name, tensor] : file.pieces) verdicts.push_back(tensor.get().isfinite().all());
+    for (const auto& [name, tensor] : file.pieces)
+      verdicts.push_back(tensor.get().isfinite().all().to(compute_.device));
   }
   const std::vector<Json> finite = world_.exchange(!is_mid_update_ && at::stack(verdicts).all().item<bool>());
   if (std::ranges::count(finite, Json(false)) > 0) return false;

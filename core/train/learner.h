@@ -15,6 +15,7 @@ struct StepResult {
   int64_t weight = 0;                     ///< see TrainingMethod::weight_of
   std::vector<float> noise_levels;        ///< for each example, rank after rank
   std::vector<float> example_losses;
+  std::map<std::string, std::vector<double>> series;  ///< NaN where nothing counted
   std::string fault;                 ///< why the step was skipped; empty if the weights were updated
   std::vector<std::string> samples;  ///< the examples' names, only after a fault
 };
@@ -54,6 +55,7 @@ class Learner {
     AdamW optimizer;
     std::optional<MovingAverage> average;
     TextMap metadata;
+    std::shared_ptr<std::function<Tensors()>> companions;
   };
 
   struct Follower {
@@ -74,7 +76,9 @@ class Learner {
   StepResult sum_over_ranks(const StepRecord& record);
   std::vector<std::string> names_in(const std::vector<Batch>& batches);
 
+  Container& model_;
   Compute compute_;
+  TokenSplit split_;
   World& world_;
   std::unique_ptr<TrainingMethod> method_;
   std::map<std::string, TrainedPart> parts_;

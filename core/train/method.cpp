@@ -1,5 +1,6 @@
 #include "core/train/method.h"
 
+#include <algorithm>
 #include <numeric>
 #include <span>
 
@@ -38,8 +39,11 @@ Tensor StepContext::normal(std::string_view purpose, const std::vector<int64_t>&
 }
 
 Tensor StepContext::uniform(std::string_view purpose) const {
-  return draws_.uniform({purpose, step_, batch_.first_position}, std::ssize(batch_.examples))
-      .to(pass_.device);
+  return uniform_on_host(purpose).to(pass_.device);
+}
+
+Tensor StepContext::uniform_on_host(std::string_view purpose) const {
+  return draws_.uniform({purpose, step_, batch_.first_position}, std::ssize(batch_.examples));
 }
 
 void StepContext::backward(const Tensor& loss) {
@@ -57,6 +61,26 @@ void StepContext::report_examples(const Tensor& noise_levels, const Tensor& loss
   if (batch_.is_stand_in) return;
   record_.noise_levels.push_back(noise_levels.detach());
   record_.example_losses.push_back(losses.detach());
+}
+
+void StepContext::report_series(const std::string& name, const Tensor& sums, const Tensor& counts) {
+  if (!batch_.is_stand_in) record_.series[name].push_back(at::stack({sums.detach(), counts}));
+}
+
+Tensor stacked(const Batch& batch, Tensor Example::* member, at::Device device) {
+  Tensors rows(batch.examples.size());
+  std::ranges::transform(batch.examples, rows.begin(), member);
+  return at::stack(rows).to(device);
+}
+
+Tensor loss_masks(const Batch& batch, at::Device device) {
+  const auto masked =
+      std::ranges::find_if(batch.examples, [](const Example& example) { return example.mask.defined(); });
+  if (masked == batch.examples.end()) return {};
+  Tensors masks;
+  for (const Example& example : batch.examples)
+    masks.push_back(example.mask.defined() ? example.mask : at::ones_like(masked->mask));
+  return at::stack(masks).to(device);
 }
 
 }  // namespace calotype

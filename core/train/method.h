@@ -45,6 +45,7 @@ struct StepRecord {
   int64_t weight = 0;                     ///< of the step's batches on all ranks
   Tensors noise_levels;                   ///< [B] for each batch
   Tensors example_losses;
+  std::map<std::string, Tensors> series;  ///< [2, n] for each batch: sums, and what each is a sum of
 };
 
 /// A method's view of the trainer while it works on one batch.
@@ -59,6 +60,7 @@ class StepContext {
   /// On the pass's device. See Draws.
   Tensor normal(std::string_view purpose, const std::vector<int64_t>& counts) const;
   Tensor uniform(std::string_view purpose) const;
+  Tensor uniform_on_host(std::string_view purpose) const;
 
   /// Adds a term to the loss and, unless the trainer is only measuring, back-propagates it.
   void backward(const Tensor& loss);
@@ -66,6 +68,9 @@ class StepContext {
   void report(const std::string& metric, const Tensor& value);
   /// Both [B].
   void report_examples(const Tensor& noise_levels, const Tensor& losses);
+  /// A curve for the step's event, whose entry i is the sum of `sums[i]` over that of `counts[i]`. Batches
+  /// may give different lengths.
+  void report_series(const std::string& name, const Tensor& sums, const Tensor& counts);
 
  private:
   const Batch& batch_;
@@ -75,6 +80,11 @@ class StepContext {
   Pass pass_;
   StepRecord& record_;
 };
+
+/// One of the examples' tensors, which must be of one shape. -> [B, ...]
+Tensor stacked(const Batch& batch, Tensor Example::* member, at::Device device);
+/// [B, h, w]; undefined if no example has a mask.
+Tensor loss_masks(const Batch& batch, at::Device device);
 
 /// A family's mathematics: batch in, losses out. Optimisers, accumulation, clipping and saving are the
 /// trainer's.
@@ -96,6 +106,8 @@ class TrainingMethod {
   }
   /// Above 0, it wants Example::pixels, with this many along each side of a token.
   virtual int64_t pixels_per_token() const { return 0; }
+  /// Whether it wants Example::opening.
+  virtual bool wants_openings() const { return false; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.
   virtual int64_t weight_of(const Batch& batch) const = 0;
   virtual void accumulate(const Batch& batch, StepContext& context) = 0;

@@ -16,15 +16,24 @@ Json ModelDescription::to_json() const {
                {"height", size.height},      {"sample", sample}};
   if (!text_encoder.is_null()) json["text_encoder"] = text_encoder;
   if (!lora.is_null()) json["lora"] = lora;
+  if (!base.is_null()) json["base"] = base;
+  if (frames > 0) json.update({{"frames", frames}, {"frame_rate", frame_rate}});
   return json;
 }
 
 ModelDescription ModelDescription::from_json(const Json& json) {
-  return {json.at("family"),         json.at("network"),
-          json.at("autoencoder"),    json.at("class_count"),
-          json.at("class_names"),    {json.at("width"), json.at("height")},
-          json.at("sample"),         json.value("text_encoder", Json()),
-          json.value("lora", Json())};
+  return {json.at("family"),
+          json.at("network"),
+          json.at("autoencoder"),
+          json.at("class_count"),
+          json.at("class_names"),
+          {json.at("width"), json.at("height")},
+          json.at("sample"),
+          json.value("text_encoder", Json()),
+          json.value("lora", Json()),
+          json.value("base", Json()),
+          json.value("frames", int64_t{0}),
+          json.value("frame_rate", 0.0)};
 }
 
 ModelDescription ModelDescription::read(const fs::path& file) {
@@ -41,14 +50,28 @@ Model::Model(ModelDescription description, const Compute& compute, std::shared_p
   add_part(kAutoencoder, autoencoder_, {.trained = false, .placement = {compute.device, at::kFloat}});
 }
 
+void Model::set_default_clip(int64_t frames, double rate) {
+  description_.frames = frames;
+  description_.frame_rate = rate;
+}
+
+std::vector<std::string> Model::adapted_roles() const {
+  return description_.lora.contains("parts") ? description_.lora["parts"].get<std::vector<std::string>>()
+                                             : std::vector{kPredictor};
+}
+
 void Model::adapt(const LoraOptions& options) {
   freeze();
   // With its alpha, a checkpoint's file is read at the right strength on its own.
   const Json header = {{"transformer.lora_alpha", options.alpha}, {"transformer.r", options.rank}};
-  add_part(kLora, std::make_shared<LoraAdapter>(*part(kPredictor).module, options),
-           {.trained = true,
-            .placement = {compute_.device, at::kFloat},
-            .metadata = {{"lora_adapter_metadata", to_json_text(header)}}});
+  const std::vector<std::string> roles = adapted_roles();
+  for (const auto& [name, role] : experts()) {
+    if (std::ranges::count(roles, role) == 0) continue;
+    TextMap metadata = {{"lora_adapter_metadata", to_json_text(header)}};
+    if (!name.empty()) metadata[kExpertKey] = name;
+    add_part(lora_role(role), std::make_shared<LoraAdapter>(*part(role).module, options),
+             {.trained = true, .placement = {compute_.device, at::kFloat}, .metadata = metadata});
+  }
 }
 
 void Model::add_follower(const std::string& role, const LoraOptions& options) {
@@ -58,8 +81,31 @@ void Model::add_follower(const std::string& role, const LoraOptions& options) {
   add_part(role, std::make_shared<LoraAdapter>(*part(kPredictor).module, options), policy);
 }
 
-void Model::apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength) {
-  compute_.adapters = compute_.adapters.with(adapter, *part(kPredictor).module, strength);
+void Model::apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength,
+                       const std::string& role) {
+  compute_.adapters = compute_.adapters.with(adapter, *part(role).module, strength);
+}
+
+void Model::apply_loras_of(const Model& owner, double strength) {
+  for (const std::string& role : owner.adapted_roles()) {
+    if (!has_part(role)) throw InputError(cat("it has no ", role, " like the one that the LoRA is for."));
+    apply_lora(owner.adapter(lora_role(role)), strength, role);
+  }
+}
+
+std::string Model::role_for_lora(const fs::path& file, const std::string& fallback) const {
+  const std::string recorded = lora_expert(file);
+  for (const auto& [name, role] : experts()) {
+    if (!name.empty() && name == recorded) return role;
+  }
+  return fallback;
+}
+
+Tensors Model::encode_pictures(const std::vector<Image>& pictures, const SampleRequest& /*request*/) const {
+  Tensors latents(pictures.size());
+  std::ranges::transform(pictures, latents.begin(),
+                         [&](const Image& picture) { return autoencoder_->latent_of(to_tensor(picture)); });
+  return latents;
 }
 
 std::shared_ptr<LoraAdapter> Model::adapter(const std::string& role) const {
@@ -67,16 +113,28 @@ std::shared_ptr<LoraAdapter> Model::adapter(const std::string& role) const {
 }
 
 std::vector<Image> Model::decode(const Tensor& latents) const {
-  constexpr int64_t kPixelsAtOnce = int64_t{512} * 512;
-  const at::NoGradGuard no_gradients;
-  const int64_t pixels =
-      latents.size(2) * latents.size(3) * autoencoder_->compression() * autoencoder_->compression();
   std::vector<Image> images;
-  for (const Tensor& few : latents.split(std::max<int64_t>(1, kPixelsAtOnce / pixels))) {
-    for (const Tensor& levels : to_levels(autoencoder_->decode(few)).unbind())
-      images.push_back(to_image(levels));
-  }
+  for (Clip& clip : decode_clips(latents.dim() == 5 ? latents.narrow(2, 0, 1) : latents))
+    images.push_back(std::move(clip[0]));
   return images;
+}
+
+std::vector<Clip> Model::decode_clips(const Tensor& latents) const {
+  constexpr int64_t kPixelsAtOnce = int64_t{512} * 512;
+  constexpr double kHalfLevel = 1.0 / 255;
+  const at::NoGradGuard no_gradients;
+  const int64_t pixels = latents[0][0].numel() * autoencoder_->compression() * autoencoder_->compression();
+  std::vector<Clip> clips;
+  for (const Tensor& few : latents.split(std::max<int64_t>(1, kPixelsAtOnce / pixels))) {
+    const Tensor decoded = autoencoder_->decode(few);
+    // As their authors have it, pictures are truncated to levels and clips are rounded.
+    for (const Tensor& frames : (decoded.dim() == 5 ? decoded : decoded.unsqueeze(2)).unbind()) {
+      Clip& clip = clips.emplace_back();
+      for (const Tensor& frame : frames.unbind(1))
+        clip.push_back(to_image(to_levels(decoded.dim() == 5 ? frame + kHalfLevel : frame)));
+    }
+  }
+  return clips;
 }
 
 }  // namespace calotype

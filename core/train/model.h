@@ -10,6 +10,7 @@
 #include "core/nn/lora_files.h"
 #include "core/train/compute.h"
 #include "core/train/method.h"
+#include "core/train/prefixed_weights.h"
 
 // What a family gives the trainer and the commands.
 namespace calotype {
@@ -24,7 +25,11 @@ struct ModelDescription {
   PictureSize size;   ///< to sample at, unless told otherwise
   Json sample;        ///< its defaults for the `sample` section
   Json text_encoder;  ///< the family's own, if it has one
-  Json lora;  ///< for an adapter: rank, alpha, targets, and its frozen `base` with that's `fingerprint`
+  Json
+      lora;  ///< for an adapter: rank, alpha, targets, the `parts` if not the predictor, and a base_reference
+  Json base;           ///< without an adapter: a base_reference for the frozen parts, if there are any
+  int64_t frames = 0;  ///< to sample; 0 for a model of pictures
+  double frame_rate = 0;
 
   std::string class_name(int64_t label) const;
   Json to_json() const;
@@ -39,8 +44,9 @@ struct SampleRequest {
   Json options;                      ///< the values of the `sample` section
   std::vector<std::string> prompts;  ///< in place of labels
   std::string negative;              ///< what guidance steers away from
-  std::vector<Tensors> references;   ///< none, or latents [C, h, w] for each picture
+  std::vector<Tensors> references;   ///< none, or Model::encode_pictures for each picture
   bool by_teacher = false;
+  int64_t frames = 0;  ///< 0 for pictures
 
   int64_t count() const { return std::ssize(labels) + std::ssize(prompts); }
 };
@@ -50,8 +56,9 @@ struct SamplerStep {
   int64_t done = 0;
   int64_t total = 0;
   double noise_level = 0;
-  Tensor state;     ///< latents, [n, C, h, w]
-  Tensor estimate;  ///< of the clean latents
+  Tensor state;        ///< latents, [n, C, h, w] or [n, C, f, h, w]
+  Tensor estimate;     ///< of the clean latents
+  std::string expert;  ///< that takes the step, if there are several
 };
 
 using SampleObserver = std::function<void(const SamplerStep&)>;
@@ -74,32 +81,59 @@ struct Workload {
   bool recompute = false;
 };
 
+/// One of the networks that share the noise levels between them.
+struct Expert {
+  std::string name;  ///< empty if it is the only one
+  std::string role;
+};
+
+/// Whether a model's clips start from a given picture.
+enum class FirstFrame { Never, Optional, Required };
+
+using Clip = std::vector<Image>;
+
 class Model : public Container {
  public:
   Model(ModelDescription description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder);
 
   const ModelDescription& description() const { return description_; }
   void set_default_size(PictureSize size) { description_.size = size; }
+  void set_default_clip(int64_t frames, double rate);
+  void set_base(Json reference) { description_.base = std::move(reference); }
   const Compute& compute() const { return compute_; }
   Autoencoder& autoencoder() const { return *autoencoder_; }
-  /// Latents [n, C, h, w] -> pictures.
+  /// Latents [n, C, h, w] -> pictures. Of clips, their first frames.
   std::vector<Image> decode(const Tensor& latents) const;
+  /// Latents [n, C, f, h, w] -> clips. A picture is a clip of one frame.
+  std::vector<Clip> decode_clips(const Tensor& latents) const;
 
-  /// Freezes the model, and adds a LoRA on its predictor as the trained part, without storage. Throws
+  /// The roles of the predictors that its own LoRA is for.
+  std::vector<std::string> adapted_roles() const;
+  /// Freezes the model, and adds a LoRA on each of those as a trained part, without storage. Throws
   /// InputError.
   void adapt(const LoraOptions& options);
   /// Adds a copy of that adapter's shape, which follows it.
   void add_follower(const std::string& role, const LoraOptions& options);
   /// Applies an adapter to every pass from now on, beside any others.
-  void apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength);
+  void apply_lora(const std::shared_ptr<const LoraAdapter>& adapter, double strength,
+                  const std::string& role = kPredictor);
+  /// Applies those of `owner`, which may be this model.
+  void apply_loras_of(const Model& owner, double strength = 1);
   /// The part of that role.
   std::shared_ptr<LoraAdapter> adapter(const std::string& role = kLora) const;
 
+  virtual std::vector<Expert> experts() const { return {{"", kPredictor}}; }
+  /// The role of the expert that a LoRA file says it is for, or else `fallback`. Throws InputError.
+  std::string role_for_lora(const fs::path& file, const std::string& fallback) const;
   /// The authors' names for the predictor's layers, where they differ from ours.
   virtual NativeLayers native_layers() const { return {}; }
   /// ModelSpec's name for the architecture.
   virtual std::string architecture_name() const { return description_.family; }
   virtual bool takes_references() const { return false; }
+  virtual FirstFrame first_frame() const { return FirstFrame::Never; }
+  /// What SampleRequest::references holds for these pictures. A first frame has the request's size. Throws
+  /// InputError.
+  virtual Tensors encode_pictures(const std::vector<Image>& pictures, const SampleRequest& request) const;
   /// Null unless a frozen encoder reads its prompts.
   virtual TextStates* text_states() const { return nullptr; }
   /// What the network expects of its autoencoder.
@@ -113,7 +147,7 @@ class Model : public Container {
                                                       const MethodResources& resources) = 0;
   /// Throws InputError for a request that this model cannot serve.
   virtual void check_request(const SampleRequest& request) const = 0;
-  /// Returns latents, [n, C, h, w]. The observer may be empty.
+  /// Returns latents. The observer may be empty.
   virtual Tensor sample(const SampleRequest& request, const SampleObserver& observer) const = 0;
 
  protected:
@@ -129,8 +163,10 @@ class Model : public Container {
 struct ModelSource {
   fs::path path;  ///< the checkpoint, or the published folder or file
   ModelDescription description;
-  std::map<std::string, StoredTensors> weights;  ///< by role
+  PartWeights weights;
   std::vector<std::string> warnings;
+  std::vector<std::string> trained_roles;  ///< of a checkpoint: the parts that it holds itself
+  Json replaced;                           ///< the `file` and `part` of replace_from, if that was used
 };
 
 struct ExportTarget {
@@ -138,6 +174,8 @@ struct ExportTarget {
   fs::path staging;      ///< the folder to fill
   fs::path destination;  ///< where it will then be
   FetchOptions fetch;
+  std::vector<std::string>
+      parts;  ///< for a format that takes some of them; empty for those that were trained
 };
 
 class Family {
@@ -146,6 +184,15 @@ class Family {
 
   virtual ModelSource open_published(const fs::path& path) const = 0;
   virtual void export_model(const ModelSource& source, const ExportTarget& target) const = 0;
+  /// The weights of those of its pretrained encoders that can be trained or replaced.
+  virtual PartWeights encoder_weights(const ModelDescription& /*description*/,
+                                      const FetchOptions& /*fetch*/) const {
+    return {};
+  }
+  /// A part's tensors, in any layout, under the names of our module.
+  virtual StoredTensors own_names(const std::string& /*role*/, const StoredTensors& tensors) const {
+    return tensors;
+  }
   /// Completes the description of a new run's model. It comes with the dataset's classes, and with the
   /// `network` of the weights that the run starts from, if any.
   virtual void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,

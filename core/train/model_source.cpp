@@ -7,25 +7,46 @@
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/encoders/pixel_autoencoder.h"
+#include "core/formats/weights.h"
 #include "core/hub/model_files.h"
 #include "core/run/checkpoint_index.h"
 
 namespace calotype {
 namespace {
 
-ModelSource open_checkpoint(const CheckpointFolder& checkpoint, WhichWeights which) {
+/// A pretrained encoder is opened from its description, which can name tensors to use in place of its own.
+/// False for other parts.
+bool note_replacement(ModelDescription& description, const std::string& role, const std::string& file,
+                      const std::string& prefix) {
+  Json* encoder = role == kAutoencoder   ? &description.autoencoder
+                  : role == kTextEncoder ? &description.text_encoder
+                                         : nullptr;
+  if (encoder == nullptr || !encoder->contains("path")) return false;
+  (*encoder)["weights"] = {{"file", file}, {"prefix", prefix}};
+  return true;
+}
+
+ModelSource open_checkpoint(const CheckpointFolder& checkpoint, WhichWeights which, const Families& families,
+                            const FetchOptions& fetch) {
   ModelSource source{checkpoint.path(), ModelDescription::read(checkpoint.model_file())};
   const std::vector<std::string> roles = checkpoint.roles();
+  const auto is_average = [](const std::string& role) { return role.ends_with(averaged_role("")); };
+  if (which == WhichWeights::Averaged && std::ranges::none_of(roles, is_average)) {
+    throw InputError(checkpoint.path().string() +
+                     " has no averaged weights, as ema.enabled was off. Use --weights live.");
+  }
   for (const std::string& role : roles) {
-    if (role.ends_with(averaged_role(""))) continue;
-    const bool has_average = std::ranges::count(roles, averaged_role(role)) > 0;
-    if (which == WhichWeights::Averaged && (role == kPredictor || role == kLora) && !has_average) {
-      throw InputError(checkpoint.path().string() +
-                       " has no averaged weights, as ema.enabled was off. Use --weights live.");
-    }
-    const bool use_average = has_average && which != WhichWeights::Live;
-    source.weights[role] =
-        read_safetensors(checkpoint.weights_file(use_average ? averaged_role(role) : role)).tensors;
+    if (is_average(role)) continue;
+    const bool use_average =
+        which != WhichWeights::Live && std::ranges::count(roles, averaged_role(role)) > 0;
+    const fs::path file = checkpoint.weights_file(use_average ? averaged_role(role) : role);
+    source.trained_roles.push_back(role);
+    if (!note_replacement(source.description, role, file, ""))
+      source.weights[role] = read_safetensors(file).tensors;
+  }
+  if (!source.description.base.is_null()) {
+    source.weights.merge(open_base(source.description, families, fetch).weights);
+    source.description.base = nullptr;
   }
   return source;
 }
@@ -34,12 +55,12 @@ ModelSource open_checkpoint(const CheckpointFolder& checkpoint, WhichWeights whi
 
 ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const Families& families,
                        FetchOptions fetch) {
-  fetch.parts = {"vae"};
+  fetch.parts = families.catalog.hub_parts();
   const fs::path path = path_or_name.is_absolute() ? path_or_name : model_files(path_or_name, fetch);
   const std::string family = families.catalog.identify(path);
   if (const RunFolder run(path); run.is_run()) {
     const CheckpointSearch search = newest_intact_checkpoint(run, CheckpointFolder::Scope::Weights);
-    ModelSource source = open_checkpoint(search.intact.value(), which);
+    ModelSource source = open_checkpoint(search.intact.value(), which, families, fetch);
     for (const DamagedCheckpoint& damaged : search.damaged) {
       source.warnings.push_back(cat(damaged.text(), " Using ", source.path.filename().string(), " instead."));
     }
@@ -49,7 +70,7 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
     if (const auto damage = checkpoint.find_damage(CheckpointFolder::Scope::Weights)) {
       throw InputError(cat(path.string(), " is damaged: ", *damage, ". Choose another checkpoint."));
     }
-    return open_checkpoint(checkpoint, which);
+    return open_checkpoint(checkpoint, which, families, fetch);
   }
   return families.named(family).open_published(path);
 }
@@ -76,23 +97,57 @@ Json chosen_autoencoder(Json description, const Settings& settings, int64_t imag
   return description;
 }
 
+Replacement replace_from(ModelSource& source, const std::string& file, const std::string& flat_target,
+                         const Families& families, const FetchOptions& fetch) {
+  const Family& family = families.named(source.description.family);
+  const fs::path path = model_files(file, fetch);
+  StoredTensors tensors = read_weights(path);
+  // Other trainers hold one expert at a time, and call whichever it is the predictor.
+  if (flat_target != kPredictor && flat_target.starts_with(kPredictor) &&
+      tensors_under(tensors, flat_target + ".").empty()) {
+    StoredTensors bare = tensors_under(tensors, kPredictor + ".");
+    std::erase_if(tensors, [](const auto& tensor) { return tensor.first.starts_with(kPredictor + "."); });
+    tensors.merge(bare);
+  }
+  PartWeights parts = source.weights;
+  parts.merge(family.encoder_weights(source.description, fetch));
+  Replacement outcome = replace_weights(
+      parts, tensors, flat_target,
+      [&](const std::string& role, const StoredTensors& given) { return family.own_names(role, given); });
+  for (const std::string& role : outcome.roles) {
+    if (!note_replacement(
+            source.description, role, path,
+            role == flat_target && tensors_under(tensors, role + ".").empty() ? "" : role + "."))
+      source.weights[role] = parts.at(role);
+  }
+  source.replaced = {{"file", portable_name(path)}, {"part", flat_target}};
+  return outcome;
+}
+
 Json base_reference(const ModelSource& base) {
   uint64_t fingerprint = 0;
   for (const auto& [role, weights] : base.weights) fingerprint = hash_stored(weights, fingerprint);
-  return {{"base", portable_name(base.path)}, {"fingerprint", to_hex(fingerprint)}};
+  Json reference = {{"base", portable_name(base.path)}, {"fingerprint", to_hex(fingerprint)}};
+  if (!base.replaced.is_null()) reference["replaced"] = base.replaced;
+  return reference;
 }
 
 ModelSource open_base(const ModelDescription& description, const Families& families,
                       const FetchOptions& fetch) {
-  const std::string name = description.lora.at("base");
+  const bool is_lora = !description.lora.is_null();
+  const Json& reference = is_lora ? description.lora : description.base;
+  const std::string name = reference.at("base");
   try {
     ModelSource base = open_model(name, WhichWeights::Best, families, fetch);
-    if (base_reference(base)["fingerprint"] != description.lora.at("fingerprint"))
+    if (reference.contains("replaced"))
+      replace_from(base, reference["replaced"].at("file"), reference["replaced"].at("part"), families, fetch);
+    if (base_reference(base)["fingerprint"] != reference.at("fingerprint"))
       throw InputError("its weights are not the same any more.");
     return base;
   } catch (const InputError& error) {
-    throw InputError(cat("This LoRA was trained on ", name, ", which cannot be used: ", error.what(),
-                         " Put that model back, or export the LoRA and give it to another with --lora."));
+    throw InputError(cat(is_lora ? "This LoRA was trained on " : "This model's frozen parts are those of ",
+                         name, ", which cannot be used: ", error.what(), " Put that model back",
+                         is_lora ? ", or export the LoRA and give it to another with --lora." : "."));
   }
 }
 
@@ -100,14 +155,20 @@ LoraOptions lora_options(const ModelDescription& description) {
   return {description.lora.at("targets"), description.lora.at("rank"), description.lora.at("alpha")};
 }
 
-fs::path lora_path(const std::string& typed, const Families& families, const FetchOptions& fetch) {
-  fs::path path = model_files(typed, fetch);
-  if (!RunFolder(path).is_run() && !CheckpointFolder(path).is_checkpoint()) return path;
+std::vector<fs::path> lora_paths(const std::string& typed, const Families& families,
+                                 const FetchOptions& fetch) {
+  const fs::path path = model_files(typed, fetch);
+  if (!RunFolder(path).is_run() && !CheckpointFolder(path).is_checkpoint()) return {path};
   const ModelSource source = open_model(path, WhichWeights::Best, families);
   if (source.description.lora.is_null()) throw InputError(path.string() + " is a whole model, not a LoRA.");
   const CheckpointFolder checkpoint(source.path);
-  return checkpoint.weights_file(
-      fs::exists(checkpoint.weights_file(averaged_role(kLora))) ? averaged_role(kLora) : kLora);
+  std::vector<fs::path> files;
+  for (const std::string& role : source.trained_roles) {
+    const fs::path averaged = checkpoint.weights_file(averaged_role(role));
+    if (role.starts_with(kLora))
+      files.push_back(fs::exists(averaged) ? averaged : checkpoint.weights_file(role));
+  }
+  return files;
 }
 
 WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored) {
@@ -136,8 +197,9 @@ std::unique_ptr<Model> load_model(const ModelSource& source, const Compute& comp
   }
   if (is_adapted) {
     model->adapt(lora_options(description));
-    load_weights(*model->adapter(), source.weights.at(kLora), {compute.device}, source.path.string());
-    model->apply_lora(model->adapter(), options.lora_strength);
+    for (const Part& part : model->trained_parts())
+      load_weights(*part.module, source.weights.at(part.role), {compute.device}, source.path.string());
+    model->apply_loras_of(*model, options.lora_strength);
   }
   return model;
 }

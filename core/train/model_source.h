@@ -23,15 +23,20 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
 Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels,
                         const FetchOptions& fetch);
 
-/// The frozen model that a description's LoRA was trained on. Throws InputError if it is gone or has changed.
+/// Puts a file's tensors in the place of the model's own: see replace_weights. Throws InputError.
+Replacement replace_from(ModelSource& source, const std::string& file, const std::string& flat_target,
+                         const Families& families, const FetchOptions& fetch);
+
+/// The model that a description's frozen parts stay in. Throws InputError if it is gone or has changed.
 ModelSource open_base(const ModelDescription& description, const Families& families,
                       const FetchOptions& fetch = {});
-/// What ModelDescription::lora notes of a base.
+/// What a description notes of a base: its name as `base`, its `fingerprint`, and what was `replaced`.
 Json base_reference(const ModelSource& base);
 LoraOptions lora_options(const ModelDescription& description);
 
 /// What read_lora takes, for a LoRA's file or folder, a hub name, or a run or checkpoint that trained one.
-fs::path lora_path(const std::string& typed, const Families& families, const FetchOptions& fetch = {});
+std::vector<fs::path> lora_paths(const std::string& typed, const Families& families,
+                                 const FetchOptions& fetch = {});
 
 /// How `memory` would have these frozen weights kept.
 WeightStorage storage_for(const MemoryConfig& memory, const StoredTensors& stored);

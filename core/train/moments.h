@@ -20,6 +20,9 @@ class Moment {
   /// up; at a half, set(get()) changes nothing.
   void set(const Tensor& values, double dither = 0.5);
 
+  const Tensor& values() const { return values_; }
+  const Tensor& scales() const { return scales_; }
+
  private:
   Kind kind_;
   Shape shape_;

@@ -10,7 +10,15 @@ namespace calotype {
 PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const TrainingMethod& method,
                          const ExampleMaker& examples, std::vector<Notice>& notices)
     : config_(settings.section<PreviewConfig>("preview")), model_(model), examples_(examples) {
-  request = {.size = model.description().size, .seed = config_.seed, .options = settings.values_of("sample")};
+  request = {.size = model.description().size,
+             .seed = config_.seed,
+             .options = settings.values_of("sample"),
+             .frames = config_.frames.value_or(model.description().frames)};
+  if (const int64_t stride = model.autoencoder().frame_stride();
+      config_.frames && (*config_.frames - 1) % stride != 0) {
+    settings.refuse("preview.frames", cat("must be one more than a multiple of ", stride, ", such as ",
+                                          *config_.frames / stride * stride + 1));
+  }
   if (config_.steps) request.options["steps"] = *config_.steps;
   model.description().class_count > 0 ? choose_labels(settings) : choose_prompts(settings);
   model.check_request(request);
@@ -65,8 +73,11 @@ void PreviewPlan::choose_prompts(const Settings& settings) {
   }
   try {
     for (const fs::path& file : config_.references) {
-      given_references_.push_back(
-          read_reference(file, views.unit(), static_cast<int>(model_.autoencoder().image_channels())));
+      const auto channels = static_cast<int>(model_.autoencoder().image_channels());
+      if (request.frames > 0 && model_.first_frame() == FirstFrame::Never)
+        throw InputError("this model does not start from pictures. Remove it.");
+      given_references_.push_back(request.frames > 0 ? read_still(file, channels)
+                                                     : read_reference(file, views.unit(), channels));
     }
   } catch (const InputError& error) {
     settings.refuse("preview.references", cat("cannot be used: ", error.what()));
@@ -78,7 +89,7 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
   if (config_.model.empty()) return;
   try {
     FetchOptions predictor_only = fetch;
-    predictor_only.components = {"transformer"};
+    predictor_only.components = {"transformer", "transformer_2"};
     const ModelSource source = open_model(config_.model, WhichWeights::Best, families, predictor_only);
     const ModelDescription& own = model_.description();
     if (source.description.family != own.family || !source.description.lora.is_null())
@@ -96,7 +107,7 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
       other_model_->load_frozen(part.role, stored, compute.dtype,
                                 {stored_dtype(stored), WeightStorage::Place::File}, {}, source.path.string());
     }
-    other_model_->apply_lora(model_.adapter(), 1);
+    other_model_->apply_loras_of(model_);
     if (teacher_request) throw InputError("a method with a teacher draws with its own model. Remove it.");
     if (TextStates* states = other_model_->text_states())
       states->keep_in(examples_.views().dataset().cache_folder());
@@ -108,12 +119,37 @@ void PreviewPlan::open_other_model(const Settings& settings, const Families& fam
   }
 }
 
+Image PreviewPlan::cropped_to_size(const Image& picture) const {
+  const Size size = {static_cast<int>(request.size.width), static_cast<int>(request.size.height)};
+  return apply_framing(picture, bucket_framing(size_of(picture), size), 0.5);
+}
+
+/// The given pictures. Without any, a model that needs one gets the first frame of a sample with that
+/// caption, or else of any sample.
+void PreviewPlan::prepare_first_frames() {
+  if (given_references_.empty() && model_.first_frame() != FirstFrame::Required) return;
+  const Views& views = examples_.views();
+  const auto channels = static_cast<int>(model_.autoencoder().image_channels());
+  for (size_t index = 0; index < request.prompts.size(); ++index) {
+    const auto view = views_.find(request.prompts[index]);
+    const Image picture =
+        !given_references_.empty()
+            ? given_references_[index % given_references_.size()]
+            : render_shot(views,
+                          {view != views_.end() ? view->second : static_cast<View>(index % views.count())},
+                          channels)
+                  .colour;
+    request.references.push_back(model_.encode_pictures({cropped_to_size(picture)}, request));
+  }
+}
+
 void PreviewPlan::prepare() {
-  const at::NoGradGuard no_gradients;
+  if (request.frames > 0) {
+    prepare_first_frames();
+    return;
+  }
   const Autoencoder& autoencoder = model_.autoencoder();
-  const auto latent_of = [&](const Image& picture) {
-    return autoencoder.encode(to_signed_unit(to_tensor(picture)).unsqueeze(0))[0].cpu();
-  };
+  const auto latent_of = [&](const Image& picture) { return autoencoder.latent_of(to_tensor(picture)); };
   request.references.resize(request.prompts.size());
   if (teacher_request) teacher_request->references.resize(request.prompts.size());
   for (size_t index = 0; index < request.prompts.size(); ++index) {
@@ -134,9 +170,7 @@ void PreviewPlan::prepare() {
     }
     if (!teacher_request || !shown) continue;
     // A teacher copies, so its picture is cropped to the preview's size.
-    const Size size = {static_cast<int>(request.size.width), static_cast<int>(request.size.height)};
-    teacher_request->references[index] = {
-        latent_of(apply_framing(*shown, bucket_framing(size_of(*shown), size), 0.5))};
+    teacher_request->references[index] = {latent_of(cropped_to_size(*shown))};
   }
 }
 

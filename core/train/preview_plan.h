@@ -27,6 +27,8 @@ class PreviewPlan {
  private:
   void choose_labels(const Settings& settings);
   void choose_prompts(const Settings& settings);
+  Image cropped_to_size(const Image& picture) const;
+  void prepare_first_frames();
 
   PreviewConfig config_;
   const Model& model_;

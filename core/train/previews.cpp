@@ -4,38 +4,14 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/media/clip_writer.h"
 
 namespace calotype {
-namespace {
 
-Image reduced(const Image& image, int64_t longest_side) {
-  const int64_t longest = std::max(image.width, image.height);
-  if (longest <= longest_side) return image;
-  const auto side = [&](int64_t pixels) { return std::max<int64_t>(1, pixels * longest_side / longest); };
-  return to_image(at::_upsample_bilinear2d_aa(to_tensor(image).unsqueeze(0),
-                                              Shape{side(image.height), side(image.width)}, false)[0]);
-}
-
-}  // namespace
-
-TrajectoryRecorder::TrajectoryRecorder(const Model& model, int64_t most_frames, int64_t longest_side)
-    : model_(model), most_frames_(most_frames), longest_side_(longest_side) {}
-
-void TrajectoryRecorder::observe(const SamplerStep& step) {
-  const int64_t frames = std::min(most_frames_, step.total + 1);
-  if (frames == 0) return;
-  const int64_t due = frames == 1 ? step.total : std::ssize(frames_) * step.total / (frames - 1);
-  if (step.done != due) return;
-  frames_.push_back({step.done, step.noise_level});
-  keep(step.state, states_);
-  keep(step.estimate, estimates_);
-}
-
-void TrajectoryRecorder::keep(const Tensor& latents, std::vector<std::vector<Image>>& strips) const {
-  const std::vector<Image> images = model_.decode(latents);
-  strips.resize(images.size());
-  for (size_t index = 0; index < images.size(); ++index)
-    strips[index].push_back(reduced(images[index], longest_side_));
+std::vector<Image> SampleSheet::first_frames() const {
+  std::vector<Image> pictures(clips.size());
+  std::ranges::transform(clips, pictures.begin(), [](const Clip& clip) { return clip[0]; });
+  return pictures;
 }
 
 void SampleSheet::write(const fs::path& folder) const {
@@ -53,24 +29,37 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   std::vector<std::string> captions = request.prompts;
   for (const int64_t label : request.labels) captions.push_back(model.description().class_name(label));
   const int columns = grid_columns(captions);
-  SampleSheet sheet{.index = {.seed = request.seed, .columns = columns, .frames = recorder.frames()},
-                    .pictures = model.decode(latents)};
+  SampleSheet sheet{.index = {.seed = request.seed,
+                              .columns = columns,
+                              .frames = recorder.steps(),
+                              .clip_frames = request.frames,
+                              .frame_rate = model.description().frame_rate,
+                              .strip_rows = recorder.rows(),
+                              .experts = recorder.experts()},
+                    .clips = model.decode_clips(latents)};
   const auto add = [&](std::string name, const Image& image) {
     sheet.files[name] = encode(image, name);
     return name;
   };
-  const auto frames = static_cast<int>(recorder.frames().size());
-  for (int64_t index = 0; index < std::ssize(sheet.pictures); ++index) {
+  for (int64_t index = 0; index < std::ssize(sheet.clips); ++index) {
     const std::string stem = picture_stem(index);
-    PreviewSample sample{add(stem + ".png", sheet.pictures[index]), captions[index]};
-    if (frames > 0) {
-      sample.state_strip = add(stem + ".state.png", tile_images(recorder.states()[index], frames, 0));
-      sample.estimate_strip =
-          add(stem + ".estimate.png", tile_images(recorder.estimates()[index], frames, 0));
+    const Clip& clip = sheet.clips[index];
+    PreviewSample sample{add(stem + ".png", clip[0]), captions[index]};
+    if (!recorder.steps().empty()) {
+      sample.state_strip = add(stem + ".state.png", recorder.state_strip(index));
+      sample.estimate_strip = add(stem + ".estimate.png", recorder.estimate_strip(index));
+    }
+    if (request.frames > 0) {
+      sample.clip_file = stem + ".mp4";
+      sheet.files[sample.clip_file] = encode_clip(clip, sheet.index.frame_rate, sample.clip_file);
+      Clip small(clip.size());
+      std::ranges::transform(clip, small.begin(),
+                             [&](const Image& frame) { return reduced(frame, options.longest_frame_side); });
+      sample.clip_strip = add(stem + ".clip.png", tile_images(small, 1, 0));
     }
     sheet.index.samples.push_back(std::move(sample));
   }
-  add("grid.png", tile_images(sheet.pictures, columns, 2));
+  add("grid.png", tile_images(sheet.first_frames(), columns, 2));
   return sheet;
 }
 

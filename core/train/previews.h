@@ -1,46 +1,25 @@
 #pragma once
 
-#include "core/run/preview_index.h"
-#include "core/train/model.h"
+#include "core/train/trajectory.h"
 
 namespace calotype {
 
-/// The bytes of an image file of the given name. Passed in, so that training links no image library.
+/// The bytes of an image file of the given name.
 using ImageEncoder = std::string (*)(const Image& image, const fs::path& name);
 
-/// An observer that keeps pictures of evenly spread sampler steps, the first and the last among them.
-class TrajectoryRecorder {
- public:
-  /// Frames are reduced to at most `longest_side` pixels.
-  TrajectoryRecorder(const Model& model, int64_t most_frames, int64_t longest_side);
-
-  void observe(const SamplerStep& step);
-
-  const std::vector<TrajectoryFrame>& frames() const { return frames_; }
-  /// [picture][frame]
-  const std::vector<std::vector<Image>>& states() const { return states_; }
-  const std::vector<std::vector<Image>>& estimates() const { return estimates_; }
-
- private:
-  void keep(const Tensor& latents, std::vector<std::vector<Image>>& strips) const;
-
-  const Model& model_;
-  int64_t most_frames_;
-  int64_t longest_side_;
-  std::vector<TrajectoryFrame> frames_;
-  std::vector<std::vector<Image>> states_;
-  std::vector<std::vector<Image>> estimates_;
-};
-
-/// Pictures with their trajectories, encoded and ready to be written.
+/// Pictures or clips with their trajectories, encoded and ready to be written.
 struct SampleSheet {
   PreviewIndex index;
-  std::vector<Image> pictures;
+  std::vector<Clip> clips;                   ///< a picture is a clip of one frame
   std::map<std::string, std::string> files;  ///< name -> bytes
 
+  std::vector<Image> first_frames() const;
   /// Writes the files and index.json into an existing folder.
   void write(const fs::path& folder) const;
 };
+
+/// Of the frames in a run's filmstrips, and in any of clips.
+inline constexpr int64_t kLongestFrameSide = 256;
 
 struct SheetOptions {
   int64_t trajectory_frames = 0;

@@ -28,6 +28,10 @@ Sharding::Sharding(const Settings& settings, const RankPlace& place)
         "parallel.parts",
         "cannot split the autoencoder, which each rank runs on pictures of its own. Leave it out");
   }
+  if (place.size % sequence_ranks() != 0) {
+    settings.refuse("parallel.sequence_ranks", cat("is ", sequence_ranks(), ", which does not divide the ",
+                                                   place.size, " ranks. Choose a number that does"));
+  }
   if (is_hybrid && place.size % hybrid_group_size_ != 0) {
     settings.refuse("parallel.group_size", cat("is ", hybrid_group_size_, ", which does not divide the ",
                                                place.size, " ranks. Choose a size that does"));
@@ -37,9 +41,9 @@ Sharding::Sharding(const Settings& settings, const RankPlace& place)
 std::string Sharding::mode_of(const std::string& role, const PartPolicy& policy) const {
   if (!policy.follows.empty()) return mode_of(policy.follows, {.trained = true});
   const auto chosen = modes_.find(role);
-  std::string mode = chosen != modes_.end()             ? chosen->second
-                     : policy.trained || policy.is_base ? config_.sharding
-                                                        : "none";
+  std::string mode = chosen != modes_.end()                                       ? chosen->second
+                     : role != kAutoencoder && (policy.trained || policy.is_base) ? config_.sharding
+                                                                                  : "none";
   if (!policy.trained && mode == "zero2") return "none";  // a frozen part is only weights
   return mode;
 }

@@ -12,6 +12,7 @@ class Sharding {
   /// Throws InputError.
   Sharding(const Settings& settings, const RankPlace& place);
 
+  int64_t sequence_ranks() const { return std::min(config_.sequence_ranks, place_.size); }
   /// What this rank keeps of the part's parameters.
   Piece piece_of(const std::string& role, const PartPolicy& policy) const;
   /// Whether its whole weights stay in memory beside that piece.

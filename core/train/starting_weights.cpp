@@ -16,12 +16,46 @@ StartingWeights::StartingWeights(const Settings& settings, const Families& famil
   try {
     if (!is_resumed_) {
       open_path(families, fetch);
-    } else if (!resumed->lora.is_null()) {
+    } else if (!resumed->lora.is_null() || !resumed->base.is_null()) {
       base_ = open_base(*resumed, families, fetch);
     }
   } catch (const InputError& error) {
     settings.refuse("model.path", cat("cannot be used: ", error.what()));
   }
+  if (!is_resumed_ && !settings.get("model.weights").is_null())
+    replace_weights_of(base_ ? *base_ : *start_, families, fetch);
+}
+
+void StartingWeights::replace_weights_of(ModelSource& source, const Families& families,
+                                         const FetchOptions& fetch) {
+  const auto config = settings_.section<ModelConfig>("model");
+  Replacement outcome;
+  try {
+    if (source.description.family.empty() || (base_ && start_))
+      throw InputError("model.path must name a whole model. Remove one of the two.");
+    outcome = replace_from(source, config.weights, config.weights_part, families, fetch);
+  } catch (const InputError& error) {
+    settings_.refuse("model.weights", cat("cannot be used: ", error.what()));
+  }
+  replaced_roles_ = outcome.roles;
+  if (outcome.is_exact()) return;
+  const std::string lists = Mismatch{outcome.missing, outcome.unexpected}.text();
+  if (config.strict_weights) {
+    settings_.refuse("model.weights", cat("does not fit the model:\n", lists,
+                                          "\nTo use the tensors that do, set model.strict_weights to false"));
+  }
+  notices_.push_back(
+      {Level::Warning,
+       cat("Some tensors of model.weights do not fit. The missing ones stay as in model.path:\n", lists)});
+}
+
+void StartingWeights::adopt_as_base(const ModelSource& source) {
+  base_ = source;
+  if (!CheckpointFolder(source.path).is_checkpoint()) return;
+  notices_.push_back({Level::Warning, cat(settings_.get("lora.rank").is_null() ? "This run" : "This LoRA",
+                                          " will always need ", source.path.string(),
+                                          ". If that run is to train on, which may remove it, first make a "
+                                          "lasting copy with `calotype export --format folder`.")});
 }
 
 void StartingWeights::open_path(const Families& families, const FetchOptions& fetch) {
@@ -42,12 +76,8 @@ void StartingWeights::open_path(const Families& families, const FetchOptions& fe
   const bool wants_lora = !settings_.get("lora.rank").is_null();
   if (start_->description.lora.is_null()) {
     if (!wants_lora) return;
-    base_ = std::exchange(start_, std::nullopt);
-    if (CheckpointFolder(base_->path).is_checkpoint()) {
-      notices_.push_back({Level::Warning, cat("This LoRA will always need ", base_->path.string(),
-                                              ". If that run is to train on, which may remove it, first make "
-                                              "a lasting copy with `calotype export --format folder`.")});
-    }
+    adopt_as_base(*start_);
+    start_.reset();
   } else if (wants_lora) {
     base_ = open_base(start_->description, families, fetch);
   } else {
@@ -69,23 +99,45 @@ WeightStorage StartingWeights::storage_of(const std::string& role, const MemoryC
   return storage_for(memory, base_->weights.at(role));
 }
 
-void StartingWeights::check(const Model& model) {
+void StartingWeights::check(Model& model, const Families& families, const FetchOptions& fetch) {
+  for (const Part& part : model.trained_parts()) {
+    if (!is_resumed_ && (part.role == kAutoencoder || part.role == kTextEncoder))
+      encoders_.merge(families.named(model.description().family).encoder_weights(model.description(), fetch));
+    if (replaced_roles_ && !base_ && std::ranges::count(*replaced_roles_, part.role) == 0)
+      notices_.push_back(
+          {Level::Warning, cat("model.weights has no tensor for ", part.role, ", which is trained.")});
+  }
   for (const Part& part : model.parts()) {
     if (!part.policy.is_base) continue;
+    if (!base_) {
+      if (!start_)
+        settings_.refuse("model.path",
+                         cat("is missing, but ", part.role,
+                             " is frozen and has no other weights. Set it, or train all parts"));
+      adopt_as_base(*start_);
+      model.set_base(base_reference(*base_));
+    }
     if (const Mismatch mismatch = compare_weights(*part.module, base_->weights[part.role]);
         !mismatch.empty()) {
       settings_.refuse("model.path",
-                       "must stay as it is under a LoRA, but these settings or classes change its " +
+                       cat("must stay as it is ",
+                           model.description().lora.is_null() ? "where it is frozen" : "under a LoRA",
+                           ", but these settings or classes change its ") +
                            part.role + ":\n" + mismatch.text() + "\nRemove the keys that change its shape");
     }
   }
-  if (is_resumed_ || !base_) return;
+  if (is_resumed_ || model.description().lora.is_null()) return;
   if (!settings_.get("lora.start").is_null()) {
     read_lora_start(model);
   } else if (start_) {
     for (const std::string key : {"rank", "alpha"}) {
       if (const Json& before = start_->description.lora[key]; before != settings_.get("lora." + key))
         settings_.refuse("lora." + key, cat("must be ", before, ", as in the LoRA that model.path names"));
+    }
+    for (const std::string& role : start_->trained_roles) {
+      if (role.starts_with(kLora) && !model.has_part(role))
+        notices_.push_back({Level::Warning, cat("This run leaves out ", role,
+                                                " of model.path, whose expert it does not train.")});
     }
   }
 }
@@ -94,12 +146,16 @@ void StartingWeights::check(const Model& model) {
 void StartingWeights::read_lora_start(const Model& model) {
   const fs::path file = settings_.get("lora.start").get<std::string>();
   std::shared_ptr<LoraAdapter> given;
+  std::string role;
   try {
-    given = read_lora(file, *model.part(kPredictor).module, model.native_layers());
+    role = model.role_for_lora(file, model.adapted_roles().front());
+    if (!model.has_part(lora_role(role)))
+      throw InputError(cat("it is for the expert '", lora_expert(file), "', which this run does not train."));
+    given = read_lora(file, *model.part(role).module, model.native_layers());
   } catch (const InputError& error) {
     settings_.refuse("lora.start", cat("cannot be used: ", error.what()));
   }
-  const auto& own = model.adapter()->layers();
+  const auto& own = model.adapter(lora_role(role))->layers();
   std::set<std::string> endings;
   for (const auto& [name, layer] : given->layers()) {
     const size_t number = name.find_first_of("0123456789");  // of its block, if it is in one
@@ -117,11 +173,13 @@ void StartingWeights::read_lora_start(const Model& model) {
     layer->up().value = layer->up().value * (layer->scale() / own.at(name)->scale());
   }
   start_ = ModelSource{.path = file};
-  for (const auto& [name, tensor] : weights_of(*given)) start_->weights[kLora][name] = store_tensor(tensor);
+  for (const auto& [name, tensor] : weights_of(*given))
+    start_->weights[lora_role(role)][name] = store_tensor(tensor);
 }
 
 void StartingWeights::load(Model& model, const Sharding& sharding) const {
   for (const Part& part : model.parts()) {
+    model.bring(part.role);
     Placement placement = part.policy.placement;
     placement.piece = sharding.piece_of(part.role, part.policy);
     if (part.policy.is_base) {
@@ -153,13 +211,15 @@ void StartingWeights::load_follower(const Part& part, const Part& followed,
 }
 
 void StartingWeights::load_trained(const Part& part, const Placement& placement) const {
-  if (start_ && start_->weights.contains(part.role)) {
+  if (encoders_.contains(part.role)) {
+    load_weights(*part.module, encoders_.at(part.role), placement, part.role);
+  } else if (start_ && start_->weights.contains(part.role)) {
     const Mismatch mismatch = load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
     if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
       settings_.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() +
                                          "\nChoose other weights, or another size");
     }
-    if (part.role != kTextEncoder)
+    if (part.role == kPredictor || part.role == kLora)
       notices_.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
     if (!mismatch.empty()) {
       notices_.push_back({Level::Warning,

@@ -15,7 +15,7 @@ struct Notice {
 /// key.
 class StartingWeights {
  public:
-  /// Opens `model.path`, or for a run that is `resumed`, only the base of its LoRA.
+  /// Opens `model.path`, or for a run that is `resumed`, only the base of its frozen parts.
   StartingWeights(const Settings& settings, const Families& families, const ModelDescription* resumed,
                   const FetchOptions& fetch, std::vector<Notice>& notices);
 
@@ -23,14 +23,17 @@ class StartingWeights {
   ModelDescription description() const;
   /// How a base would be kept under these settings.
   WeightStorage storage_of(const std::string& role, const MemoryConfig& memory) const;
-  /// Checks that the base and `lora.start` fit the model, without loading the first.
-  void check(const Model& model);
+  /// Checks that the base and `lora.start` fit the model, without loading the first, and tells the model of
+  /// its base.
+  void check(Model& model, const Families& families, const FetchOptions& fetch);
   /// Gives every part but a method's frozen ones its pieces. Those of a resumed run are zeros, to be
   /// overwritten.
   void load(Model& model, const Sharding& sharding) const;
 
  private:
   void open_path(const Families& families, const FetchOptions& fetch);
+  void replace_weights_of(ModelSource& source, const Families& families, const FetchOptions& fetch);
+  void adopt_as_base(const ModelSource& source);
   void read_lora_start(const Model& model);
   void load_follower(const Part& part, const Part& followed, const Placement& placement) const;
   void load_trained(const Part& part, const Placement& placement) const;
@@ -40,6 +43,8 @@ class StartingWeights {
   bool is_resumed_;
   std::optional<ModelSource> start_;  ///< of the trained parts
   std::optional<ModelSource> base_;
+  PartWeights encoders_;  ///< pretrained ones, if any is to be trained
+  std::optional<std::vector<std::string>> replaced_roles_;
 };
 
 }  // namespace calotype

@@ -6,9 +6,8 @@
 namespace calotype {
 
 StateTensor StateTensor::of(const Tensor& live) {
-  Tensor values = live.detach();
-  return {live.sizes().vec(), live.scalar_type(), [values] { return values; },
-          [values](const Tensor& given) { values.copy_(given); }};
+  return {live.sizes().vec(), live.scalar_type(), [live] { return live.detach(); },
+          [live](const Tensor& given) { live.detach().copy_(given); }};
 }
 
 StateTensors state_of(const TensorMap& live) {

@@ -10,8 +10,8 @@ namespace calotype {
 class TextStates {
  public:
   struct Encoder {
-    std::function<Tensor(const std::vector<std::string>&)> encode;  ///< -> [B, T, width]
-    std::function<uint64_t()> fingerprint;                          ///< of all that decides a prompt's states
+    std::function<Tensors(const std::vector<std::string>&)> encode;  ///< -> [T, width] each, of any T
+    std::function<uint64_t()> fingerprint;  ///< of all that decides a prompt's states
     uint64_t bytes_per_prompt = 0;
     size_t prompts_at_once = 1;
   };
@@ -25,8 +25,8 @@ class TextStates {
   /// InputError if the disk is too small.
   void fill(const std::vector<std::string>& prompts, const ReportProgress& progress, Piece share = {}) const;
 
-  /// [B, T, width], on the CPU
-  Tensor operator()(const std::vector<std::string>& prompts) const;
+  /// [T, width] for each prompt, on the CPU
+  Tensors rows(const std::vector<std::string>& prompts) const;
 
  private:
   TensorMap encode(const std::vector<std::string>& prompts) const;

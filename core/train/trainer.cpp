@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kNoiseBins = 10;
 constexpr int64_t kMostLostFilesLogged = 20;
-constexpr int64_t kLongestFrameSide = 256;
+
 constexpr double kRankReportSeconds = 5;
 constexpr uint64_t kEventBytes = 1 << 16;
 
@@ -21,6 +21,11 @@ constexpr uint64_t kEventBytes = 1 << 16;
 struct Diverged : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// To keep the events short.
+Json rounded(double value) {
+  return std::isfinite(value) ? Json(std::round(value * 1e6) / 1e6) : Json();
+}
 
 Json loss_by_noise(const StepResult& result) {
   std::array<double, kNoiseBins> sums{};
@@ -32,7 +37,7 @@ Json loss_by_noise(const StepResult& result) {
   }
   Json means = Json::array();
   for (int bin = 0; bin < kNoiseBins; ++bin) {
-    means.push_back(counts[bin] > 0 ? Json(std::round(sums[bin] / counts[bin] * 1e6) / 1e6) : Json());
+    means.push_back(counts[bin] > 0 ? rounded(sums[bin] / counts[bin]) : Json());
   }
   return {{"mean", means}, {"count", counts}};
 }
@@ -168,11 +173,15 @@ void Trainer::report_step(const Crew::Step& step) {
   metrics["step_seconds"] = step.seconds;
   metrics["samples_per_second"] = static_cast<double>(data.examples) / step.seconds;
   metrics["memory_bytes"] = step.memory_bytes;
-  reporter_.event("step", {{"step", data.step},
-                           {"epoch", data.cursor.epoch},
-                           {"samples_seen", job_.progress.samples_seen},
-                           {"metrics", metrics},
-                           {"loss_by_noise", loss_by_noise(step.result)}});
+  Json event = {{"step", data.step},
+                {"epoch", data.cursor.epoch},
+                {"samples_seen", job_.progress.samples_seen},
+                {"metrics", metrics},
+                {"loss_by_noise", loss_by_noise(step.result)}};
+  for (const auto& [name, values] : step.result.series) {
+    for (const double value : values) event[name].push_back(rounded(value));
+  }
+  reporter_.event("step", event);
   reporter_.step_done(data.step, step.result.metrics.at("loss"));
 }
 
@@ -304,12 +313,15 @@ Verdict Trainer::end(RunState state, const std::string& reason) {
   reporter_.set_state(state, reason);
   steering_.confirm_stop();
   const std::string folder = shell_quoted(run_.path().string());
+  const Model& model = *job_.model;
+  const bool is_clip = model.description().frames > 1;
   reporter_.tell_terminal(
       state == RunState::Stopped
           ? "Go on with: calotype resume " + folder
-          : cat("Draw pictures with: calotype sample ", folder,
-                job_.model->description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT",
-                " --out pictures.png"));
+          : cat(is_clip ? "Draw a clip" : "Draw pictures", " with: calotype sample ", folder,
+                model.description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT",
+                model.first_frame() == FirstFrame::Required ? " --image FILE" : "",
+                is_clip ? " --out clip.mp4" : " --out pictures.png"));
   return {};
 }
 

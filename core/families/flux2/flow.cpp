@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/train/flow_shift.h"
+
 namespace calotype::flux2 {
 namespace {
 
@@ -48,12 +50,6 @@ std::vector<std::string> PictureMethod::with_instructions(std::vector<std::strin
   return captions;
 }
 
-Tensor PictureMethod::latents_of(const Batch& batch, at::Device device) {
-  Tensors latents(batch.examples.size());
-  std::ranges::transform(batch.examples, latents.begin(), &Example::latent);
-  return at::stack(latents).to(device);
-}
-
 Tensor PictureMethod::noise_for(const Batch& batch, const StepContext& context) {
   const Tensor& first = batch.examples[0].latent;
   return context.normal("noise", Shape(batch.examples.size(), first.numel()))
@@ -61,14 +57,9 @@ Tensor PictureMethod::noise_for(const Batch& batch, const StepContext& context) 
 }
 
 Tensor PictureMethod::mean_squares(const Tensor& errors, const Batch& batch) {
-  Tensor cells = errors.square().mean(1);
-  if (std::ranges::any_of(batch.examples, [](const Example& example) { return example.mask.defined(); })) {
-    Tensors masks;
-    for (const Example& example : batch.examples)
-      masks.push_back(example.mask.defined() ? example.mask : at::ones_like(example.latent[0]));
-    cells = cells * at::stack(masks).to(errors.device());
-  }
-  return cells.mean({1, 2});
+  const Tensor cells = errors.square().mean(1);
+  const Tensor masks = loss_masks(batch, errors.device());
+  return (masks.defined() ? cells * masks : cells).mean({1, 2});
 }
 
 Tensor schedule_places(const Tensor& draws, const MethodOptions& options) {
@@ -91,7 +82,7 @@ std::vector<std::string> FlowMethod::prompts_for(std::vector<std::string> captio
 
 void FlowMethod::accumulate(const Batch& batch, StepContext& context) {
   Pass& pass = context.pass();
-  const Tensor clean = latents_of(batch, pass.device);
+  const Tensor clean = stacked(batch, &Example::latent, pass.device);
   const Tensor noise = noise_for(batch, context);
   const Tensor draws = options().noise_levels == "logit_normal"
                            ? context.normal("time", Shape(batch.examples.size(), 1))
@@ -99,7 +90,7 @@ void FlowMethod::accumulate(const Batch& batch, StepContext& context) {
   const Tensor unshifted =
       1 - (schedule_places(draws, options()) * kTrainingLevels).floor().clamp(0, kTrainingLevels - 1) /
               kTrainingLevels;
-  const Tensor levels = options().shift * unshifted / (1 + (options().shift - 1) * unshifted);
+  const Tensor levels = flow_shift(unshifted, options().shift);
 
   // Whole steps copy, evenly spread, so that all ranks agree on the length of the sequence. Validation, step
   // 0, never does.

@@ -20,8 +20,7 @@ class PictureMethod : public TrainingMethod {
   /// Each picture as its own reference, with the instruction to copy it.
   Conditioning as_copies(const Batch& batch, Pass& pass) const;
   std::vector<std::string> with_instructions(std::vector<std::string> captions) const;
-  /// Both [B, C, h, w]
-  static Tensor latents_of(const Batch& batch, at::Device device);
+  /// [B, C, h, w]
   static Tensor noise_for(const Batch& batch, const StepContext& context);
   /// The mean of each example's squares, under its mask. -> [B]
   static Tensor mean_squares(const Tensor& errors, const Batch& batch);

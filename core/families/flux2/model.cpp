@@ -20,7 +20,7 @@ constexpr int64_t kByteEncoderDepth = 1;
 constexpr int64_t kStreamValuesAtOnce = 4096 * 3072;
 
 /// Each picture's references [C, h, w] -> each reference of all pictures [B, C, h, w]
-Tensors stacked(std::span<const Tensors> references, at::Device device) {
+Tensors stacked_references(std::span<const Tensors> references, at::Device device) {
   Tensors all;
   for (size_t which = 0; which < references[0].size(); ++which) {
     Tensors rows(references.size());
@@ -99,7 +99,7 @@ TextStates* Flux2Model::text_states() const {
       .encode =
           [=](const std::vector<std::string>& prompts) {
             Pass pass = plain;
-            return encoder->encode(prompts, pass, tokens);
+            return encoder->encode(prompts, pass, tokens).unbind();
           },
       .fingerprint =
           [=] { return hash_bytes(cat("prompt states ", tokens, plain.dtype), encoder->fingerprint()); },
@@ -108,12 +108,13 @@ TextStates* Flux2Model::text_states() const {
 }
 
 Tensor Flux2Model::encode(const std::vector<std::string>& prompts, Pass& pass) const {
-  return byte_encoder_ ? byte_encoder_->forward(prompts, pass) : (*text_states())(prompts).to(pass.device);
+  return byte_encoder_ ? byte_encoder_->forward(prompts, pass)
+                       : at::stack(text_states()->rows(prompts)).to(pass.device);
 }
 
 Conditioning Flux2Model::conditioning(const std::vector<std::string>& prompts,
                                       const std::vector<Tensors>& references, Pass& pass) const {
-  return {encode(prompts, pass), stacked(references, pass.device)};
+  return {encode(prompts, pass), stacked_references(references, pass.device)};
 }
 
 Pass Flux2Model::teacher_pass(Pass pass) const {
@@ -190,8 +191,8 @@ Tensor Flux2Model::sample(const SampleRequest& request, const SampleObserver& ob
     Tensors text;
     for (const std::string& prompt : std::span(request.prompts).subspan(first, end - first))
       text.push_back(states[prompt]);
-    const Conditioning group = {at::stack(text),
-                                stacked(std::span(references).subspan(first, end - first), pass.device)};
+    const Conditioning group = {
+        at::stack(text), stacked_references(std::span(references).subspan(first, end - first), pass.device)};
     pictures.push_back(flux2::sample(*transformer_, noise.slice(0, first, end), group, options, pass,
                                      joined.for_group(end == request.count())));
   }
