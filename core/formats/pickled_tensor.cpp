@@ -116,6 +116,10 @@ StorageReference storage_reference(const PickleValue& reference) {
   return {.key = argument_at(id, 2).text, .dtype = torch_dtype(argument_at(id, 1))};
 }
 
+std::string_view pickled_dtype_name(DType dtype) {
+  return std::ranges::find(kTorchDTypes, dtype, &DTypeName::second)->first;
+}
+
 PickledTensors::PickledTensors(std::shared_ptr<const MappedFile> file,
                                std::map<std::string_view, std::string_view> storages)
     : file_(std::move(file)),

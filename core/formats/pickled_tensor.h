@@ -19,6 +19,9 @@ struct StorageReference {
 /// Throws InputError with a clause if the Reference is not a storage's.
 StorageReference storage_reference(const PickleValue& reference);
 
+/// What a pickle calls a dtype: its storage class ("FloatStorage"), or itself if it has none ("uint16").
+std::string_view pickled_dtype_name(DType dtype);
+
 /// Turns the calls by which torch.save describes tensors into the tensors.
 class PickledTensors {
  public:

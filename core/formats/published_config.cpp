@@ -37,6 +37,11 @@ int64_t PublishedConfig::size(const std::string& key, int64_t least, int64_t mos
   refuse(key, least == most ? cat(least) : cat("a whole number from ", least, " to ", most));
 }
 
+double PublishedConfig::number(const std::string& key) const {
+  if (!has(key) || !values_[key].is_number()) refuse(key, "a number");
+  return values_[key].get<double>();
+}
+
 double PublishedConfig::positive(const std::string& key, double most, std::optional<double> fallback) const {
   if (!has(key) && fallback) return *fallback;
   if (has(key) && values_[key].is_number()) {

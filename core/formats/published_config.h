@@ -22,6 +22,7 @@ class PublishedConfig {
   /// A whole number from `least` to `most`.
   int64_t size(const std::string& key, int64_t least, int64_t most,
                std::optional<int64_t> fallback = {}) const;
+  double number(const std::string& key) const;
   /// A number above 0, up to `most`.
   double positive(const std::string& key, double most, std::optional<double> fallback = {}) const;
   bool flag(const std::string& key, bool fallback) const;

@@ -104,4 +104,16 @@ void write_safetensors(const fs::path& path, std::vector<PendingTensor> tensors,
   for (const PendingTensor& tensor : tensors) tensor.write_bytes(file);
 }
 
+void write_stored(const fs::path& path, const StoredTensors& tensors) {
+  std::vector<PendingTensor> pending;
+  pending.reserve(tensors.size());
+  for (const auto& [name, tensor] : tensors) {
+    pending.push_back({name, tensor.dtype, tensor.shape, [stored = &tensor](File& file) {
+                         file.write(stored->bytes);
+                         stored->release();
+                       }});
+  }
+  write_safetensors(path, std::move(pending), {{"format", "pt"}});
+}
+
 }  // namespace calotype

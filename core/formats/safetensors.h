@@ -31,5 +31,7 @@ struct PendingTensor {
 /// The same tensors always give the same bytes. Writes in place: the caller stages the file.
 void write_safetensors(const fs::path& path, std::vector<PendingTensor> tensors,
                        const TextMap& metadata = {});
+/// With the metadata that PyTorch's libraries look for. The pages that it reads are given back.
+void write_stored(const fs::path& path, const StoredTensors& tensors);
 
 }  // namespace calotype

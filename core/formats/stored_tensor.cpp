@@ -55,11 +55,15 @@ std::optional<int64_t> element_count(const Shape& shape) {
   return count;
 }
 
+void StoredTensor::release() const {
+  if (file && !buffer) file->release(bytes);
+}
+
 uint64_t hash_stored(const StoredTensors& tensors, uint64_t seed) {
   for (const auto& [name, tensor] : tensors) {
     seed = hash_bytes(tensor.bytes,
                       hash_bytes(cat(name, dtype_name(tensor.dtype), format_shape(tensor.shape)), seed));
-    if (tensor.file && !tensor.buffer) tensor.file->release(tensor.bytes);
+    tensor.release();
   }
   return seed;
 }

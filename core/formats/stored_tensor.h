@@ -32,6 +32,9 @@ struct StoredTensor {
   std::string_view bytes;                     ///< not necessarily aligned
   std::shared_ptr<const MappedFile> file;     ///< holds `bytes`, if they are mapped
   std::shared_ptr<const std::string> buffer;  ///< holds `bytes`, if they had to be rearranged
+
+  /// Gives back the pages of the file that reading it has brought in. It stays readable.
+  void release() const;
 };
 
 using StoredTensors = std::map<std::string, StoredTensor>;

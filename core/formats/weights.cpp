@@ -141,6 +141,24 @@ StoredTensors tensors_under(const StoredTensors& tensors, std::string_view prefi
   return inner;
 }
 
+StoredTensors with_replacements(StoredTensors published, const Json& description) {
+  if (!description.contains("weights")) return published;
+  const auto file = description["weights"].at("file").get<std::string>();
+  const std::string prefix = description["weights"].value("prefix", "");
+  std::error_code unreadable;
+  if (!fs::exists(file, unreadable)) {
+    throw InputError(
+        cat(file, " is gone, and the model needs the trained weights that it held. Put it back."));
+  }
+  StoredTensors replacements = tensors_under(read_weights(file), prefix);
+  if (replacements.empty()) {
+    throw InputError(cat(file, " has no tensors whose names start with '", printable(prefix),
+                         "'. Put back the file that the model was saved with."));
+  }
+  replacements.merge(published);  // takes only the names that it lacks
+  return replacements;
+}
+
 std::optional<std::string> choose_weights_file(const std::vector<std::string>& names,
                                                const std::string& variant) {
   for (const std::string& name : standard_weights_names(variant)) {

@@ -22,6 +22,10 @@ StoredTensors model_weights(const TorchArchive& archive, const fs::path& source)
 /// The tensors whose names start with `prefix`, without it.
 StoredTensors tensors_under(const StoredTensors& tensors, std::string_view prefix);
 
+/// If `description` has "weights": {"file": path, "prefix": text}, the tensors of that file under that prefix
+/// take the place of their namesakes. Throws InputError if the file is gone or has none.
+StoredTensors with_replacements(StoredTensors published, const Json& description);
+
 /// Which of a folder's files holds or indexes its weights: the standard names first, safetensors before
 /// archives, and `variant` ("fp16", "bf16") before the plain file before other variants; else the only
 /// weights file there is.

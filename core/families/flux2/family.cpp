@@ -54,15 +54,6 @@ ModelSource open_exported(const fs::path& folder) {
   return source;
 }
 
-void save_stored(const fs::path& file, const StoredTensors& tensors) {
-  std::vector<PendingTensor> pending;
-  pending.reserve(tensors.size());
-  for (const auto& [name, tensor] : tensors)
-    pending.push_back(
-        {name, tensor.dtype, tensor.shape, [bytes = tensor.bytes](File& out) { out.write(bytes); }});
-  write_safetensors(file, std::move(pending), {{"format", "pt"}});
-}
-
 class Flux2Family : public Family {
  public:
   /// A pipeline; or a transformer alone, whose other parts are those of the pipeline around it or else the
@@ -103,10 +94,10 @@ class Flux2Family : public Family {
   void export_model(const ModelSource& source, const ExportTarget& target) const override {
     const fs::path folder = target.staging / kTransformerFolder;
     create_folders(folder);
-    save_stored(folder / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
+    write_stored(folder / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
     write_file(folder / "config.json", to_json_text(source.description.network.at("transformer"), 2) + "\n");
     if (source.weights.contains(kTextEncoder))
-      save_stored(target.staging / kByteEncoderFile, source.weights.at(kTextEncoder));
+      write_stored(target.staging / kByteEncoderFile, source.weights.at(kTextEncoder));
 
     // Parts from the hub are named. Those of this machine go along.
     ModelDescription description = source.description;
