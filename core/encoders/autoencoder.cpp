@@ -5,9 +5,20 @@
 #include "core/encoders/dc_ae.h"
 #include "core/encoders/flux2_autoencoder.h"
 #include "core/encoders/pixel_autoencoder.h"
+#include "core/encoders/wan_autoencoder.h"
 #include "core/hub/model_files.h"
 
 namespace calotype {
+namespace {
+
+std::string autoencoder_type_at(const fs::path& path) {
+  if (is_native_wan_autoencoder(path)) return "wan";
+  const std::string name = PublishedConfig::beside(path).text("_class_name", "");
+  if (name == wan_ae::kClassName) return "wan";
+  return name == "AutoencoderKLFlux2" ? "flux2" : "dc-ae";
+}
+
+}  // namespace
 
 Tensor Autoencoder::latent_of(const Tensor& levels) const {
   const at::NoGradGuard no_gradients;
@@ -15,23 +26,23 @@ Tensor Autoencoder::latent_of(const Tensor& levels) const {
 }
 
 Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch) {
-  const bool is_flux2 = PublishedConfig::beside(model_files(path_or_name, fetch)).text("_class_name", "") ==
-                        "AutoencoderKLFlux2";
-  return {{"type", is_flux2 ? "flux2" : "dc-ae"}, {"path", path_or_name}};
+  return {{"type", autoencoder_type_at(model_files(path_or_name, fetch))}, {"path", path_or_name}};
 }
 
 std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement,
                                               const FetchOptions& fetch) {
-  if (description.at("type") == "pixels") {
+  const Json& type = description.at("type");
+  if (type == "pixels") {
     return std::make_shared<PixelAutoencoder>(description.at("channels"), description.at("patch"));
   }
-  if (description.at("type") == "dc-ae" || description.at("type") == "flux2") {
+  if (type == "dc-ae" || type == "flux2" || type == "wan") {
     std::optional<Tiling> tiling;
     if (description.contains("tile_size"))
       tiling = Tiling{description.at("tile_size"), description.at("tile_stride")};
     const fs::path path = model_files(description.at("path"), fetch);
-    if (description.at("type") == "flux2") return Flux2Autoencoder::load(path, placement, tiling);
-    return DcAe::load(path, placement, tiling);
+    if (type == "flux2") return Flux2Autoencoder::load(path, placement, tiling, description);
+    if (type == "wan") return WanAutoencoder::load(path, placement, tiling, description);
+    return DcAe::load(path, placement, tiling, description);
   }
   throw InputError(
       cat("The model needs the unknown autoencoder ", to_json_text(description), ". Use a newer Calotype."));

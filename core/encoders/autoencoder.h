@@ -33,16 +33,19 @@ class Autoencoder : public Module {
   /// Free the memory of one half. It is read again from its file if it is used again.
   virtual void unload_encoder() {}
   virtual void unload_decoder() {}
+  /// From now on those two do nothing: its weights are being trained, and the file no longer has them.
+  virtual void keep_loaded() {}
 };
 
-/// For a diffusers folder or a hub name, of whichever kind it is.
+/// For a diffusers folder, a file of Wan's authors or a hub name, of whichever kind it is.
 Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch = {});
 
 /// Opens the autoencoder that a model's description names, which one of these makes:
 ///   PixelAutoencoder::description   {"type": "pixels", "channels": 1, "patch": 4}
 ///   DcAe::description               {"type": "dc-ae", "path": a folder or a hub name}
-///   describe_autoencoder            the same, or with the type "flux2"
-/// Throws InputError, and what model_files throws.
+///   describe_autoencoder            the same, or with the type "flux2" or "wan"
+/// One with a path may also have "tile_size" and "tile_stride", and "weights" as with_replacements takes
+/// them. Throws InputError, and what model_files throws.
 std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement,
                                               const FetchOptions& fetch = {});
 

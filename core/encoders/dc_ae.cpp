@@ -1,6 +1,7 @@
 #include "core/encoders/dc_ae.h"
 
 #include "core/base/text.h"
+#include "core/formats/weights.h"
 
 namespace calotype {
 
@@ -87,9 +88,9 @@ Json DcAe::description(const std::string& path, std::optional<Tiling> tiling) {
 }
 
 std::shared_ptr<DcAe> DcAe::load(const fs::path& path, const Placement& placement,
-                                 std::optional<Tiling> tiling) {
+                                 std::optional<Tiling> tiling, const Json& description) {
   auto model = std::make_shared<DcAe>(DcAeConfig::read(PublishedConfig::beside(path)), tiling);
-  model->load_from(path, placement);
+  model->load_from(read_weights(path), path, placement, description);
   return model;
 }
 

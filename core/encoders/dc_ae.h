@@ -50,9 +50,9 @@ class DcAe : public PublishedAutoencoder {
   explicit DcAe(const DcAeConfig& config, std::optional<Tiling> tiling = {});
   /// For load_autoencoder. `path` is a diffusers folder or a hub name.
   static Json description(const std::string& path, std::optional<Tiling> tiling = {});
-  /// From a local folder. Throws InputError.
+  /// From a local folder, with the replacements that `description` names. Throws InputError.
   static std::shared_ptr<DcAe> load(const fs::path& path, const Placement& placement,
-                                    std::optional<Tiling> tiling = {});
+                                    std::optional<Tiling> tiling = {}, const Json& description = {});
 
   int64_t image_channels() const override { return config_.image_channels; }
   int64_t latent_channels() const override { return config_.latent_channels; }

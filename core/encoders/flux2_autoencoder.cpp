@@ -1,5 +1,7 @@
 #include "core/encoders/flux2_autoencoder.h"
 
+#include "core/formats/weights.h"
+
 namespace calotype {
 namespace {
 
@@ -53,10 +55,11 @@ Flux2Autoencoder::Flux2Autoencoder(const Flux2AutoencoderConfig& config, std::op
 }
 
 std::shared_ptr<Flux2Autoencoder> Flux2Autoencoder::load(const fs::path& path, const Placement& placement,
-                                                         std::optional<Tiling> tiling) {
+                                                         std::optional<Tiling> tiling,
+                                                         const Json& description) {
   auto model =
       std::make_shared<Flux2Autoencoder>(Flux2AutoencoderConfig::read(PublishedConfig::beside(path)), tiling);
-  model->load_from(path, placement);
+  model->load_from(read_weights(path), path, placement, description);
   return model;
 }
 

@@ -21,9 +21,10 @@ struct Flux2AutoencoderConfig {
 class Flux2Autoencoder : public PublishedAutoencoder {
  public:
   explicit Flux2Autoencoder(const Flux2AutoencoderConfig& config, std::optional<Tiling> tiling = {});
-  /// From a local folder. Throws InputError.
+  /// From a local folder, with the replacements that `description` names. Throws InputError.
   static std::shared_ptr<Flux2Autoencoder> load(const fs::path& path, const Placement& placement,
-                                                std::optional<Tiling> tiling = {});
+                                                std::optional<Tiling> tiling = {},
+                                                const Json& description = {});
 
   int64_t image_channels() const override { return config_.encoder.inputs; }
   int64_t latent_channels() const override { return mean_.shape[0]; }

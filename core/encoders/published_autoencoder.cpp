@@ -16,8 +16,17 @@ PublishedAutoencoder::PublishedAutoencoder(int64_t compression, std::optional<Ti
   }
 }
 
-void PublishedAutoencoder::load_from(const fs::path& path, const Placement& placement) {
-  stored_ = read_weights(path);
+void PublishedAutoencoder::unload_encoder() {
+  if (!stays_loaded_) encoder_half().unload();
+}
+
+void PublishedAutoencoder::unload_decoder() {
+  if (!stays_loaded_) decoder_half().unload();
+}
+
+void PublishedAutoencoder::load_from(StoredTensors published, const fs::path& path,
+                                     const Placement& placement, const Json& description) {
+  stored_ = with_replacements(std::move(published), description);
   // Their activations overflow fp16.
   placement_ = {placement.device, placement.dtype == at::kHalf ? at::kFloat : placement.dtype};
   load_weights(*this, stored_, placement_, path.string());
@@ -30,18 +39,18 @@ void PublishedAutoencoder::ensure_loaded(Module& half, std::string_view prefix) 
 }
 
 Tensor PublishedAutoencoder::run_encoder(const Tensor& pixels, const TileFunction& encode_tile) const {
-  if (pixels.size(2) % compression_ != 0 || pixels.size(3) % compression_ != 0) {
+  if (pixels.size(-2) % compression_ != 0 || pixels.size(-1) % compression_ != 0) {
     throw InputError(cat("The autoencoder needs sides that are multiples of ", compression_, ", not ",
-                         pixels.size(3), " x ", pixels.size(2), "."));
+                         pixels.size(-1), " x ", pixels.size(-2), "."));
   }
   ensure_loaded(encoder_half(), "encoder.");
-  const auto whole = [&](const Tensor& x) { return encode_tile(placed(x)).to(at::kFloat); };
+  const auto whole = [&](const Tensor& x) { return encode_tile(placed_if_still(x)).to(at::kFloat); };
   return tiling_ ? map_in_tiles(pixels, *tiling_, in_cells(), whole) : whole(pixels);
 }
 
 Tensor PublishedAutoencoder::run_decoder(const Tensor& latents, const TileFunction& decode_tile) const {
   ensure_loaded(decoder_half(), "decoder.");
-  const auto whole = [&](const Tensor& z) { return decode_tile(placed(z)).to(at::kFloat); };
+  const auto whole = [&](const Tensor& z) { return decode_tile(placed_if_still(z)).to(at::kFloat); };
   return tiling_ ? map_in_tiles(latents, in_cells(), *tiling_, whole) : whole(latents);
 }
 

@@ -3,18 +3,8 @@
 #include <png.h>
 
 namespace calotype::test {
-namespace {
 
-std::vector<at::DeviceType> devices_to_test() {
-  if (!at::hasCUDA()) return {at::kCPU};
-  at::globalContext().setAllowTF32CuDNN(false);  // or convolutions would not be fp32
-  return {at::kCPU, at::kCUDA};
-}
-
-}  // namespace
-
-INSTANTIATE_TEST_SUITE_P(, Flux2, testing::ValuesIn(devices_to_test()),
-                         [](const auto& device) { return device.param == at::kCPU ? "Cpu" : "Cuda"; });
+INSTANTIATE_TEST_SUITE_P(, Flux2, testing::ValuesIn(devices_to_test()), device_test_name);
 
 fs::path flux2_reference(const std::string& relative) {
   return source_path("tests/reference/flux2") / relative;

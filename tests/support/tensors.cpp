@@ -25,6 +25,16 @@ testing::AssertionResult has_listed_tensors(Module& module, const fs::path& tens
   return mismatch.empty() ? testing::AssertionSuccess() : testing::AssertionFailure() << mismatch.text();
 }
 
+std::vector<at::DeviceType> devices_to_test() {
+  if (!at::hasCUDA()) return {at::kCPU};
+  at::globalContext().setAllowTF32CuDNN(false);  // or convolutions would not be fp32
+  return {at::kCPU, at::kCUDA};
+}
+
+std::string device_test_name(const testing::TestParamInfo<at::DeviceType>& device) {
+  return device.param == at::kCPU ? "Cpu" : "Cuda";
+}
+
 const TensorMap& reference_tensors(const std::string& family) {
   static std::map<std::string, TensorMap> loaded;
   if (!loaded.contains(family))
