@@ -3,6 +3,7 @@
 #include <queue>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -31,14 +32,16 @@ Bpe::Bpe(Json model, std::string source) : source_(std::move(source)) {
   const Json vocabulary = std::move(model["vocab"]);
   const Json merges = std::move(model["merges"]);
   const PublishedConfig config(std::move(model), source_);
-  if (config.flag("byte_fallback", false)) config.refuse("byte_fallback", "false");
   if (config.has("dropout")) config.refuse("dropout", "null");
   for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
     if (!config.text(key, "").empty()) config.refuse(key, "empty");
   }
   prefers_whole_words_ = config.flag("ignore_merges", false);
+  fuses_unknowns_ = config.flag("fuse_unk", false);
+  falls_back_on_bytes_ = config.flag("byte_fallback", false);
   read_vocabulary(vocabulary);
   read_merges(merges);
+  if (config.has("unk_token")) unknown_id_ = Bpe::id_of(config.text("unk_token"));
 }
 
 void Bpe::read_vocabulary(const Json& vocabulary) {
@@ -76,15 +79,41 @@ std::optional<int64_t> Bpe::id_of(const std::string& token) const {
   return found != ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+TokenIds Bpe::bytes_of(std::string_view character) const {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  TokenIds ids;
+  for (const char part : character) {
+    const auto byte = static_cast<unsigned char>(part);
+    const std::optional<int64_t> id = id_of({'<', '0', 'x', kDigits[byte / 16], kDigits[byte % 16], '>'});
+    if (!id) return {};
+    ids.push_back(*id);
+  }
+  return ids;
+}
+
 TokenIds Bpe::characters_of(std::string_view word) const {
   TokenIds ids;
+  bool owes_unknown = false;  // as in the tokenizers library, bytes overtake an unknown token before them
+  const auto settle = [&] {
+    if (std::exchange(owes_unknown, false)) ids.push_back(*unknown_id_);
+  };
   while (const size_t size = unicode::first_character_size(word)) {
     const std::string character(word.substr(0, size));
-    const std::optional<int64_t> id = id_of(character);
-    if (!id) throw InputError(cat(source_, ": vocab cannot spell '", printable(character), "'."));
-    ids.push_back(*id);
+    if (const std::optional<int64_t> id = id_of(character)) {
+      settle();
+      ids.push_back(*id);
+    } else if (const TokenIds bytes = falls_back_on_bytes_ ? bytes_of(character) : TokenIds();
+               !bytes.empty()) {
+      ids.insert(ids.end(), bytes.begin(), bytes.end());
+    } else if (unknown_id_) {
+      if (!fuses_unknowns_) settle();
+      owes_unknown = true;
+    } else {
+      throw InputError(cat(source_, ": vocab cannot spell '", printable(character), "'."));
+    }
     word.remove_prefix(size);
   }
+  settle();
   return ids;
 }
 

@@ -28,6 +28,13 @@ std::string with_unicode_spaces(std::string_view expression) {
   return result;
 }
 
+/// Removes from `text` what lies before `place`, and returns it.
+std::string_view take_up_to(std::string_view& text, const char* place) {
+  const std::string_view taken = text.substr(0, place - text.data());
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
 }  // namespace
 
 Pattern::Pattern(const std::string& expression, Syntax syntax, std::string source)
@@ -43,11 +50,17 @@ Pattern::Pattern(const std::string& expression, Syntax syntax, std::string sourc
   if (!code_) throw InputError(cat(source_, " is no regular expression: ", pcre2_message(error), "."));
 }
 
-std::vector<std::string_view> Pattern::isolate_matches(std::string_view text) const {
+bool Pattern::may_match_nothing() const {
+  uint32_t may = 0;
+  pcre2_pattern_info(code_.get(), PCRE2_INFO_MATCHEMPTY, &may);
+  return may != 0;
+}
+
+std::vector<std::string_view> Pattern::matches(std::string_view text) const {
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
       pcre2_match_data_create_from_pattern(code_.get(), nullptr), pcre2_match_data_free);
   if (!match) throw std::bad_alloc();
-  std::vector<std::string_view> pieces;
+  std::vector<std::string_view> found;
   size_t done = 0;
   while (done < text.size()) {
     // Checking the UTF-8 again for every match would take quadratic time.
@@ -56,11 +69,42 @@ std::vector<std::string_view> Pattern::isolate_matches(std::string_view text) co
     if (result == PCRE2_ERROR_NOMATCH) break;
     if (result < 0) throw InputError(cat(source_, " cannot split this text: ", pcre2_message(result), "."));
     const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(match.get());
-    if (bounds[0] > done) pieces.push_back(text.substr(done, bounds[0] - done));
-    pieces.push_back(text.substr(bounds[0], bounds[1] - bounds[0]));
+    found.push_back(text.substr(bounds[0], bounds[1] - bounds[0]));
     done = bounds[1];
   }
-  if (done < text.size()) pieces.push_back(text.substr(done));
+  return found;
+}
+
+std::string Pattern::replaced(std::string_view text, std::string_view replacement) const {
+  return replaced(text, [&](std::string_view /*match*/) { return std::string(replacement); });
+}
+
+std::string Pattern::replaced(std::string_view text,
+                              const std::function<std::string(std::string_view)>& respell) const {
+  std::string result;
+  for (const std::string_view match : matches(text)) {
+    result.append(take_up_to(text, match.data())).append(respell(match));
+    text.remove_prefix(match.size());
+  }
+  return result.append(text);
+}
+
+std::vector<std::string_view> Pattern::cut_after_matches(std::string_view text) const {
+  std::vector<std::string_view> pieces;
+  for (const std::string_view match : matches(text))
+    pieces.push_back(take_up_to(text, match.data() + match.size()));
+  if (!text.empty()) pieces.push_back(text);
+  return pieces;
+}
+
+std::vector<std::string_view> Pattern::isolate_matches(std::string_view text) const {
+  std::vector<std::string_view> pieces;
+  for (const std::string_view match : matches(text)) {
+    if (match.data() != text.data()) pieces.push_back(take_up_to(text, match.data()));
+    pieces.push_back(match);
+    text.remove_prefix(match.size());
+  }
+  if (!text.empty()) pieces.push_back(text);
   return pieces;
 }
 

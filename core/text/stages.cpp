@@ -27,15 +27,47 @@ std::array<std::string, 256> byte_alphabet() {
   return alphabet;
 }
 
-PreTokenizer split_stage(const PublishedConfig& config, const std::string& source) {
-  config.choice("behavior", {"Isolated"});  // for which `invert` changes nothing
+Pattern stage_pattern(const PublishedConfig& config, const std::string& source) {
   const PublishedConfig spelling = config.section("pattern");
   const bool is_literal = spelling.has("String");
-  const Pattern pattern(spelling.text(is_literal ? "String" : "Regex"),
-                        is_literal ? Pattern::Syntax::Literal : Pattern::Syntax::Regex, source + ": pattern");
-  return [pattern](std::string_view text) {
-    const auto pieces = pattern.isolate_matches(text);
+  return {spelling.text(is_literal ? "String" : "Regex"),
+          is_literal ? Pattern::Syntax::Literal : Pattern::Syntax::Regex, source + ": pattern"};
+}
+
+Normalizer replace_stage(const PublishedConfig& config, const std::string& source) {
+  const Pattern pattern = stage_pattern(config, source);
+  if (pattern.may_match_nothing()) config.refuse("pattern", "one that matches at least a character");
+  return [pattern, content = config.text("content")](std::string_view text) {
+    return pattern.replaced(text, content);
+  };
+}
+
+PreTokenizer split_stage(const PublishedConfig& config, const std::string& source) {
+  const bool isolates = config.choice("behavior", {"Isolated", "MergedWithPrevious"}) == "Isolated";
+  if (!isolates && config.flag("invert", false)) config.refuse("invert", "false");  // else it changes nothing
+  return [isolates, pattern = stage_pattern(config, source)](std::string_view text) {
+    const auto pieces = isolates ? pattern.isolate_matches(text) : pattern.cut_after_matches(text);
     return std::vector<std::string>(pieces.begin(), pieces.end());
+  };
+}
+
+/// SentencePiece's convention: a visible mark stands for the space, and starts each word.
+PreTokenizer metaspace_stage(const PublishedConfig& config) {
+  const std::string mark = config.text("replacement");
+  if (mark.empty() || unicode::first_character_size(mark) != mark.size())
+    config.refuse("replacement", "one character");
+  const bool prepends = config.choice("prepend_scheme", {"always", "never"}) == "always" &&
+                        config.flag("add_prefix_space", true);  // the older spelling
+  return [mark, prepends, splits = config.flag("split", true)](std::string_view text) {
+    std::vector<std::string> words;
+    while (const size_t size = unicode::first_character_size(text)) {
+      const std::string_view character = text.front() == ' ' ? std::string_view(mark) : text.substr(0, size);
+      const bool is_mark = character == mark;
+      if (words.empty() || (splits && is_mark)) words.push_back(prepends && !is_mark ? mark : "");
+      words.back() += character;
+      text.remove_prefix(size);
+    }
+    return words;
   };
 }
 
@@ -71,17 +103,20 @@ std::vector<Stage> read_stages(const Json& stage, const std::string& source, con
   return stages;
 }
 
-Normalizer read_normalizer(const PublishedConfig& config, const std::string& /*source*/) {
+Normalizer read_normalizer(const PublishedConfig& config, const std::string& source) {
+  const std::string type = config.choice("type", {"NFC", "NFD", "NFKC", "NFKD", "Replace"});
+  if (type == "Replace") return replace_stage(config, source);
   using unicode::Form;
   const std::map<std::string, Form> forms = {
       {"NFC", Form::Nfc}, {"NFD", Form::Nfd}, {"NFKC", Form::Nfkc}, {"NFKD", Form::Nfkd}};
-  const Form form = forms.at(config.choice("type", {"NFC", "NFD", "NFKC", "NFKD"}));
+  const Form form = forms.at(type);
   return [form](std::string_view text) { return unicode::normalized(text, form); };
 }
 
 PreTokenizer read_pre_tokenizer(const PublishedConfig& config, const std::string& source) {
-  return config.choice("type", {"Split", "ByteLevel"}) == "Split" ? split_stage(config, source)
-                                                                  : byte_level_stage(config, source);
+  const std::string type = config.choice("type", {"Split", "ByteLevel", "Metaspace"});
+  if (type == "Metaspace") return metaspace_stage(config);
+  return type == "Split" ? split_stage(config, source) : byte_level_stage(config, source);
 }
 
 }  // namespace
@@ -92,6 +127,32 @@ std::vector<Normalizer> read_normalizers(const Json& stage, const std::string& s
 
 std::vector<PreTokenizer> read_pre_tokenizers(const Json& stage, const std::string& source) {
   return read_stages<PreTokenizer>(stage, source, "pretokenizers", read_pre_tokenizer);
+}
+
+TokenTemplate read_token_template(const Json& stage, const std::string& source) {
+  if (stage.is_null()) return {};
+  const PublishedConfig config(stage, source);
+  if (config.choice("type", {"ByteLevel", "TemplateProcessing"}) == "ByteLevel")
+    return {};  // it adds no tokens
+  TokenTemplate result;
+  int texts = 0;
+  for (size_t index = 0; index < config.length("single", kLongestSequence); ++index) {
+    const PublishedConfig item(stage["single"][index], cat(source, ": single[", index, "]"));
+    if (item.has("Sequence")) {
+      item.section("Sequence").choice("id", {"A"});
+      ++texts;
+      continue;
+    }
+    const PublishedConfig token =
+        config.section("special_tokens").section(item.section("SpecialToken").text("id"));
+    const size_t count = token.length("ids", kLongestSequence);
+    if (count == 0) token.refuse("ids", "a list of ids");
+    for (size_t place = 0; place < count; ++place)
+      (texts == 0 ? result.before : result.after)
+          .push_back(token.entry("ids", place).size("ids", 0, kLargestTokenId));
+  }
+  if (texts != 1) config.refuse("single", "a list with one Sequence");
+  return result;
 }
 
 }  // namespace calotype

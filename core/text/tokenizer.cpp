@@ -6,13 +6,17 @@
 #include "core/base/text.h"
 #include "core/text/bpe.h"
 #include "core/text/unicode.h"
+#include "core/text/unigram.h"
 
 namespace calotype {
 namespace {
 
 std::unique_ptr<const SubwordModel> read_subword_model(Json model, const std::string& source) {
   if (!model.is_object()) throw InputError(source + " is missing. Name a model's tokenizer.json.");
-  PublishedConfig({{"type", model["type"]}}, source).choice("type", {"BPE"});
+  if (model["type"].is_null() && model.contains("unk_id"))
+    model["type"] = "Unigram";  // older files do not say
+  if (PublishedConfig({{"type", model["type"]}}, source).choice("type", {"BPE", "Unigram"}) == "Unigram")
+    return std::make_unique<Unigram>(std::move(model), source);
   return std::make_unique<Bpe>(std::move(model), source);
 }
 
@@ -54,8 +58,7 @@ Tokenizer::Tokenizer(Json description, const std::string& source) {
   model_ = read_subword_model(std::move(description["model"]), source + ": model");
   normalizers_ = read_normalizers(description["normalizer"], source + ": normalizer");
   pre_tokenizers_ = read_pre_tokenizers(description["pre_tokenizer"], source + ": pre_tokenizer");
-  if (const Json& last = description["post_processor"]; !last.is_null())
-    PublishedConfig(last, source + ": post_processor").choice("type", {"ByteLevel"});  // which adds no tokens
+  template_ = read_token_template(description["post_processor"], source + ": post_processor");
   read_added_tokens(description["added_tokens"], source + ": added_tokens");
 }
 
@@ -98,12 +101,20 @@ void Tokenizer::append_words(std::string_view text, TokenIds& ids) const {
 }
 
 TokenIds Tokenizer::encode(std::string_view text) const {
-  if (!unicode::is_utf8(text)) throw InputError("A prompt is not valid UTF-8. Convert it to that encoding.");
-  TokenIds ids;
+  return encode(text, SIZE_MAX);
+}
+
+TokenIds Tokenizer::encode(std::string_view text, size_t most) const {
+  unicode::require_utf8(text);
+  if (const size_t least = template_.before.size() + template_.after.size(); most < least)
+    throw InputError(cat("A prompt cannot be cut to ", most, " tokens. Allow at least ", least, "."));
+  TokenIds ids = template_.before;
   cut_out_tokens(raw_tokens_, text, ids, [&](std::string_view raw) {
     cut_out_tokens(normalized_tokens_, normalize(raw), ids,
                    [&](std::string_view rest) { append_words(rest, ids); });
   });
+  ids.resize(std::min(ids.size(), most - template_.after.size()));
+  ids.insert(ids.end(), template_.after.begin(), template_.after.end());
   return ids;
 }
 
@@ -116,6 +127,9 @@ std::optional<int64_t> Tokenizer::id_of(const std::string& token) const {
 
 int64_t Tokenizer::largest_id() const {
   int64_t largest = model_->largest_id();
+  for (const TokenIds* ids : {&template_.before, &template_.after}) {
+    for (const int64_t id : *ids) largest = std::max(largest, id);
+  }
   for (const AddedTokens* added : {&raw_tokens_, &normalized_tokens_}) {
     for (const auto& [token, id] : *added) largest = std::max(largest, id);
   }

@@ -1,1 +1,1 @@
-calotype_test(text SOURCES tokenizer_test.cpp LIBRARIES calotype_text)
+calotype_test(text SOURCES cleaning_test.cpp tokenizer_test.cpp LIBRARIES calotype_text)

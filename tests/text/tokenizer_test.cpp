@@ -37,6 +37,75 @@ TEST(Tokenizer, GivesTheIdsOfTransformers) {
   expect_reference_ids(Tokenizer(qwen_description(), "tokenizer.json"));
 }
 
+TEST(Tokenizer, GivesTheIdsOfUmt5) {
+  Json description = read_json_file(source_path("tests/reference/wan/model/tokenizer/tokenizer.json"));
+  const Tokenizer tokenizer(description, "tokenizer.json");
+  description["pre_tokenizer"] = {{"type", "Metaspace"}, {"replacement", "▁"}, {"add_prefix_space", true}};
+  description["model"].erase("type");
+  const Tokenizer older(description, "tokenizer.json");
+  const Json cases = read_json_file(source_path("tests/reference/wan/cases.json"));
+  ASSERT_EQ(cases["tokenizer"].size(), 10);
+  for (const Json& one : cases["tokenizer"]) {
+    EXPECT_EQ(tokenizer.encode(one["cleaned"].get<std::string>()), one["ids"].get<TokenIds>()) << one["text"];
+    EXPECT_EQ(older.encode(one["cleaned"].get<std::string>()), one["ids"].get<TokenIds>()) << one["text"];
+  }
+  EXPECT_EQ(tokenizer.encode("a    fox"), tokenizer.encode("a fox"));
+
+  const Json& cut = cases["tokenizer_truncation"];
+  EXPECT_EQ(tokenizer.encode(cut["text"].get<std::string>(), cut["max_length"].get<size_t>()),
+            cut["ids"].get<TokenIds>());
+  EXPECT_THAT(tokenizer.encode("a fox", 1), ElementsAre(1));
+  EXPECT_THAT(refusal_of([&] { tokenizer.encode("a fox", 0); }), HasSubstr("Allow at least 1"));
+}
+
+TEST(Tokenizer, GivesTheIdsOfGemma) {
+  const Tokenizer tokenizer =
+      Tokenizer::read(source_path("tests/reference/sana/model/tokenizer/tokenizer.json"));
+  const Json cases = read_json_file(source_path("tests/reference/sana/cases.json"))["tokenizer"];
+  ASSERT_EQ(cases.size(), 8);
+  for (const Json& one : cases)
+    EXPECT_EQ(tokenizer.encode(one["text"].get<std::string>()), one["ids"].get<TokenIds>()) << one["text"];
+  EXPECT_THAT(tokenizer.encode("a red fox", 3), ElementsAre(2, 280, 396));
+}
+
+TEST(Tokenizer, UnigramTakesTheBestSumAndFusesUnknowns) {
+  const Tokenizer tokenizer = small_tokenizer(R"({"model": {"type": "Unigram", "unk_id": 0, "vocab": [
+      ["?", 0], ["a", -1], ["b", -1], ["c", -5], ["ab", -1], ["bc", -2], ["aa", -2], ["xb", -9]]}})");
+  EXPECT_THAT(tokenizer.encode("abc"), ElementsAre(1, 5));  // not the longest piece first
+  EXPECT_THAT(tokenizer.encode("aaa"), ElementsAre(1, 6));  // a tie
+  EXPECT_THAT(tokenizer.encode("xé?axb"), ElementsAre(0, 1, 7));
+  const Tokenizer strict = small_tokenizer(R"({"model": {"type": "Unigram", "vocab": [["a", -1]]}})");
+  EXPECT_THAT(refusal_of([&] { strict.encode("aéa"); }), HasSubstr("cannot spell 'é'"));
+}
+
+TEST(Tokenizer, BpeFallsBackOnBytesAndThenOnTheUnknownToken) {
+  const auto ids = [](const char* options, const char* text) {
+    return small_tokenizer(
+               cat(R"({"model": {"vocab": {"?": 11, "<0xC3>": 12, "<0xA9>": 13}, "unk_token": "?", )",
+                   options, "}}")
+                   .c_str())
+        .encode(text);
+  };
+  EXPECT_THAT(ids(R"("byte_fallback": true)", "éaèx"), ElementsAre(12, 13, 0, 11, 11));
+  EXPECT_THAT(ids(R"("byte_fallback": true)", "xéa"), ElementsAre(12, 13, 11, 0));
+  EXPECT_THAT(ids(R"("fuse_unk": true)", "éxax"), ElementsAre(11, 0, 11));
+}
+
+TEST(Tokenizer, CutsWordsAtMarksAndAfterMatches) {
+  const auto words = [](const std::string& stage, const char* text) {
+    return read_pre_tokenizers(Json::parse(stage), "").at(0)(text);
+  };
+  const std::string metaspace = R"({"type": "Metaspace", "replacement": "_")";
+  EXPECT_THAT(words(metaspace + "}", "a  b_"), ElementsAre("_a", "_", "_b", "_"));
+  EXPECT_THAT(words(metaspace + "}", " a"), ElementsAre("_a"));
+  EXPECT_THAT(words(metaspace + R"(, "split": false})", "a b"), ElementsAre("_a_b"));
+  EXPECT_THAT(words(metaspace + R"(, "prepend_scheme": "never"})", "a b"), ElementsAre("a", "_b"));
+  EXPECT_THAT(words(metaspace + R"(, "add_prefix_space": false})", "a b"), ElementsAre("a", "_b"));
+  EXPECT_THAT(
+      words(R"({"type": "Split", "behavior": "MergedWithPrevious", "pattern": {"String": "-"}})", "-a--b"),
+      ElementsAre("-", "a-", "-", "b"));
+}
+
 TEST(Tokenizer, ReadsMergesInTheOlderSpelling) {
   Json description = qwen_description();
   for (Json& merge : description["model"]["merges"]) merge = join(merge.get<std::vector<std::string>>(), " ");
@@ -92,8 +161,11 @@ TEST(Tokenizer, RefusesWhatItWouldNotInterpretFaithfully) {
   const std::vector<std::pair<const char*, const char*>> cases = {
       {"[]", " must be a mapping"},
       {R"({"model": null})", ": model is missing"},
-      {R"({"model": {"type": "Unigram"}})", R"(: model: type must be BPE, but is "Unigram")"},
-      {R"({"model": {"byte_fallback": true}})", ": model: byte_fallback must be false"},
+      {R"({"model": {"type": "WordPiece"}})", R"(: model: type must be BPE or Unigram, but is "WordPiece")"},
+      {R"({"model": {"type": "Unigram", "byte_fallback": true}})", ": model: byte_fallback must be false"},
+      {R"({"model": {"type": "Unigram"}})", ": model: vocab must be a list"},
+      {R"({"model": {"type": "Unigram", "vocab": [["a", 0], ["b"]]}})", ": model: vocab[1] must be a piece"},
+      {R"({"model": {"unk_id": 1, "vocab": [["a", 0]]}})", ": model: unk_id must be 0"},
       {R"({"model": {"dropout": 0.1}})", ": model: dropout must be null"},
       {R"({"model": {"end_of_word_suffix": "</w>"}})", ": model: end_of_word_suffix must be empty"},
       {R"({"model": {"vocab": []}})", ": model: vocab must be a mapping"},
@@ -102,12 +174,24 @@ TEST(Tokenizer, RefusesWhatItWouldNotInterpretFaithfully) {
       {R"({"model": {"merges": ["b c", "c a"]}})", ": model: merges[1] needs 'ca'"},
       {R"({"normalizer": {"type": "Sequence", "normalizers": [{"type": "NFC"}, {"type": "Precompiled"}]}})",
        ": normalizer: normalizers[1]: type must be NFC or"},
-      {R"({"pre_tokenizer": {"type": "Metaspace"}})", ": pre_tokenizer: type must be Split or ByteLevel"},
+      {R"({"pre_tokenizer": {"type": "Digits"}})", ": pre_tokenizer: type must be Split or ByteLevel"},
+      {R"({"pre_tokenizer": {"type": "Metaspace", "replacement": "ab"}})",
+       ": pre_tokenizer: replacement must be one"},
+      {R"({"pre_tokenizer": {"type": "Metaspace", "replacement": "_", "prepend_scheme": "first"}})",
+       ": pre_tokenizer: prepend_scheme must be always or never"},
+      {R"({"pre_tokenizer": {"type": "Split", "behavior": "MergedWithPrevious", "invert": true}})",
+       ": pre_tokenizer: invert must be false"},
+      {R"({"normalizer": {"type": "Replace", "pattern": {"Regex": "a*"}, "content": "b"}})",
+       ": normalizer: pattern must be one that matches at least"},
       {R"({"pre_tokenizer": {"type": "Split", "behavior": "Removed"}})",
        ": pre_tokenizer: behavior must be Isolated"},
       {R"({"pre_tokenizer": {"type": "Split", "pattern": {"Regex": "(a"}}})",
        ": pre_tokenizer: pattern is no regular expression"},
-      {R"({"post_processor": {"type": "TemplateProcessing"}})", ": post_processor: type must be ByteLevel"},
+      {R"({"post_processor": {"type": "BertProcessing"}})", ": post_processor: type must be ByteLevel"},
+      {R"({"post_processor": {"type": "TemplateProcessing"}})",
+       ": post_processor: single must be a list with one"},
+      {R"({"post_processor": {"type": "TemplateProcessing", "single": [{"SpecialToken": {"id": "x"}}]}})",
+       ": post_processor: special_tokens: x: ids must be a list"},
       {R"({"added_tokens": [{"id": 20, "content": "x", "lstrip": true}]})",
        ": added_tokens[0]: lstrip must be false"},
       {R"({"added_tokens": [{"id": 20, "content": ""}]})", ": added_tokens[0]: content must be at least"}};
