@@ -75,7 +75,9 @@ std::string bucket_list(Json buckets) {
                    [](const Json& a, const Json& b) { return a["samples"] > b["samples"]; });
   std::vector<std::string> sizes;
   for (const Json& bucket : buckets) {
-    sizes.push_back(cat(bucket["width"], "x", bucket["height"], " (", format_count(bucket["samples"]), ")"));
+    const std::string length = bucket.contains("frames") ? " in " + counted(bucket["frames"], "frame") : "";
+    sizes.push_back(
+        cat(bucket["width"], "x", bucket["height"], length, " (", format_count(bucket["samples"]), ")"));
   }
   return join_some(sizes, kMostBucketsShown);
 }
@@ -84,6 +86,7 @@ Table data_rows(const Json& report) {
   std::string counts = cat(counted(report["samples"], "sample"),
                            report["classes"] > 0 ? " in " + counted(report["classes"], "class") : "", ", ",
                            format_count(report["captioned"]), " captioned");
+  if (report.contains("clips")) counts += ", " + counted(report["clips"], "clip");
   if (report["masked"] > 0) counts += cat(", ", format_count(report["masked"]), " masked");
   if (report["with_references"] > 0)
     counts += cat(", ", format_count(report["with_references"]), " with references");

@@ -324,9 +324,16 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
   field("model.preset").choices = family.presets;
   field("method.name").choices = family.methods;
   // A family is offered only the keys that mean something to it.
-  const std::vector<std::string> unused =
-      family.reads_text ? std::vector<std::string>{"preview.labels"}
-                        : std::vector<std::string>{"preview.prompts", "preview.references"};
+  std::vector<std::string> unused = family.reads_text
+                                        ? std::vector<std::string>{"preview.labels"}
+                                        : std::vector<std::string>{"preview.prompts", "preview.references"};
+  if (family.makes_clips) {
+    unused.emplace_back("data.clip_frames");
+    field("data.frames").default_value = 1;
+  } else {
+    unused.insert(unused.end(), {"data.frames", "data.frame_rate", "data.windows", "data.window_stride",
+                                 "data.window_count"});
+  }
   std::erase_if(schema.fields, [&](const Field& any) { return std::ranges::count(unused, any.key) > 0; });
   field("method.name").default_value = family.methods.front();
   family.add_fields(schema);

@@ -70,6 +70,29 @@ void describe_pixels(Binder& binder, DataConfig& data) {
           "How many frames, evenly spread in time, a model of still pictures takes from each video or GIF.");
 }
 
+void describe_clips(Binder& binder, DataConfig& data) {
+  binder.field("frames", data.frames)
+      .between(1, 10'000)
+      .basic()
+      .help("Frames in a window, the part of a clip that is one sample. A still picture has one frame.");
+  binder.field("frame_rate", data.frame_rate)
+      .between(0.1, 240)
+      .basic()
+      .help("Frames a second at which clips are read, whatever their own rate.");
+  binder.field("windows", data.windows)
+      .choices({"head", "chunk", "slide", "uniform", "full"})
+      .help(
+          "Which windows a clip gives: one at its start, as many as fit end to end, one every "
+          "`window_stride` frames, `window_count` evenly spread, or one as long as the clip and `frames` "
+          "allow.");
+  binder.field("window_stride", data.window_stride)
+      .between(1, 1e6)
+      .help("Frames from the start of one sliding window to the next. Unset, half of `frames`.");
+  binder.field("window_count", data.window_count)
+      .between(1, 10'000)
+      .help("How many uniform windows a clip gives.");
+}
+
 void describe_conditions(Binder& binder, DataConfig& data) {
   binder.field("class_names", data.class_names)
       .help(
@@ -132,6 +155,7 @@ void describe(Binder& binder, DataConfig& data) {
       .between(1, 1e6)
       .basic()
       .help("Samples, or packs, in one forward pass. A step sees this times `train.accumulate`.");
+  describe_clips(binder, data);
   describe_sizes(binder, data);
   describe_pixels(binder, data);
   describe_conditions(binder, data);
@@ -182,6 +206,11 @@ void validate_data(const Settings& settings, std::vector<Problem>& problems) {
   if (data.path.empty() && !data.references.empty()) {
     problems.push_back(settings.problem("data.references",
                                         "goes with data.path. Give each of data.sources its own references"));
+  }
+  if (data.frames && data.pack_tokens) {
+    problems.push_back(settings.problem(
+        "data.pack_tokens",
+        "does not go with a model of clips, whose batches have one size and length. Remove it"));
   }
   if (data.pack_pictures && !data.pack_tokens) {
     problems.push_back(

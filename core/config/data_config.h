@@ -42,6 +42,12 @@ struct DataConfig {
   std::vector<std::filesystem::path> references;
   int64_t clip_frames = 1;
 
+  std::optional<int64_t> frames;  ///< unset for a family of stills
+  double frame_rate = 16;
+  std::string windows = "head";
+  std::optional<int64_t> window_stride;
+  int64_t window_count = 2;
+
   std::vector<std::string> class_names;
   std::vector<std::string> only_classes;
   std::vector<std::string> without_classes;

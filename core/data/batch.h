@@ -12,12 +12,14 @@ struct Example {
   std::string name;
   int64_t label = 0;
   Tensor pixels;        ///< [channels, H, W], uint8. Only if the method asks, and at its size.
-  Tensor latent;        ///< [C, h, w], fp32
-  Tensor mask;          ///< [h, w]: each cell's weight in the loss; undefined for all ones
+  Tensor latent;        ///< [C, h, w], fp32; in a family of clips [C, f, h, w], for stills too
+  Tensor mask;          ///< [h, w]: each cell's weight in the loss, in every frame; undefined for all ones
   std::string caption;  ///< with the trigger word; empty if there is none, or it was dropped
-  /// [C, h, w] each, fp32. Only if the method asks. One of another shape than the picture has its own size,
+  /// Latents of stills. Only if the method asks. One of another shape than the picture has its own size,
   /// and is never mirrored.
   Tensors references;
+  Tensor opening;  ///< [C, f, h, w], fp32: the latent of its opening_clip. Only if the method asks.
+  Tensor levels;   ///< [channels, F, H, W], uint8. Only if the method asks, and then in place of all latents.
 };
 
 /// What one forward pass takes. Its examples may differ in size.

@@ -86,11 +86,11 @@ Groups BatchPlan::plan_epoch(int64_t epoch) const {
 }
 
 Groups BatchPlan::group(std::vector<View> order, int64_t seed, int64_t epoch) const {
-  if (!config_.pack_tokens && config_.layout != "buckets" && config_.layout != "area")
+  if (!config_.pack_tokens && !config_.frames && config_.layout != "buckets" && config_.layout != "area")
     return cut_evenly(std::move(order), config_.batch_size);
   Groups groups = config_.pack_tokens ? group_into_packs(order) : group_by_size(order);
   // One bucket's batches are in a random order already, and this way the short one stays last.
-  const auto size_of_group = [&](size_t at) { return views_.framing(groups[at].front()).target; };
+  const auto size_of_group = [&](size_t at) { return views_.shape(groups[at].front()); };
   if (groups.size() == 0 || (!config_.pack_tokens && size_of_group(0) == size_of_group(groups.size() - 1)))
     return groups;
   return reordered(groups, pack_order(groups.size(), seed, epoch - 1));
@@ -106,10 +106,10 @@ Groups BatchPlan::group_into_packs(const std::vector<View>& order) const {
 }
 
 Groups BatchPlan::group_by_size(const std::vector<View>& order) const {
-  std::map<Size, std::vector<View>> buckets;
-  for (const View view : order) buckets[views_.framing(view).target].push_back(view);
+  std::map<ViewShape, std::vector<View>> buckets;
+  for (const View view : order) buckets[views_.shape(view)].push_back(view);
   Groups batches;
-  for (auto& [size, members] : buckets) {
+  for (auto& [shape, members] : buckets) {
     const Groups bucket = cut_evenly(std::move(members), config_.batch_size);
     for (const uint32_t end : bucket.ends) batches.ends.push_back(batches.members.size() + end);
     std::ranges::copy(bucket.members, std::back_inserter(batches.members));
@@ -193,8 +193,9 @@ int64_t BatchPlan::grouping_key(std::span<const View> order) const {
   uint64_t key = hash_bytes(cat(config_.layout, " ", config_.pack_tokens ? 0 : config_.batch_size, " ",
                                 config_.pack_tokens.value_or(0), " ", config_.pack_pictures.value_or(0)));
   for (const View view : order) {
-    const Size size = views_.framing(view).target;
+    const auto [size, frames] = views_.shape(view);
     key = hash_number(size.width, hash_number(size.height, key));
+    if (frames > 1) key = hash_number(frames, key);
   }
   return static_cast<int64_t>(key);
 }

@@ -11,8 +11,26 @@
 namespace calotype {
 namespace {
 
+/// The model is not known yet. Lengths of 4k + 1 suit autoencoders whose frame stride is 1, 2 or 4.
+constexpr int64_t kFullWindowMultiple = 4;
+
 CaptionLines caption_lines_named(const std::string& name) {
   return name == "join" ? CaptionLines::Join : name == "random" ? CaptionLines::Random : CaptionLines::First;
+}
+
+std::optional<WindowOptions> window_options(const DataConfig& config) {
+  if (!config.frames) return std::nullopt;
+  const std::map<std::string, WindowRule> rules = {{"head", WindowRule::Head},
+                                                   {"chunk", WindowRule::Chunk},
+                                                   {"slide", WindowRule::Slide},
+                                                   {"uniform", WindowRule::Uniform},
+                                                   {"full", WindowRule::Full}};
+  return WindowOptions{.rate = config.frame_rate,
+                       .frames = *config.frames,
+                       .rule = rules.at(config.windows),
+                       .stride = config.window_stride.value_or(std::max<int64_t>(1, *config.frames / 2)),
+                       .count = config.window_count,
+                       .frame_multiple = kFullWindowMultiple};
 }
 
 }  // namespace
@@ -36,6 +54,7 @@ Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
                           .class_captions = config_.class_captions,
                           .folder_repeats = config_.folder_repeats,
                           .clip_frames = config_.clip_frames,
+                          .windows = window_options(config_),
                           .validation_fraction = config_.validation_fraction,
                           .max_samples = config_.max_samples,
                           .cache_folder = cache_folder_,

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/data/shots.h"
 #include "core/data/sources/parallel.h"
+#include "core/media/clip_writer.h"
 #include "core/media/image_writer.h"
 
 namespace calotype {
@@ -57,9 +58,11 @@ void dump_sample(const Views& views, int64_t at, int channels, const fs::path& f
   const fs::path base = folder / dump_name(dataset, dataset.sample(at));
   const Shot shot = {static_cast<View>(at * views.per_sample())};
   ShotImages images;
+  std::vector<Image> frames;
   std::map<int, Image> references;
   try {
     images = render_shot(views, shot, channels);
+    if (dataset.sample(at).media.is_window()) frames = render_frames(views, shot, channels);
     for (const Shot& reference : reference_shots(views, shot)) {
       if (!shot_problem(views, reference).empty()) continue;  // data_warnings tells of it
       references[reference.reference] = render_shot(views, reference, channels).colour;
@@ -73,6 +76,8 @@ void dump_sample(const Views& views, int64_t at, int channels, const fs::path& f
   create_folders(base.parent_path());
   write_file(base.native() + ".png", encode_image(images.colour, "a.png"));
   write_file(base.native() + ".txt", join(captions, "\n"));
+  if (!frames.empty())
+    write_file(base.native() + ".mp4", encode_clip(frames, dataset.config().frame_rate, "a.mp4"));
   if (images.mask) write_file(base.native() + "-masklabel.png", encode_image(*images.mask, "a.png"));
   for (const auto& [which, image] : references) {
     write_file(cat(base.native(), which > 0 ? cat("-", which + 1) : "", "-condlabel.png"),

@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/data/shot_tensors.h"
 
 namespace calotype {
 
@@ -20,6 +21,16 @@ ExampleMaker::ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t
 void ExampleMaker::want_references(bool wanted) {
   wants_references_ = wanted;
   if (cache_) cache_->want_references(wanted);
+}
+
+void ExampleMaker::want_openings(bool wanted) {
+  wants_openings_ = wanted;
+  if (cache_) cache_->want_openings(wanted);
+}
+
+void ExampleMaker::want_levels_only() {
+  wants_levels_only_ = true;
+  cache_.reset();
 }
 
 std::vector<std::string> ExampleMaker::captions() const {
@@ -59,30 +70,28 @@ Example ExampleMaker::make(const Shot& shot) const {
   const Dataset& dataset = views_.dataset();
   const int64_t sample = views_.sample_of(shot.view);
   Example example = {.name = dataset.name(sample), .label = dataset.label(sample)};
-  Tensor pixels;
-  if (!cache_ || has_mask(dataset, dataset.sample(sample))) {
-    const ShotImages images = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels()));
-    pixels = to_tensor(images.colour);
-    if (images.mask) {
-      example.mask =
-          at::avg_pool2d(to_tensor(*images.mask).to(at::kFloat) / 255, autoencoder_.compression())[0];
-    }
+  if (has_mask(dataset, dataset.sample(sample))) {
+    if (const auto mask = render_shot(views_, shot, 1).mask)
+      example.mask = at::avg_pool2d(to_tensor(*mask).to(at::kFloat) / 255, autoencoder_.compression())[0];
   }
-  example.latent =
-      cache_ ? cache_->latent(shot) : autoencoder_.encode(to_signed_unit(pixels).unsqueeze(0))[0];
   if (pixels_per_token_ > 0)
     example.pixels = to_tensor(render_shot_at(views_, shot, static_cast<int>(pixels_per_token_)));
+  if (wants_levels_only_) {
+    example.levels = shot_levels(views_, shot, autoencoder_.image_channels());
+    return example;
+  }
+  example.latent = latent(shot);
+  if (wants_openings_) example.opening = latent(opening_shot(views_, shot));
   if (wants_references_) {
     for (const Shot& reference : reference_shots(views_, shot))
-      example.references.push_back(reference_latent(reference));
+      example.references.push_back(latent(reference));
   }
   return example;
 }
 
-Tensor ExampleMaker::reference_latent(const Shot& shot) const {
+Tensor ExampleMaker::latent(const Shot& shot) const {
   if (cache_) return cache_->latent(shot);
-  const Image colour = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels())).colour;
-  return autoencoder_.encode(to_signed_unit(to_tensor(colour)).unsqueeze(0))[0];
+  return shot_latent(views_, shot, shot_levels(views_, shot, autoencoder_.image_channels()), autoencoder_);
 }
 
 Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_t> step,
@@ -106,7 +115,14 @@ Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_
 
 Batch ExampleMaker::stand_in() const {
   const int64_t side = views_.unit() / autoencoder_.compression();
-  Example blank = {.latent = at::zeros({autoencoder_.latent_channels(), side, side})};
+  Example blank;
+  if (wants_levels_only_) {
+    blank.levels = at::zeros({autoencoder_.image_channels(), 1, views_.unit(), views_.unit()}, at::kByte);
+  } else {
+    blank.latent = at::zeros({autoencoder_.latent_channels(), side, side});
+    if (config_.frames) blank.latent = blank.latent.unsqueeze(1);
+    if (wants_openings_) blank.opening = at::zeros_like(blank.latent);
+  }
   if (pixels_per_token_ > 0) blank.pixels = at::zeros({3, pixels_per_token_, pixels_per_token_}, at::kByte);
   return {.examples = {blank}, .is_stand_in = true};
 }

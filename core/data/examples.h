@@ -23,11 +23,15 @@ class ExampleMaker {
   ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t pixels_per_token, int64_t seed);
 
   const Views& views() const { return views_; }
-  /// Null for an autoencoder without weights.
+  /// Null for an autoencoder without weights, and after want_levels_only.
   LatentCache* cache() const { return cache_.get(); }
 
   /// Asks for Example::references. Call it before the cache is filled and any batch is made.
   void want_references(bool wanted);
+  /// Asks for Example::opening, in a family of clips. Likewise.
+  void want_openings(bool wanted);
+  /// Asks for Example::levels and no latents, for an autoencoder that is being trained. Likewise.
+  void want_levels_only();
   /// Every distinct caption but the empty one that training or validation can draw, sorted.
   std::vector<std::string> captions() const;
 
@@ -44,7 +48,7 @@ class ExampleMaker {
   std::string draw_caption(std::string_view alternatives, std::optional<int64_t> step,
                            int64_t position) const;
   Example make(const Shot& shot) const;
-  Tensor reference_latent(const Shot& shot) const;
+  Tensor latent(const Shot& shot) const;
 
   const Views& views_;
   const DataConfig& config_;
@@ -53,6 +57,8 @@ class ExampleMaker {
   int64_t pixels_per_token_;
   int64_t seed_;
   bool wants_references_ = false;
+  bool wants_openings_ = false;
+  bool wants_levels_only_ = false;
 };
 
 }  // namespace calotype

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/data/shot_tensors.h"
 #include "core/data/sources/parallel.h"
 
 namespace calotype {
@@ -23,13 +24,19 @@ const fs::path& usable_cache_folder(const Dataset& dataset) {
   return dataset.cache_folder();
 }
 
+/// A still's latent has one more axis in a family of clips, so the two are kept apart.
+uint64_t encoder_fingerprint(Autoencoder& autoencoder, const DataConfig& config) {
+  const uint64_t hash = hash_tensors(weights_of(autoencoder), hash_bytes(autoencoder.encoding_settings()));
+  return config.frames ? hash_bytes("clips", hash) : hash;
+}
+
 }  // namespace
 
 LatentCache::LatentCache(const Views& views, Autoencoder& autoencoder)
     : views_(views),
       autoencoder_(autoencoder),
       cache_(usable_cache_folder(views.dataset()),
-             hash_tensors(weights_of(autoencoder), hash_bytes(autoencoder.encoding_settings()))) {}
+             encoder_fingerprint(autoencoder, views.dataset().config())) {}
 
 double LatentCache::cached_crop(double draw) {
   return std::floor(draw * kCachedCrops) / (kCachedCrops - 1);
@@ -48,7 +55,11 @@ std::vector<Shot> LatentCache::shots_of(View view) const {
       if (augmented && config.flip) shots.push_back({view, shot.crop, true});
     }
   }
-  return wants_references_ ? with_references(shots) : shots;
+  std::vector<Shot> wanted = wants_references_ ? with_references(shots) : shots;
+  if (wants_openings_ && views_.frames(view) > 1) {
+    for (const Shot& shot : shots) wanted.push_back(opening_shot(views_, shot));
+  }
+  return wanted;
 }
 
 std::vector<Shot> LatentCache::with_references(const std::vector<Shot>& pictures) const {
@@ -71,8 +82,9 @@ LatentCache::Needs LatentCache::needs() const {
       ++needs.entries;
       if (cache_.has(shot_key(views_, shot))) continue;
       ++needs.missing;
-      const uint64_t bytes =
-          shot_framing(views_, shot).target.area() / cell * autoencoder_.latent_channels() * sizeof(float);
+      const int64_t frames = shot.reference < 0 ? views_.latent_frames(view) : 1;
+      const uint64_t bytes = shot_framing(views_, shot).target.area() / cell * frames *
+                             autoencoder_.latent_channels() * sizeof(float);
       needs.missing_bytes += (bytes / kDiskBlock + 1) * kDiskBlock;
     }
   }
@@ -113,14 +125,12 @@ void LatentCache::fill(const ReportProgress& progress, Piece share) {
   autoencoder_.unload_encoder();
 }
 
-// One picture at a time, so that a latent does not depend on its neighbours in a batch.
+// One shot at a time, so that a latent does not depend on its neighbours in a batch.
 Tensor LatentCache::encode(const Shot& shot) {
-  const at::NoGradGuard no_gradients;
-  const Image colour = render_shot(views_, shot, static_cast<int>(autoencoder_.image_channels())).colour;
-  const Tensor pixels = to_signed_unit(to_tensor(colour)).unsqueeze(0);
+  const Tensor levels = shot_levels(views_, shot, autoencoder_.image_channels());
   const std::scoped_lock lock(encoder_mutex_);
   hits_in_a_row_ = 0;
-  return autoencoder_.encode(pixels)[0].cpu();
+  return shot_latent(views_, shot, levels, autoencoder_);
 }
 
 Tensor LatentCache::latent(const Shot& shot) {

@@ -24,8 +24,9 @@ class LatentCache {
   /// Random crops are limited to the start, the middle and the end. `draw` is uniform in [0, 1).
   static double cached_crop(double draw);
 
-  /// Whether needs and fill cover the references too.
+  /// Whether needs and fill cover the references, and the openings, too.
   void want_references(bool wanted) { wants_references_ = wanted; }
+  void want_openings(bool wanted) { wants_openings_ = wanted; }
 
   const fs::path& folder() const { return cache_.folder(); }
   Needs needs() const;
@@ -33,7 +34,7 @@ class LatentCache {
   /// kept. Processes that share the cache each take their `share` of the views.
   void fill(const ReportProgress& progress, Piece share = {});
 
-  /// [C, h, w]. An entry that is missing or damaged is made again. Thread-safe. Throws UnusableFile.
+  /// As shot_latent. An entry that is missing or damaged is made again. Thread-safe. Throws UnusableFile.
   Tensor latent(const Shot& shot);
 
  private:
@@ -45,6 +46,7 @@ class LatentCache {
   Autoencoder& autoencoder_;
   FeatureCache cache_;
   bool wants_references_ = false;
+  bool wants_openings_ = false;
 
   std::mutex encoder_mutex_;
   std::atomic<int64_t> hits_in_a_row_ =

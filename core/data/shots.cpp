@@ -44,6 +44,11 @@ bool is_framed_alone(const Views& views, const Shot& shot) {
          !has_shape_of(reference_in(views, shot).media.size, sample_in(views, shot).media.size);
 }
 
+Image frame_shot(const Image& image, const Framing& framing, const Shot& shot) {
+  Image framed = apply_framing(image, framing, shot.crop);
+  return shot.mirrored ? mirror(framed) : framed;
+}
+
 }  // namespace
 
 bool has_mask(const Dataset& dataset, const Sample& sample) {
@@ -57,6 +62,11 @@ std::vector<Shot> reference_shots(const Views& views, const Shot& shot) {
     if (is_framed_alone(views, shots[at])) shots[at] = {.view = shot.view, .reference = at};
   }
   return shots;
+}
+
+Shot opening_shot(const Views& views, Shot shot) {
+  shot.opening = views.frames(shot.view) > 1;
+  return shot;
 }
 
 std::string shot_problem(const Views& views, const Shot& shot) {
@@ -76,10 +86,7 @@ ShotImages render_shot(const Views& views, const Shot& shot, int channels) {
   const Dataset& dataset = views.dataset();
   const Sample& sample = sample_in(views, shot);
   const Framing framing = shot_framing(views, shot);
-  const auto frame = [&](const Image& image) {
-    Image framed = apply_framing(image, framing, shot.crop);
-    return shot.mirrored ? mirror(framed) : framed;
-  };
+  const auto frame = [&](const Image& image) { return frame_shot(image, framing, shot); };
   const DecodeOptions decoding = {background_of(dataset.config()), framing.resized};
   if (shot.reference >= 0) {
     if (const std::string problem = shot_problem(views, shot); !problem.empty()) throw UnusableFile(problem);
@@ -96,6 +103,19 @@ ShotImages render_shot(const Views& views, const Shot& shot, int channels) {
   return images;
 }
 
+std::vector<Image> render_frames(const Views& views, const Shot& shot, int channels) {
+  if (shot.reference >= 0 || shot.opening || views.frames(shot.view) == 1)
+    return {render_shot(views, shot, channels).colour};
+  const Framing framing = views.framing(shot.view);
+  std::vector<Image> frames;
+  read_window(views.dataset().index(), sample_in(views, shot), background_of(views.dataset().config()),
+              [&](const Picture& picture, int64_t count) {
+                frames.insert(frames.end(), count,
+                              with_channels(frame_shot(picture.colour, framing, shot), channels));
+              });
+  return frames;
+}
+
 Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token) {
   const Dataset& dataset = views.dataset();
   Framing framing = views.framing(shot.view);
@@ -105,8 +125,7 @@ Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token)
   }
   const Picture picture = read_picture(dataset.index(), dataset.sample(views.sample_of(shot.view)),
                                        {background_of(dataset.config()), framing.resized});
-  const Image framed = apply_framing(picture.colour, framing, shot.crop);
-  return shot.mirrored ? mirror(framed) : framed;
+  return frame_shot(picture.colour, framing, shot);
 }
 
 uint64_t shot_key(const Views& views, const Shot& shot) {
@@ -119,8 +138,10 @@ uint64_t shot_key(const Views& views, const Shot& shot) {
                                              framing.resized.height, framing.halves_first, window.left,
                                              window.top, window.size.width, window.size.height, shot.mirrored,
                                              background[0], background[1], background[2]});
-  const uint64_t key = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts},
-                                  hash_number(media.content, kRenderingVersion));
+  uint64_t key = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts},
+                            hash_number(media.content, kRenderingVersion));
+  key = views.dataset().index().with_window(media, key);
+  if (shot.opening) key = hash_bytes("opening", key);
   return framing.filter == Filter::Bicubic ? key : hash_number(static_cast<uint64_t>(framing.filter), key);
 }
 

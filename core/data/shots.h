@@ -14,7 +14,8 @@ struct Shot {
   View view = 0;
   double crop = 0.5;  ///< see Framing::window
   bool mirrored = false;
-  int reference = -1;  ///< from 0, that reference of the sample stands in place of its picture
+  int reference = -1;    ///< from 0, that reference of the sample stands in place of its picture
+  bool opening = false;  ///< all frames but the first are blank: see opening_clip
 };
 
 struct ShotImages {
@@ -28,13 +29,20 @@ bool has_mask(const Dataset& dataset, const Sample& sample);
 /// crop and mirroring; any other is prepared as prepare_reference does, within the resolution's area.
 std::vector<Shot> reference_shots(const Views& views, const Shot& shot);
 
+/// The opening that goes with a shot. One of a single frame is its own.
+Shot opening_shot(const Views& views, Shot shot);
+
 /// Why the model cannot take this shot of a reference, which the scan could not know. Usually empty.
 std::string shot_problem(const Views& views, const Shot& shot);
 
 Framing shot_framing(const Views& views, const Shot& shot);
 
-/// Throws UnusableFile if a file is gone or has changed, or there is a shot_problem.
+/// Of a window, the first frame. Throws UnusableFile if a file is gone or has changed, or there is a
+/// shot_problem.
 ShotImages render_shot(const Views& views, const Shot& shot, int channels);
+
+/// Every frame, each framed alike as soon as it is decoded. Of an opening, only the first. Throws likewise.
+std::vector<Image> render_frames(const Views& views, const Shot& shot, int channels);
 
 /// The same crop and mirroring, resized from the file so that a token spans `pixels_per_token` each way.
 Image render_shot_at(const Views& views, const Shot& shot, int pixels_per_token);

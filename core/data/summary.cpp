@@ -115,25 +115,31 @@ std::vector<std::string> data_warnings(const Views& views) {
 Json summarise_data(const Views& views, const BatchPlan& plan) {
   const Dataset& dataset = views.dataset();
   Json buckets = Json::array();
-  for (const auto& [size, count] : views.sizes()) {
-    buckets.push_back({{"width", size.width}, {"height", size.height}, {"samples", count}});
+  for (const auto& [shape, count] : views.shapes()) {
+    buckets.push_back({{"width", shape.size.width}, {"height", shape.size.height}, {"samples", count}});
+    if (dataset.config().frames) buckets.back()["frames"] = shape.frames;
   }
   Json skipped = Json::array();
   for (const SkippedFile& file : dataset.findings().skipped) {
     skipped.push_back({{"file", file.file}, {"reason", file.reason}, {"source", file.source}});
   }
   const std::optional<double> fill = plan.pack_fill();
-  return {{"samples", dataset.size()},
-          {"captioned", captioned_count(dataset.index())},
-          {"masked", masked_count(dataset)},
-          {"with_references", dataset.referenced_count()},
-          {"validation", dataset.held_out_count()},
-          {"class_names", dataset.class_names()},
-          {"sources", summarise_sources(dataset)},
-          {"buckets", buckets},
-          {"pack_fill", fill ? Json(*fill) : Json()},
-          {"skipped", skipped},
-          {"other_files", dataset.findings().other_files}};
+  Json summary = {{"samples", dataset.size()},
+                  {"captioned", captioned_count(dataset.index())},
+                  {"masked", masked_count(dataset)},
+                  {"with_references", dataset.referenced_count()},
+                  {"validation", dataset.held_out_count()},
+                  {"class_names", dataset.class_names()},
+                  {"sources", summarise_sources(dataset)},
+                  {"buckets", buckets},
+                  {"pack_fill", fill ? Json(*fill) : Json()},
+                  {"skipped", skipped},
+                  {"other_files", dataset.findings().other_files}};
+  if (dataset.config().frames) {
+    summary["clips"] = std::ranges::count_if(
+        dataset.index().samples, [](const Sample& sample) { return sample.media.window_length > 1; });
+  }
+  return summary;
 }
 
 }  // namespace calotype

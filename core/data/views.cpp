@@ -24,10 +24,11 @@ int nearest_multiple(double length, int unit) {
 
 }  // namespace
 
-Views::Views(const Dataset& dataset, int64_t unit, const Settings& settings)
+Views::Views(const Dataset& dataset, int64_t unit, const Settings& settings, int64_t frame_stride)
     : dataset_(dataset),
       config_(dataset.config()),
       unit_(static_cast<int>(unit)),
+      frame_stride_(std::max<int64_t>(1, frame_stride)),
       resolution_(nearest_multiple(static_cast<double>(config_.resolution), unit_)) {
   const auto expect_multiple = [&](const char* key, std::optional<int64_t> side) {
     if (side.value_or(0) % unit == 0) return;
@@ -36,6 +37,7 @@ Views::Views(const Dataset& dataset, int64_t unit, const Settings& settings)
   };
   expect_multiple("data.bucket_step", config_.bucket_step);
   for (const int64_t side : config_.extra_squares) expect_multiple("data.extra_squares", side);
+  if (config_.frames) check_lengths(settings);
   if (config_.layout == "buckets") choose_buckets(settings);
   if (!config_.pack_tokens) return;
   int64_t most = 0;
@@ -43,6 +45,23 @@ Views::Views(const Dataset& dataset, int64_t unit, const Settings& settings)
   if (most > *config_.pack_tokens) {
     settings.refuse("data.pack_tokens", cat("is ", *config_.pack_tokens, ", but one picture takes ", most,
                                             " tokens. Raise it, or train at a smaller size"));
+  }
+}
+
+void Views::check_lengths(const Settings& settings) const {
+  const auto excess = [&](int64_t length) { return (length - 1) % frame_stride_; };
+  const auto nearest = [&](int64_t length) {
+    return cat("this model takes a multiple of ", frame_stride_, " frames plus one, such as ",
+               length - excess(length), " or ", length - excess(length) + frame_stride_);
+  };
+  if (excess(*config_.frames) != 0)
+    settings.refuse("data.frames", cat("is ", *config_.frames, ", but ", nearest(*config_.frames)));
+  for (View view = 0; view < count(); view += per_sample()) {
+    if (excess(frames(view)) == 0) continue;
+    settings.refuse(
+        "data.windows",
+        cat("is full, which takes ", frames(view), " frames of ", printable(dataset_.name(sample_of(view))),
+            ", but ", nearest(frames(view)), ". Choose other windows, whose length is data.frames"));
   }
 }
 
@@ -82,9 +101,19 @@ Framing Views::framing(View view) const {
                              : native_framing(picture, unit_, resolution_);
 }
 
+int64_t Views::frames(View view) const {
+  return std::max<int64_t>(1, dataset_.sample(sample_of(view)).media.window_length);
+}
+
 std::map<Size, int64_t> Views::sizes() const {
   std::map<Size, int64_t> counts;
   for (View view = 0; view < count(); ++view) ++counts[framing(view).target];
+  return counts;
+}
+
+std::map<ViewShape, int64_t> Views::shapes() const {
+  std::map<ViewShape, int64_t> counts;
+  for (View view = 0; view < count(); ++view) ++counts[shape(view)];
   return counts;
 }
 
@@ -99,6 +128,15 @@ PictureSize Views::typical_size() const {
   for (int64_t passed = median->second; 2 * passed < count();) passed += (++median)->second;
   const int side = nearest_multiple(std::sqrt(static_cast<double>(median->first)), unit_);
   return {side, side};
+}
+
+int64_t Views::typical_frames() const {
+  if (!config_.frames) return 0;
+  std::map<int64_t, int64_t, std::greater<>> counts = {{1, 0}};
+  for (View view = 0; view < count(); ++view) {
+    if (frames(view) > 1) ++counts[frames(view)];
+  }
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 int64_t Views::shrunk_to_fit() const {

@@ -47,4 +47,27 @@ std::vector<Picture> decode_frames(const SliceReader& file, std::span<const int6
   return frames;
 }
 
+void decode_window(const SliceReader& file, double rate, FrameSpan span, Colour background,
+                   const TakeFrames& take) {
+  auto reader = std::make_unique<ClipReader>(file);
+  if (!reader->next()) throw UnusableFile("it has no frames");
+  const int64_t origin = reader->tick();
+  const auto stands_by = [&](const ClipReader& any, int64_t frame) {
+    return has_appeared(any.tick() - origin, any.tick_seconds(), static_cast<double>(frame) / rate);
+  };
+  if (span.start > 0) {
+    auto ahead = std::make_unique<ClipReader>(file);
+    const auto skipped = static_cast<int64_t>(static_cast<double>(span.start) / rate / ahead->tick_seconds());
+    if (ahead->seek(origin + skipped) && ahead->next() && stands_by(*ahead, span.start))
+      reader = std::move(ahead);
+  }
+  // Only the next timestamp tells how long a picture stays on screen.
+  for (int64_t frame = span.start, end = span.start + span.length; frame < end;) {
+    const bool has_next = reader->next();
+    const int64_t first = frame;
+    while (frame < end && !(has_next && stands_by(*reader, frame))) ++frame;
+    if (frame > first) take(reader->previous_picture(background), frame - first);
+  }
+}
+
 }  // namespace calotype

@@ -25,4 +25,11 @@ ClipFacts scan_clip(const SliceReader& file, const std::function<void()>& pulse 
 std::vector<Picture> decode_frames(const SliceReader& file, std::span<const int64_t> ticks,
                                    Colour background = {255, 255, 255});
 
+/// Is given each picture, with the number of frames in a row that show it.
+using TakeFrames = std::function<void(Picture picture, int64_t count)>;
+
+/// Streams a span of the frames that resample_frames picks at `rate`, keeping none of them.
+void decode_window(const SliceReader& file, double rate, FrameSpan span, Colour background,
+                   const TakeFrames& take);
+
 }  // namespace calotype

@@ -63,7 +63,16 @@ void lay_on_background(Image& rgba, Colour background) {
   }
 }
 
+bool frame_has_alpha(const AVFrame& frame) {
+  return (av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->flags & AV_PIX_FMT_FLAG_ALPHA) != 0;
+}
+
 }  // namespace
+
+void silence_ffmpeg() {
+  static std::once_flag silenced;
+  std::call_once(silenced, [] { av_log_set_level(AV_LOG_QUIET); });
+}
 
 /// What FFmpeg reads through. Exceptions cannot cross its C frames.
 struct SliceCursor {
@@ -100,6 +109,7 @@ struct ClipReader::State {
   AVCodecContext* decoder = nullptr;
   AVPacket* packet = av_packet_alloc();
   AVFrame* frame = av_frame_alloc();
+  AVFrame* previous = av_frame_alloc();
   AVFrame* converted = av_frame_alloc();
   SwsContext* scaler = nullptr;
 
@@ -113,6 +123,7 @@ struct ClipReader::State {
   ~State() {
     sws_freeContext(scaler);
     av_frame_free(&converted);
+    av_frame_free(&previous);
     av_frame_free(&frame);
     av_packet_free(&packet);
     avcodec_free_context(&decoder);
@@ -123,8 +134,7 @@ struct ClipReader::State {
 };
 
 ClipReader::ClipReader(const SliceReader& file) : state_(std::make_unique<State>()) {
-  static std::once_flag silenced;
-  std::call_once(silenced, [] { av_log_set_level(AV_LOG_QUIET); });
+  silence_ffmpeg();
   if (file.size() == 0) throw UnusableFile("it is empty");
   state_->cursor.file = &file;
   open_container();
@@ -212,6 +222,7 @@ void ClipReader::feed_decoder() {
 
 bool ClipReader::next() {
   State& state = *state_;
+  std::swap(state.frame, state.previous);
   int status = 0;
   while ((status = avcodec_receive_frame(state.decoder, state.frame)) == AVERROR(EAGAIN)) feed_decoder();
   if (status == AVERROR_EOF) return false;
@@ -244,13 +255,19 @@ void ClipReader::expect_declared_length() const {
 }
 
 bool ClipReader::has_alpha() const {
-  return (av_pix_fmt_desc_get(static_cast<AVPixelFormat>(state_->frame->format))->flags &
-          AV_PIX_FMT_FLAG_ALPHA) != 0;
+  return frame_has_alpha(*state_->frame);
 }
 
 Picture ClipReader::picture(Colour background) {
+  return convert(*state_->frame, background);
+}
+
+Picture ClipReader::previous_picture(Colour background) {
+  return convert(*state_->previous, background);
+}
+
+Picture ClipReader::convert(const AVFrame& frame, Colour background) {
   State& state = *state_;
-  const AVFrame& frame = *state.frame;
   const auto [width, height] = state.stored_size;
   AVFrame& converted = *state.converted;
   if (converted.data[0] == nullptr) {  // FFmpeg's own buffer has the padding that its vector code writes into
@@ -273,7 +290,7 @@ Picture ClipReader::picture(Colour background) {
                 rgba.offset(0, 1));
   }
   rgba = turn_upright(std::move(rgba), state.orientation);
-  if (!has_alpha()) return {take_channels(rgba, 0, 3)};
+  if (!frame_has_alpha(frame)) return {take_channels(rgba, 0, 3)};
   lay_on_background(rgba, background);
   return {take_channels(rgba, 0, 3), take_channels(rgba, 3, 1)};
 }

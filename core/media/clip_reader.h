@@ -5,7 +5,12 @@
 
 #include "core/media/picture.h"
 
+struct AVFrame;
+
 namespace calotype {
+
+/// Keeps FFmpeg from printing.
+void silence_ffmpeg();
 
 /// A clip's frames in the order of their showing, through FFmpeg. Scanning and decoding both use it, so they
 /// agree on every timestamp. It reads the given bytes only: playlists and references to other files or hosts
@@ -29,6 +34,8 @@ class ClipReader {
   int64_t tick() const;
   bool has_alpha() const;
   Picture picture(Colour background);
+  /// The frame before the current one; at the end, the last.
+  Picture previous_picture(Colour background);
 
   /// When the last frame read so far disappears, if the container says.
   int64_t end_tick() const;
@@ -41,6 +48,7 @@ class ClipReader {
   void open_container();
   void open_decoder();
   void feed_decoder();
+  Picture convert(const AVFrame& frame, Colour background);
 
   std::unique_ptr<State> state_;
 };

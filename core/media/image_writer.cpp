@@ -26,12 +26,7 @@ std::string encode_image(const Image& image, const std::filesystem::path& name) 
   const auto picture =
       vips::VImage::new_from_memory(const_cast<uint8_t*>(image.pixels.data()), image.pixels.size(),
                                     image.width, image.height, image.channels, VIPS_FORMAT_UCHAR);
-  void* buffer = nullptr;
-  size_t size = 0;
-  picture.write_to_buffer(kImageSavers.at(lower_ascii(name.extension().string())), &buffer, &size);
-  std::string bytes(static_cast<const char*>(buffer), size);
-  g_free(buffer);
-  return bytes;
+  return saved_bytes(picture, kImageSavers.at(lower_ascii(name.extension().string())));
 }
 
 }  // namespace calotype

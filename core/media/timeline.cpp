@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "core/media/media_file.h"
 
 namespace calotype {
 namespace {
@@ -25,21 +24,28 @@ std::vector<int64_t> window_starts(int64_t spare, const WindowOptions& options) 
   return starts;
 }
 
-}  // namespace
-
-int64_t Timeline::frame_at(double time) const {
-  const auto later = std::ranges::partition_point(ticks, [&](int64_t tick) {
-    return static_cast<double>(tick - ticks.front()) * tick_seconds <= time + kTimestampSlack;
-  });
-  return later == ticks.begin() ? ticks.front() : *(later - 1);
-}
-
-std::vector<int64_t> resample_frames(const Timeline& timeline, double rate) {
+int64_t resampled_count(const Timeline& timeline, double rate) {
   const double count = std::max(1.0, std::ceil((timeline.seconds() - 2 * kTimestampSlack) * rate));
   if (count > kMostResampledFrames) {
     throw UnusableFile(cat("it lasts ", format_duration(timeline.seconds()), "; cut it into shorter clips"));
   }
-  std::vector<int64_t> frames(static_cast<size_t>(count));
+  return static_cast<int64_t>(count);
+}
+
+}  // namespace
+
+bool has_appeared(int64_t ticks, double tick_seconds, double time) {
+  return static_cast<double>(ticks) * tick_seconds <= time + kTimestampSlack;
+}
+
+int64_t Timeline::frame_at(double time) const {
+  const auto later = std::ranges::partition_point(
+      ticks, [&](int64_t tick) { return has_appeared(tick - ticks.front(), tick_seconds, time); });
+  return later == ticks.begin() ? ticks.front() : *(later - 1);
+}
+
+std::vector<int64_t> resample_frames(const Timeline& timeline, double rate) {
+  std::vector<int64_t> frames(resampled_count(timeline, rate));
   for (size_t at = 0; at < frames.size(); ++at)
     frames[at] = timeline.frame_at(static_cast<double>(at) / rate);
   return frames;
@@ -55,21 +61,26 @@ std::vector<int64_t> spread_frames(const Timeline& timeline, int64_t count) {
   return frames;
 }
 
-std::vector<std::vector<int64_t>> frame_windows(const Timeline& timeline, const WindowOptions& options) {
-  const std::vector<int64_t> frames = resample_frames(timeline, options.rate);
-  const int64_t available = std::ssize(frames);
+std::vector<FrameSpan> window_spans(const Timeline& timeline, const WindowOptions& options) {
+  const int64_t available = resampled_count(timeline, options.rate);
   int64_t length = options.frames;
   if (options.rule == WindowRule::Full) {
     length = (std::min(length, available) - 1) / options.frame_multiple * options.frame_multiple + 1;
   }
   if (available < length) {
-    throw UnusableFile(cat("it lasts ", format_fixed(timeline.seconds(), 2), " s, which is ",
-                           counted(available, "frame"), " at ", options.rate,
-                           " a second, but a window takes ", length, " (",
-                           format_fixed(static_cast<double>(length) / options.rate, 2), " s)"));
+    throw ShortClip(cat("it lasts ", format_fixed(timeline.seconds(), 2), " s, which is ",
+                        counted(available, "frame"), " at ", options.rate, " a second, but a window takes ",
+                        length, " (", format_fixed(static_cast<double>(length) / options.rate, 2), " s)"));
   }
+  std::vector<FrameSpan> spans;
+  for (const int64_t start : window_starts(available - length, options)) spans.push_back({start, length});
+  return spans;
+}
+
+std::vector<std::vector<int64_t>> frame_windows(const Timeline& timeline, const WindowOptions& options) {
+  const std::vector<int64_t> frames = resample_frames(timeline, options.rate);
   std::vector<std::vector<int64_t>> windows;
-  for (const int64_t start : window_starts(available - length, options)) {
+  for (const auto& [start, length] : window_spans(timeline, options)) {
     windows.emplace_back(frames.begin() + start, frames.begin() + start + length);
   }
   return windows;

@@ -3,8 +3,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/media/media_file.h"
+
 // Which frames of a clip are used. Everything goes by timestamps, never by a nominal frame rate.
 namespace calotype {
+
+/// Whether a frame that comes `ticks` after a clip's first has appeared `time` seconds into the clip.
+bool has_appeared(int64_t ticks, double tick_seconds, double time);
 
 /// When each frame of a clip appears.
 struct Timeline {
@@ -40,7 +45,21 @@ struct WindowOptions {
   int64_t frame_multiple = 1;  ///< a Full window has a multiple of this, plus one (4n + 1)
 };
 
-/// The timestamps of each window's frames. Throws UnusableFile, with the numbers, if the clip is too short.
+/// A run of the frames that resample_frames gives.
+struct FrameSpan {
+  int64_t start = 0;
+  int64_t length = 0;
+};
+
+class ShortClip : public UnusableFile {
+ public:
+  using UnusableFile::UnusableFile;
+};
+
+/// Where each window lies. Throws ShortClip, with the numbers, if there is room for none.
+std::vector<FrameSpan> window_spans(const Timeline& timeline, const WindowOptions& options);
+
+/// The timestamps of those windows' frames.
 std::vector<std::vector<int64_t>> frame_windows(const Timeline& timeline, const WindowOptions& options);
 
 }  // namespace calotype

@@ -1,10 +1,9 @@
 #include "core/media/vips_runtime.h"
 
-#include <vips/vips.h>
-
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <vips/vips8>
 
 namespace calotype {
 
@@ -18,6 +17,15 @@ void start_vips() {
     const GLogFunc ignore = [](const gchar*, GLogLevelFlags, const gchar*, gpointer) {};
     g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, ignore, nullptr);
   });
+}
+
+std::string saved_bytes(const vips::VImage& image, const char* format) {
+  void* buffer = nullptr;
+  size_t size = 0;
+  image.write_to_buffer(format, &buffer, &size);
+  std::string bytes(static_cast<const char*>(buffer), size);
+  g_free(buffer);
+  return bytes;
 }
 
 }  // namespace calotype

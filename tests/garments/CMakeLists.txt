@@ -3,4 +3,9 @@ add_executable(score_garments score_garments.cpp)
 target_link_libraries(score_garments PRIVATE calotype_garments)
 add_dependencies(tests score_garments)
 
+calotype_library(garment_motion SOURCES motion.cpp PUBLIC calotype_test_support PRIVATE calotype_formats calotype_layout)
+add_executable(moving_garments moving_garments.cpp)
+target_link_libraries(moving_garments PRIVATE calotype_garment_motion)
+add_dependencies(tests moving_garments)
+
 calotype_test(garments PROGRAMS SOURCES garments_test.cpp LIBRARIES calotype_garments calotype_formats)

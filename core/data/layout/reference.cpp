@@ -59,4 +59,12 @@ Image read_reference(const fs::path& path, int unit, int channels) {
   }
 }
 
+Image read_still(const fs::path& path, int channels) {
+  try {
+    return with_channels(decode_still(SliceReader({path})).colour, channels);
+  } catch (const UnusableFile& error) {
+    throw InputError(cat(printable(path.string()), " cannot be read as a picture: ", error.what(), "."));
+  }
+}
+
 }  // namespace calotype

@@ -25,4 +25,7 @@ Image prepare_reference(const Image& picture, int unit, int64_t most_area = kLar
 /// Decodes and prepares a picture file. Transparency is laid on white. Throws InputError, naming the file.
 Image read_reference(const fs::path& path, int unit, int channels);
 
+/// Decodes a picture file, and no more. Transparency is laid on white. Throws InputError, naming the file.
+Image read_still(const fs::path& path, int channels);
+
 }  // namespace calotype

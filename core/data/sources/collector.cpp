@@ -86,7 +86,8 @@ void Collector::close(bool finished) {
 
 MediaFacts Collector::inspect_still(const fs::path& path, const std::stop_token& stop) {
   const MediaFacts media = inspector_.inspect({path}, stop).front();
-  if (media.frames > 1 || media.tick != 0) throw UnusableFile("it is not a still picture");
+  if (media.frames > 1 || media.tick != 0 || media.is_window())
+    throw UnusableFile("it is not a still picture");
   return media;
 }
 

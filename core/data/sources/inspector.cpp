@@ -1,11 +1,14 @@
 #include "core/data/sources/inspector.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/text.h"
 #include "core/media/clip.h"
 
 namespace calotype {
@@ -36,7 +39,35 @@ std::vector<MediaFacts> read_record(const fs::path& path) {
   }
 }
 
-std::vector<MediaFacts> decode_facts(const SliceReader& file, int64_t clip_frames,
+uint64_t record_key(const SourceOptions& source, const ScanOptions& options) {
+  const uint64_t key = hash_number(options.clip_frames, hash_bytes(source.path.native(), kRecordVersion));
+  if (!options.windows) return key;
+  const auto& [rate, frames, rule, stride, count, multiple] = *options.windows;
+  return hash_bytes(cat(std::bit_cast<uint64_t>(rate), " ", frames, " ", static_cast<int>(rule), " ", stride,
+                        " ", count, " ", multiple),
+                    key);
+}
+
+std::vector<FrameSpan> usable_windows(const Timeline& timeline, const WindowOptions& options) {
+  try {
+    std::vector<FrameSpan> spans = window_spans(timeline, options);
+    if (spans.size() <= std::numeric_limits<decltype(MediaFacts::frames)>::max()) return spans;
+    throw UnusableFile(cat("it gives ", counted(std::ssize(spans), "window"),
+                           ", too many for one file; cut it into shorter clips"));
+  } catch (const ShortClip& error) {
+    throw UnusableFile(cat(error.what(), "; lower data.frames, or set data.windows to full"));
+  }
+}
+
+/// Of a still, the start is its timestamp and the length 0.
+std::vector<FrameSpan> parts_taken(const Timeline& timeline, const ScanOptions& options) {
+  if (options.windows && timeline.ticks.size() > 1) return usable_windows(timeline, *options.windows);
+  std::vector<FrameSpan> stills;
+  for (const int64_t tick : spread_frames(timeline, options.clip_frames)) stills.push_back({tick, 0});
+  return stills;
+}
+
+std::vector<MediaFacts> decode_facts(const SliceReader& file, const ScanOptions& options,
                                      const std::stop_token& stop) {
   const auto format = sniff_picture(file.read(0, kSignatureBytes));
   if (format && format != PictureFormat::Bmp) {
@@ -52,12 +83,13 @@ std::vector<MediaFacts> decode_facts(const SliceReader& file, int64_t clip_frame
     if (stop.stop_requested()) throw UnusableFile("the scan was stopped");
   });
   const uint64_t content = file.hash();
-  const std::vector<int64_t> ticks = spread_frames(clip.timeline, clip_frames);
+  const std::vector<FrameSpan> parts = parts_taken(clip.timeline, options);
   std::vector<MediaFacts> frames;
-  frames.reserve(ticks.size());
-  for (const int64_t tick : ticks) {
-    frames.push_back({file.stamp(), content, tick, clip.size, true, clip.has_alpha,
-                      static_cast<uint16_t>(frames.size()), static_cast<uint32_t>(ticks.size())});
+  frames.reserve(parts.size());
+  for (const auto& [start, length] : parts) {
+    frames.push_back({file.stamp(), content, start, clip.size, true, clip.has_alpha,
+                      static_cast<uint16_t>(frames.size()), static_cast<uint16_t>(parts.size()),
+                      static_cast<uint16_t>(length)});
   }
   return frames;
 }
@@ -66,8 +98,7 @@ std::vector<MediaFacts> decode_facts(const SliceReader& file, int64_t clip_frame
 
 Inspector::Inspector(const SourceOptions& source, const ScanOptions& options) : options_(options) {
   if (options.cache_folder.empty()) return;
-  const uint64_t key = hash_number(options.clip_frames, hash_bytes(source.path.native(), kRecordVersion));
-  record_path_ = options.cache_folder / "scans" / to_hex(key);
+  record_path_ = options.cache_folder / "scans" / to_hex(record_key(source, options));
   known_ = read_record(record_path_);
 }
 
@@ -75,7 +106,7 @@ std::vector<MediaFacts> Inspector::inspect(const FileSlice& slice, const std::st
   const SliceReader file(slice);
   const auto known = std::ranges::equal_range(known_, file.stamp(), {}, &MediaFacts::stamp);
   const std::vector<MediaFacts> facts = known.empty() || options_.read_again
-                                            ? decode_facts(file, options_.clip_frames, stop)
+                                            ? decode_facts(file, options_, stop)
                                             : std::vector<MediaFacts>(known.begin(), known.end());
   if (!file.is_fresh()) {
     const std::scoped_lock lock(mutex_);

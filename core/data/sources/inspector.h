@@ -15,7 +15,8 @@ class Inspector {
  public:
   Inspector(const SourceOptions& source, const ScanOptions& options);
 
-  /// One entry for a picture, and one for each frame taken from a clip. Throws UnusableFile. Thread-safe.
+  /// One entry for a picture, and one for each frame or window taken from a clip. Throws UnusableFile.
+  /// Thread-safe.
   std::vector<MediaFacts> inspect(const FileSlice& slice, const std::stop_token& stop);
 
   /// A scan that saw only part of the source keeps what was known of the rest. Failure is ignored: it costs

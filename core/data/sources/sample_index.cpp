@@ -41,7 +41,13 @@ std::string SampleIndex::name(const Sample& sample) const {
 uint64_t SampleIndex::id(const Sample& sample) const {
   const Store& store = stores[sample.store];
   const uint64_t place = hash_bytes(text(sample, 0), hash_bytes(store.name, store.source));
-  return hash_number(sample.media.frame, hash_number(sample.member, place));
+  return with_window(sample.media, hash_number(sample.media.frame, hash_number(sample.member, place)));
+}
+
+uint64_t SampleIndex::with_window(const MediaFacts& media, uint64_t hash) const {
+  if (!media.is_window()) return hash;
+  return hash_number(
+      media.tick, hash_number(media.window_length, hash_number(std::bit_cast<uint64_t>(frame_rate), hash)));
 }
 
 std::string_view SampleIndex::caption(const Sample& sample) const {
@@ -80,7 +86,7 @@ uint64_t SampleIndex::fingerprint() const {
                                            std::bit_cast<uint32_t>(sample.repeats),
                                            sample.held_out ? 1U : 0U};
     hash = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts}, hash);
-    hash = hash_bytes(caption(sample), hash);
+    hash = hash_bytes(caption(sample), with_window(sample.media, hash));
     for (const Reference& reference : references(sample)) hash = hash_number(reference.media.content, hash);
   }
   return hash;

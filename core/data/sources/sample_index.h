@@ -26,19 +26,23 @@ struct Store {
   std::shared_ptr<const IdxArray> array;
 };
 
-/// What a scan learns by decoding a picture, or a frame of a clip.
+/// What a scan learns by decoding a picture, or a frame or window of a clip.
 struct MediaFacts {
   uint64_t stamp = 0;    ///< SliceReader::stamp
   uint64_t content = 0;  ///< SliceReader::hash
-  int64_t tick = 0;      ///< which frame
+  int64_t tick = 0;      ///< which frame; of a window, its FrameSpan::start
   Size size;
   bool is_frame = false;  ///< read by FFmpeg
   bool has_alpha = false;
-  uint16_t frame = 0;   ///< its place among those taken from the clip
-  uint32_t frames = 1;  ///< how many were taken
+  uint16_t frame = 0;          ///< its place among those taken from the clip
+  uint16_t frames = 1;         ///< how many were taken
+  uint16_t window_length = 0;  ///< 0 for a still
+
+  bool is_window() const { return window_length > 0; }
 };
 
-/// One picture. It holds no pointers, and its texts lie in the index's pool, to keep millions of them small.
+/// One picture or window. It holds no pointers, and its texts lie in the index's pool, to keep millions of
+/// them small.
 struct Sample {
   MediaFacts media;
   uint64_t mask_content = 0;  ///< 0 without a mask file
@@ -83,6 +87,7 @@ class SampleIndex {
   std::vector<Sample> samples;
   std::vector<std::string> class_names;  ///< one for each label; none if no sample is labelled
   bool class_captions = false;           ///< a sample without a caption has the name of its class
+  double frame_rate = 0;                 ///< of the windows
 
   void add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask,
            std::span<const Reference> references = {});
@@ -92,6 +97,8 @@ class SampleIndex {
   std::string name(const Sample& sample) const;
   /// Stays with a sample when others are added or removed.
   uint64_t id(const Sample& sample) const;
+  /// Mixes a window's start, length and rate into `hash`. A still leaves it as it is.
+  uint64_t with_window(const MediaFacts& media, uint64_t hash) const;
   std::string_view caption(const Sample& sample) const;
   FileSlice file(const Sample& sample) const;
   fs::path mask_file(const Sample& sample) const;

@@ -147,6 +147,7 @@ Scan scan_sources(const ScanOptions& options) {
   }
   if (scan.index.samples.empty()) refuse_chosen_classes(options);
   scan.index.class_captions = options.class_captions;
+  if (options.windows) scan.index.frame_rate = options.windows->rate;
   labels.finish(scan.index, options.class_names);
   hold_out(options.validation_fraction, scan.index.samples);
   if (std::ranges::all_of(scan.index.samples, &Sample::held_out)) {

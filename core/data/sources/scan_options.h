@@ -8,6 +8,7 @@
 
 #include "core/base/files.h"
 #include "core/data/sources/text_decoding.h"
+#include "core/media/timeline.h"
 
 namespace calotype {
 
@@ -44,6 +45,7 @@ struct ScanOptions {
   bool class_captions = false;
   bool folder_repeats = true;
   int64_t clip_frames = 1;
+  std::optional<WindowOptions> windows;  ///< if set, a clip gives windows and not stills
   double validation_fraction = 0;
   std::optional<int64_t> max_samples;
 
