@@ -42,6 +42,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreviewIndex, step, attempt, seed, weights, c
 
 void PreviewIndex::write(const fs::path& folder) const {
   Json json = *this;
+  if (has_rows) json["has_rows"] = true;
   if (clip_frames > 0)
     json.update({{"clip_frames", clip_frames}, {"frame_rate", frame_rate}, {"strip_rows", strip_rows}});
   if (!experts.empty()) json["experts"] = experts;
@@ -52,6 +53,7 @@ std::optional<PreviewIndex> PreviewIndex::read(const fs::path& folder) {
   try {
     const Json json = read_json_file(folder / "index.json");
     auto index = json.get<PreviewIndex>();
+    index.has_rows = json.value("has_rows", false);
     index.clip_frames = json.value("clip_frames", index.clip_frames);
     index.frame_rate = json.value("frame_rate", index.frame_rate);
     index.strip_rows = json.value("strip_rows", index.strip_rows);

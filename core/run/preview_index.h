@@ -47,6 +47,8 @@ struct PreviewIndex {
   int64_t columns = 1;  ///< of grid.png
   std::vector<PreviewSample> samples;
   std::vector<TrajectoryFrame> frames;
+  /// Each row of `columns` samples is a comparison, and must stay a row. Absent from index.json if false.
+  bool has_rows = false;
 
   // The rest is absent from index.json for pictures.
   int64_t clip_frames = 0;
