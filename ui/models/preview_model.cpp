@@ -1,6 +1,7 @@
 #include "ui/models/preview_model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
@@ -9,23 +10,44 @@ namespace calotype::ui {
 namespace {
 
 constexpr int kLongestSideShown = 1024;
+constexpr double kMostClipPixels = 64e6;  ///< of a whole grid, at four bytes each
 
 QImage readPicture(const fs::path& folder, const std::string& name) {
   return name.empty() ? QImage() : QImage(toQt(folder / fs::path(name).filename()));
 }
 
-QImage limited(const QImage& picture) {
-  if (std::max(picture.width(), picture.height()) <= kLongestSideShown) return picture;
-  return picture.scaled(kLongestSideShown, kLongestSideShown, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+QImage limited(const QImage& picture, int longestSide = kLongestSideShown) {
+  if (std::max(picture.width(), picture.height()) <= longestSide) return picture;
+  return picture.scaled(longestSide, longestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
 }
 
-QList<QImage> framesOf(const QImage& strip, int count) {
-  QList<QImage> frames;
-  if (count == 0 || strip.width() < count) return frames;
-  const int width = strip.width() / count;
-  for (int frame = 0; frame < count; ++frame)
-    frames << limited(strip.copy(frame * width, 0, width, strip.height()));
-  return frames;
+/// The cells of a sheet, row by row. None if it does not divide into so many.
+QList<QImage> cellsOf(const QImage& sheet, int64_t columns, int64_t rows,
+                      int longestSide = kLongestSideShown) {
+  QList<QImage> cells;
+  if (sheet.isNull() || columns <= 0 || sheet.width() % columns != 0 || sheet.height() % rows != 0)
+    return cells;
+  const QSize cell(static_cast<int>(sheet.width() / columns), static_cast<int>(sheet.height() / rows));
+  for (int y = 0; y < sheet.height(); y += cell.height()) {
+    for (int x = 0; x < sheet.width(); x += cell.width())
+      cells << limited(sheet.copy({{x, y}, cell}), longestSide);
+  }
+  return cells;
+}
+
+QList<QImage> readClip(const fs::path& folder, const PreviewIndex& index, const PreviewSample& sample) {
+  if (index.clip_frames <= 1) return {};
+  const double frames = static_cast<double>(index.clip_frames) * static_cast<double>(index.samples.size());
+  const auto longestSide = static_cast<int>(std::ceil(std::sqrt(kMostClipPixels / frames)));
+  return cellsOf(readPicture(folder, sample.clip_strip), 1, index.clip_frames, longestSide);
+}
+
+/// The desktop is asked to open it, so nothing but an MP4 of this folder will do.
+std::optional<fs::path> findClipFile(const fs::path& folder, const PreviewSample& sample) {
+  const fs::path file = folder / fs::path(sample.clip_file).filename();
+  std::error_code ignored;
+  return file.extension() == ".mp4" && fs::is_regular_file(file, ignored) ? std::optional(file)
+                                                                          : std::nullopt;
 }
 
 std::optional<QImage> readIfNamed(const fs::path& folder, const std::string& name) {
@@ -48,12 +70,16 @@ Preview completed(Preview preview, const fs::path& run) {
     preview.index = PreviewIndex::read(folder).value_or(PreviewIndex{});
     for (const PreviewSample& sample : preview.index.samples) {
       preview.pictures << limited(readPicture(folder, sample.file));
+      preview.clips << readClip(folder, preview.index, sample);
     }
   }
   const PreviewSample sample = sampleOf(preview.index, preview.sample);
-  const auto frames = static_cast<int>(preview.index.frames.size());
-  preview.states = framesOf(readPicture(folder, sample.state_strip), frames);
-  preview.estimates = framesOf(readPicture(folder, sample.estimate_strip), frames);
+  const auto readStrip = [&](const std::string& name) {
+    return cellsOf(readPicture(folder, name), std::ssize(preview.index.frames), preview.stripRows());
+  };
+  preview.states = readStrip(sample.state_strip);
+  preview.estimates = readStrip(sample.estimate_strip);
+  preview.clipFile = findClipFile(folder, sample);
   preview.teacher.reset();
   if (!hasTeacher(sample)) return preview;
 
@@ -61,8 +87,8 @@ Preview completed(Preview preview, const fs::path& run) {
   const PreviewSample then = sampleOf(PreviewIndex::read(earliest).value_or(PreviewIndex{}), preview.sample);
   preview.teacher = TeacherPreview{
       .picture = readIfNamed(folder, sample.teacher_file),
-      .states = framesOf(readPicture(folder, sample.teacher_state_strip), frames),
-      .estimates = framesOf(readPicture(folder, sample.teacher_estimate_strip), frames),
+      .states = readStrip(sample.teacher_state_strip),
+      .estimates = readStrip(sample.teacher_estimate_strip),
       .reference = readIfNamed(folder, sample.reference_file),
       // A resumed run may have put another prompt in this place.
       .earliest = then.caption == sample.caption ? readIfNamed(earliest, then.teacher_file) : std::nullopt};
@@ -73,6 +99,22 @@ Preview completed(Preview preview, const fs::path& run) {
 
 bool Preview::hasTeachers() const {
   return std::ranges::any_of(index.samples, hasTeacher);
+}
+
+int Preview::stripRows() const {
+  return std::max(1, static_cast<int>(index.strip_rows.size()));
+}
+
+int Preview::clipFrames() const {
+  qsizetype frames = 0;
+  for (const QList<QImage>& clip : clips) frames = std::max(frames, clip.size());
+  return static_cast<int>(frames);
+}
+
+QList<QImage> Preview::picturesAt(int frame) const {
+  QList<QImage> shown;
+  for (int at = 0; at < pictures.size(); ++at) shown << clips.value(at).value(frame, pictures[at]);
+  return shown;
 }
 
 void PreviewModel::setRun(const fs::path& run) {

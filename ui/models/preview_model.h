@@ -24,14 +24,22 @@ struct Preview {
   PreviewMark mark;
   PreviewIndex index;
   QList<QImage> pictures;
+  QList<QList<QImage>> clips;  ///< the frames of each sample; none of a still or of a damaged clip
   int sample = 0;
-  QList<QImage> states;  ///< one for each of index.frames, or none
+  QList<QImage> states;  ///< one for each of index.frames in each of stripRows(), row by row; or none
   QList<QImage> estimates;
+  std::optional<fs::path> clipFile;  ///< the sample's MP4, if it is there
   std::optional<TeacherPreview> teacher;
   PreviewMark earliest;  ///< of the run
 
   /// Whether any sample of the grid has a teacher.
   bool hasTeachers() const;
+  /// How many frames of a clip the trajectory keeps. 1 for a picture.
+  int stripRows() const;
+  /// The length of the clips that could be read, or 0.
+  int clipFrames() const;
+  /// The grid at one frame of its clips. A sample without a clip keeps its picture.
+  QList<QImage> picturesAt(int frame) const;
 };
 
 /// Which of a run's previews is shown. It follows the newest until another is chosen. Only what is shown is

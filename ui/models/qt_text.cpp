@@ -1,5 +1,6 @@
 #include "ui/models/qt_text.h"
 
+#include <QObject>
 #include <QRegularExpression>
 
 #include <cmath>
@@ -35,8 +36,16 @@ QString formatNumber(double value) {
   return QString::number(value, 'e', 2).replace(kPadding, R"(e\1)");
 }
 
+QString frameText(int64_t frame, int64_t frames) {
+  return QObject::tr("Frame %1 of %2").arg(std::min(frame, frames - 1) + 1).arg(frames);
+}
+
 QString deviceText(const std::string& device) {
   return toQt(device).replace("cpu", "CPU").replace("cuda", "CUDA");
+}
+
+double roughly(double value) {
+  return QString::number(value, 'g', 3).toDouble();
 }
 
 QString formatCount(int64_t value) {

@@ -24,7 +24,11 @@ QString asOneLine(const QString& text);
 QString asSentence(QString text);
 /// About four significant digits: 0.3125, 152.4, 12,400, 2.5e-5.
 QString formatNumber(double value);
+/// To three significant digits, for where there is little room.
+double roughly(double value);
 QString formatCount(int64_t value);
+/// "Frame 1 of 17", for frame 0.
+QString frameText(int64_t frame, int64_t frames);
 /// "CPU", "CUDA:1"
 QString deviceText(const std::string& device);
 

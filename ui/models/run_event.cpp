@@ -7,14 +7,22 @@
 namespace calotype::ui {
 namespace {
 
-std::vector<NoiseBin> noiseBinsOf(const Json& byNoise) {
+std::vector<LossBin> noiseBinsOf(const Json& byNoise) {
   if (!byNoise.is_object()) return {};
   const Json& means = byNoise.at("mean");
-  std::vector<NoiseBin> bins(means.size());
+  std::vector<LossBin> bins(means.size());
   for (size_t bin = 0; bin < bins.size(); ++bin) {
     const double count = byNoise.at("count").at(bin);
     if (means.at(bin).is_number()) bins[bin] = {means[bin].get<double>() * count, count};
   }
+  return bins;
+}
+
+std::vector<LossBin> frameBinsOf(const Json& byFrame) {
+  if (!byFrame.is_array()) return {};
+  std::vector<LossBin> bins;
+  for (const Json& loss : byFrame)
+    bins.push_back(loss.is_number() ? LossBin{loss.get<double>(), 1} : LossBin{});
   return bins;
 }
 
@@ -74,6 +82,7 @@ std::optional<RunEvent> RunEvent::from(const Json& event) {
       for (const Json& rank : event.at("ranks")) result.ranks.push_back(readingOf(rank));
     }
     if (event.contains("loss_by_noise")) result.noise = noiseBinsOf(event["loss_by_noise"]);
+    if (event.contains("loss_by_frame")) result.latentFrames = frameBinsOf(event["loss_by_frame"]);
     if (event.contains("metrics")) {
       for (const auto& [name, value] : event["metrics"].items()) {
         if (value.is_number()) result.metrics.emplace_back(name, value);

@@ -8,8 +8,8 @@
 
 namespace calotype::ui {
 
-/// Samples' losses in one bin of noise level.
-struct NoiseBin {
+/// The losses in one bin of noise level, or of one latent frame.
+struct LossBin {
   double sum = 0;
   double count = 0;
 };
@@ -34,7 +34,8 @@ struct RunEvent {
   int64_t step = 0;
   int64_t attempt = 0;
   std::vector<std::pair<std::string, double>> metrics;  ///< the finite ones
-  std::vector<NoiseBin> noise;
+  std::vector<LossBin> noise;
+  std::vector<LossBin> latentFrames;
   std::vector<RankReading> ranks;
   std::string text;  ///< the warning, why a step was skipped, or what a start trains
 

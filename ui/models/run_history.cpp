@@ -5,7 +5,7 @@
 namespace calotype::ui {
 namespace {
 
-constexpr size_t kNoiseStepsKept = 10'000;
+constexpr size_t kBinnedStepsKept = 10'000;
 
 const Metric& metricOrNone(const std::map<std::string, Metric>& metrics, const std::string& name) {
   static const Metric kNone;
@@ -33,8 +33,8 @@ void RunHistory::add(const RunEvent& event) {
       break;
     case RunEvent::Kind::Step:
       record(metrics_, event);
-      if (!event.noise.empty()) noise_.emplace_back(event.step, event.noise);
-      if (noise_.size() > kNoiseStepsKept) noise_.pop_front();
+      record(noise_, event.step, event.noise);
+      record(latentFrames_, event.step, event.latentFrames);
       break;
     case RunEvent::Kind::Validation:
       record(validation_, event);
@@ -64,11 +64,18 @@ void RunHistory::record(Metrics& metrics, const RunEvent& event) {
   }
 }
 
+void RunHistory::record(BinsByStep& kept, int64_t step, const std::vector<LossBin>& bins) {
+  if (!bins.empty()) kept.emplace_back(step, bins);
+  if (kept.size() > kBinnedStepsKept) kept.pop_front();
+}
+
 void RunHistory::rewindTo(int64_t step) {
   ++rewinds_;
   for (auto& [name, metric] : metrics_) abandonAbove(metric, step);
   for (auto& [name, metric] : validation_) abandonAbove(metric, step);
-  while (!noise_.empty() && noise_.back().first > step) noise_.pop_back();
+  for (BinsByStep* kept : {&noise_, &latentFrames_}) {
+    while (!kept->empty() && kept->back().first > step) kept->pop_back();
+  }
   while (!previews_.empty() && previews_.back().step > step) previews_.pop_back();
   skippedSteps_.erase(skippedSteps_.upper_bound(step), skippedSteps_.end());
 }
@@ -81,10 +88,18 @@ const Metric& RunHistory::validation(const std::string& name) const {
   return metricOrNone(validation_, name);
 }
 
-std::vector<NoiseBin> RunHistory::recentLossByNoise(size_t steps) const {
-  std::vector<NoiseBin> totals;
-  for (size_t at = noise_.size() - std::min(steps, noise_.size()); at < noise_.size(); ++at) {
-    const std::vector<NoiseBin>& bins = noise_[at].second;
+std::vector<LossBin> RunHistory::recentLossByNoise(size_t steps) const {
+  return recentTotals(noise_, steps);
+}
+
+std::vector<LossBin> RunHistory::recentLossByFrame(size_t steps) const {
+  return recentTotals(latentFrames_, steps);
+}
+
+std::vector<LossBin> RunHistory::recentTotals(const BinsByStep& kept, size_t steps) {
+  std::vector<LossBin> totals;
+  for (size_t at = kept.size() - std::min(steps, kept.size()); at < kept.size(); ++at) {
+    const std::vector<LossBin>& bins = kept[at].second;
     totals.resize(std::max(totals.size(), bins.size()));
     for (size_t bin = 0; bin < bins.size(); ++bin) {
       totals[bin].sum += bins[bin].sum;

@@ -13,6 +13,8 @@ namespace calotype::ui {
 struct Metric {
   Curve curve;                   ///< the steps that count
   std::vector<Curve> abandoned;  ///< tails of earlier attempts, each from the last point that counts
+
+  bool isEmpty() const { return curve.empty() && abandoned.empty(); }
 };
 
 struct PreviewMark {
@@ -36,7 +38,9 @@ class RunHistory {
   int64_t furthestStep() const { return furthestStep_; }
 
   /// Totals over the last `steps` steps, from clean to pure noise.
-  std::vector<NoiseBin> recentLossByNoise(size_t steps) const;
+  std::vector<LossBin> recentLossByNoise(size_t steps) const;
+  /// The same from the first latent frame to the last. Empty unless the run trains on clips.
+  std::vector<LossBin> recentLossByFrame(size_t steps) const;
   const std::vector<PreviewMark>& previews() const { return previews_; }
   /// Step -> why it was skipped.
   const std::map<int64_t, std::string>& skippedSteps() const { return skippedSteps_; }
@@ -49,13 +53,17 @@ class RunHistory {
 
  private:
   using Metrics = std::map<std::string, Metric>;
+  using BinsByStep = std::deque<std::pair<int64_t, std::vector<LossBin>>>;
 
   static void record(Metrics& metrics, const RunEvent& event);
+  static void record(BinsByStep& kept, int64_t step, const std::vector<LossBin>& bins);
+  static std::vector<LossBin> recentTotals(const BinsByStep& kept, size_t steps);
   void rewindTo(int64_t step);
 
   Metrics metrics_;
   Metrics validation_;
-  std::deque<std::pair<int64_t, std::vector<NoiseBin>>> noise_;
+  BinsByStep noise_;
+  BinsByStep latentFrames_;
   std::vector<PreviewMark> previews_;
   std::map<int64_t, std::string> skippedSteps_;
   std::vector<std::string> warnings_;
