@@ -1,7 +1,5 @@
 #include "ui/widgets/curves_panel.h"
 
-#include <QGridLayout>
-
 #include <algorithm>
 #include <cmath>
 
@@ -15,6 +13,7 @@ namespace {
 
 constexpr int kRedrawMilliseconds = 80;
 constexpr double kFewestStepsShown = 4;
+constexpr int kExtrasRow = 1;
 
 /// The slider is linear in the logarithm of the span that is averaged: 0 gives 0, and 100 gives 0.999.
 double smoothingWeight(int slider) {
@@ -26,29 +25,37 @@ double smoothingWeight(int slider) {
 CurvesPanel::CurvesPanel(const RunHistory* history)
     : history_(history),
       noise_(new NoisePlot),
+      frames_(new FramePlot),
+      extras_(makeHolder(makeRow())),
+      grid_(new QGridLayout(this)),
       smoothing_(makeSlider(tr("Smoothing"))),
       logAxis_(makeAction(this, tr("&Log axis"), themeIcon("log-axis"), tr("Ctrl+L"))),
       resetZoom_(makeAction(this, tr("Reset &zoom"), themeIcon("fit"), tr("Ctrl+0"))),
       controls_(new QWidget) {
   const auto bytes = [](double value) { return toQt(format_bytes(value)); };
-  const auto rate = [](double value) {
-    return formatNumber(QString::number(value, 'g', 3).toDouble()) + tr("/s");
-  };
-  auto* grid = new QGridLayout(this);
-  grid->setContentsMargins({});
-  grid->setSpacing(8);
-  grid->addWidget(addPlot({"loss", tr("Loss"), formatNumber, true, true}), 0, 0, 1, 6);
-  grid->addWidget(noise_, 1, 0, 1, 3);
-  grid->addWidget(addPlot({"grad_norm", tr("Gradient norm"), formatNumber, true, true, Mean::Geometric}), 1,
-                  3, 1, 3);
-  grid->addWidget(addPlot({"learning_rate", tr("Learning rate"), formatNumber}), 2, 0, 1, 2);
-  grid->addWidget(addPlot({"samples_per_second", tr("Throughput"), rate, true}), 2, 2, 1, 2);
+  const auto rate = [](double value) { return formatNumber(roughly(value)) + tr("/s"); };
+  grid_->setContentsMargins({});
+  grid_->setSpacing(8);
+  grid_->addWidget(addPlot({"loss", tr("Loss"), formatNumber, true, true}), 0, 0, 1, 6);
+  grid_->addWidget(extras_, kExtrasRow, 0, 1, 6);
+  extras_->layout()->addWidget(addPlot({"mse", tr("MSE"), formatNumber, true, true}));
+  plots_.back()->setToolTip(tr("Mean squared error"));
+  extras_->layout()->addWidget(addPlot({"logits", tr("Logits"), formatNumber, true}));
+  plots_.back()->setToolTip(tr("The discriminator's scores"));
+  extras_->layout()->addWidget(frames_);
+  extras_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  extras_->hide();
+  grid_->addWidget(noise_, 2, 0, 1, 3);
+  grid_->addWidget(addPlot({"grad_norm", tr("Gradient norm"), formatNumber, true, true, Mean::Geometric}), 2,
+                   3, 1, 3);
+  grid_->addWidget(addPlot({"learning_rate", tr("Learning rate"), formatNumber}), 3, 0, 1, 2);
+  grid_->addWidget(addPlot({"samples_per_second", tr("Throughput"), rate, true}), 3, 2, 1, 2);
   plots_.back()->setToolTip(tr("Samples a second"));
-  grid->addWidget(addPlot({"memory_bytes", tr("Memory"), bytes}), 2, 4, 1, 2);
-  for (int column = 0; column < 6; ++column) grid->setColumnStretch(column, 1);
-  grid->setRowStretch(0, 13);
-  grid->setRowStretch(1, 9);
-  grid->setRowStretch(2, 8);
+  grid_->addWidget(addPlot({"memory_bytes", tr("Memory"), bytes}), 3, 4, 1, 2);
+  for (int column = 0; column < 6; ++column) grid_->setColumnStretch(column, 1);
+  grid_->setRowStretch(0, 13);
+  grid_->setRowStretch(2, 9);
+  grid_->setRowStretch(3, 8);
   for (PlotCard* card : findChildren<PlotCard*>())
     card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   setMinimumSize(440, 330);
@@ -57,7 +64,7 @@ CurvesPanel::CurvesPanel(const RunHistory* history)
   smoothing_->setValue(25);
   smoothing_->setFixedWidth(96);
   logAxis_->setCheckable(true);
-  logAxis_->setToolTip(tr("Draw loss and gradient norm on a logarithmic axis"));
+  logAxis_->setToolTip(tr("Draw losses and gradient norm on a logarithmic axis"));
   resetZoom_->setToolTip(tr("Show all steps. The wheel zooms a plot, and dragging pans it"));
   controls_->setLayout(makeRow({makeLabel(tr("Smoothing"), "muted"), smoothing_, makeButton(logAxis_, "flat"),
                                 makeIconButton(resetZoom_)},
@@ -106,14 +113,31 @@ void CurvesPanel::zoomTo(double from, double to) {
   draw();
 }
 
+void CurvesPanel::showReportedPlots() {
+  bool hasExtras = false;
+  const auto showIf = [&](QWidget* plot, bool isReported) {
+    if (plot->isHidden() == isReported) scheduleDraw();  // once more, when the plots have their sizes
+    plot->setVisible(isReported);
+    hasExtras = hasExtras || isReported;
+  };
+  for (MetricPlot* plot : extras_->findChildren<MetricPlot*>()) showIf(plot, plot->isReported());
+  showIf(frames_, !history_->recentLossByFrame(1).empty());
+  extras_->setVisible(hasExtras);
+  grid_->setRowStretch(kExtrasRow, hasExtras ? 9 : 0);
+}
+
 void CurvesPanel::draw() {
   resetZoom_->setEnabled(zoom_.has_value() && isVisible());
   if (!isVisible()) return;
   const auto [from, to] = zoom_.value_or(std::pair(0.0, lastStep()));
   const double weight = smoothingWeight(smoothing_->value());
   smoothing_->setToolTip(tr("Each step keeps %1 of the average").arg(weight, 0, 'g', 3));
-  for (MetricPlot* plot : plots_) plot->draw({from, to, weight, logAxis_->isChecked()});
+  showReportedPlots();
+  for (MetricPlot* plot : plots_) {
+    if (plot->isVisible()) plot->draw({from, to, weight, logAxis_->isChecked()});
+  }
   noise_->draw(*history_);
+  if (frames_->isVisible()) frames_->draw(*history_);
 }
 
 void CurvesPanel::resizeEvent(QResizeEvent* /*event*/) {

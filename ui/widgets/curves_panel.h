@@ -1,9 +1,11 @@
 #pragma once
 
+#include <QGridLayout>
 #include <QTimer>
 
 #include <vector>
 
+#include "ui/widgets/frame_plot.h"
 #include "ui/widgets/metric_plot.h"
 #include "ui/widgets/noise_plot.h"
 
@@ -32,11 +34,15 @@ class CurvesPanel : public QWidget {
   MetricPlot* addPlot(MetricSpec spec);
   double lastStep() const;
   void zoomTo(double from, double to);
+  void showReportedPlots();
   void draw();
 
   const RunHistory* history_;
   std::vector<MetricPlot*> plots_;
   NoisePlot* noise_;
+  FramePlot* frames_;
+  QWidget* extras_;  ///< a row of the plots that only some runs have
+  QGridLayout* grid_;
   QSlider* smoothing_;
   QAction* logAxis_;
   QAction* resetZoom_;

@@ -2,6 +2,7 @@
 
 #include <qcustomplot.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "ui/models/qt_text.h"
@@ -83,15 +84,19 @@ MetricPlot::MetricPlot(const RunHistory* history, MetricSpec spec)
     : PlotCard(spec.title),
       history_(history),
       spec_(std::move(spec)),
+      traces_{{.part = {spec_.name}}},
       legend_(makeLabel({}, "help")),
       cursorLine_(new QCPItemStraightLine(&plot())),
-      cursorDot_(new QCPItemTracer(&plot())) {
+      cursorDots_{new QCPItemTracer(&plot()), new QCPItemTracer(&plot())} {
   legend_->setTextFormat(Qt::RichText);  // our own words only
   addToHeader(legend_);
   legend_->hide();
-  cursorDot_->setStyle(QCPItemTracer::tsCircle);
-  cursorDot_->setSize(8);
-  for (QCPAbstractItem* item : std::initializer_list<QCPAbstractItem*>{cursorLine_, cursorDot_}) {
+  for (QCPItemTracer* dot : cursorDots_) {
+    dot->setStyle(QCPItemTracer::tsCircle);
+    dot->setSize(8);
+  }
+  for (QCPAbstractItem* item :
+       std::initializer_list<QCPAbstractItem*>{cursorLine_, cursorDots_[0], cursorDots_[1]}) {
     item->setLayer("overlay");
     item->setVisible(false);
   }
@@ -99,7 +104,10 @@ MetricPlot::MetricPlot(const RunHistory* history, MetricSpec spec)
 
 void MetricPlot::forget() {
   rewinds_ = -1;
-  smoothed_.restart(0);
+}
+
+bool MetricPlot::isReported() const {
+  return !history_->metric(partsOf(*history_, spec_.name).front().name).isEmpty();
 }
 
 Curve MetricPlot::visiblePart(const Curve& curve) const {
@@ -121,42 +129,94 @@ QCPGraph* MetricPlot::addLine(const Curve& curve, const QPen& pen) {
 
 void MetricPlot::draw(const PlotView& view) {
   const double smoothing = spec_.isNoisy ? view.smoothing : 0;
-  if (smoothing != view_.smoothing || rewinds_ != history_->rewinds())
-    smoothed_.restart(smoothing, spec_.mean);
+  const std::vector<MetricPart> parts = partsOf(*history_, spec_.name);
+  if (smoothing != view_.smoothing || rewinds_ != history_->rewinds() ||
+      !std::ranges::equal(parts, traces_, {}, {}, &Trace::part)) {
+    traces_.clear();
+    for (const MetricPart& part : parts) {
+      traces_.push_back({part});
+      traces_.back().smoothed.restart(smoothing, spec_.mean);
+    }
+  }
   view_ = {view.from, view.to, smoothing, view.isLog && spec_.takesLog};
   rewinds_ = history_->rewinds();
-  const Metric& metric = history_->metric(spec_.name);
-  smoothed_.extend(metric.curve);
 
   plot().clearGraphs();
-  tails_.clear();
-  for (const Curve& tail : metric.abandoned) {
-    if (tail.back().step < view_.from || tail.front().step > view_.to) continue;
-    addLine(tails_.emplace_back(visiblePart(tail)), QPen(themeColor("faint"), 1, Qt::DashLine));
-  }
-  const Curve raw = visiblePart(metric.curve);
-  if (smoothing > 0) addLine(raw, QPen(themeColor("accent", 0.28), 1));
-  line_ = visiblePart(smoothed_.points());
-  // Qt strokes a thick, dense zigzag very slowly.
-  const bool isDense = travelOf(line_, raw) > kMostThickTravel;
-  addLine(line_, QPen(themeColor("accent"), isDense ? 1 : 1.6, Qt::SolidLine, Qt::RoundCap, Qt::BevelJoin));
-  const Curve validation = visiblePart(history_->validation(spec_.name).curve);
-  QCPGraph* second = addLine(validation, QPen(themeColor("second"), 1.6));
-  if (validation.size() < 60) second->setScatterStyle({QCPScatterStyle::ssDisc, 5});
-
-  std::vector<Curve> all = tails_;
-  all.insert(all.end(), {raw, line_, validation});
+  drawTails();
+  std::vector<Curve> all = drawTraces();
+  drawValidation();
+  for (const Trace& trace : traces_) all.push_back(trace.line);
+  for (const auto* curves : {&tails_, &validations_}) all.insert(all.end(), curves->begin(), curves->end());
   fitValues(all);
   markSkippedSteps();
-  if (spec_.name == "loss") {
-    legend_->setText((validation.empty() ? "" : legendEntry("second", "●", tr("validation"))) +
-                     (tails_.empty() ? "" : legendEntry("faint", "- -", tr("abandoned"))) +
-                     (history_->skippedSteps().empty() ? "" : legendEntry("danger", "×", tr("skipped"))));
-    legend_->setVisible(!legend_->text().isEmpty());
-  }
-  setEmptyNote(metric.curve.empty() && metric.abandoned.empty() ? tr("No steps yet") : QString());
+  showLegend();
+  setEmptyNote(isReported() ? QString() : tr("No steps yet"));
   placeCursor();
   replot();
+}
+
+void MetricPlot::drawTails() {
+  tails_.clear();
+  for (const Trace& trace : traces_) {
+    for (const Curve& tail : history_->metric(trace.part.name).abandoned) {
+      if (tail.back().step < view_.from || tail.front().step > view_.to) continue;
+      addLine(tails_.emplace_back(visiblePart(tail)), QPen(themeColor("faint"), 1, Qt::DashLine));
+    }
+  }
+}
+
+std::vector<Curve> MetricPlot::drawTraces() {
+  std::vector<Curve> raws;
+  for (Trace& trace : traces_) {
+    const Curve& curve = history_->metric(trace.part.name).curve;
+    const QString color = partColor(trace.part.place);
+    trace.smoothed.extend(curve);
+    const Curve& raw = raws.emplace_back(visiblePart(curve));
+    if (view_.smoothing > 0) addLine(raw, QPen(themeColor(color, 0.28), 1));
+    trace.line = visiblePart(trace.smoothed.points());
+    // Qt strokes a thick, dense zigzag very slowly.
+    const bool isDense = travelOf(trace.line, raw) > kMostThickTravel;
+    addLine(trace.line,
+            QPen(themeColor(color), isDense ? 1 : 1.6, Qt::SolidLine, Qt::RoundCap, Qt::BevelJoin));
+  }
+  return raws;
+}
+
+void MetricPlot::drawValidation() {
+  validations_.clear();
+  const auto add = [this](const std::string& name, const QPen& pen, const QCPScatterStyle& marks) {
+    Curve curve = visiblePart(history_->validation(name).curve);
+    if (curve.empty()) return;
+    QCPGraph* graph = addLine(curve, pen);
+    if (curve.size() < 60) graph->setScatterStyle(marks);
+    validations_.push_back(std::move(curve));
+  };
+  if (hasParts()) {
+    for (const Trace& trace : traces_) {
+      const QColor color = themeColor(partColor(trace.part.place));
+      add(trace.part.name, QPen(color, 1, Qt::DotLine),
+          {QCPScatterStyle::ssCircle, QPen(color, 1.4), themeColor("surface"), 6});
+    }
+  }
+  validatesParts_ = !validations_.empty();
+  if (!validatesParts_) add(spec_.name, QPen(themeColor("second"), 1.6), {QCPScatterStyle::ssDisc, 5});
+}
+
+void MetricPlot::showLegend() {
+  QString text;
+  if (hasParts()) {
+    for (const Trace& trace : traces_)
+      text += legendEntry(partColor(trace.part.place), "●", trace.part.label);
+  }
+  if (spec_.name == "loss") {  // the others have no room
+    if (!validations_.empty())
+      text +=
+          legendEntry(validatesParts_ ? "muted" : "second", validatesParts_ ? "○" : "●", tr("validation"));
+    if (!tails_.empty()) text += legendEntry("faint", "- -", tr("abandoned"));
+    if (!history_->skippedSteps().empty()) text += legendEntry("danger", "×", tr("skipped"));
+  }
+  legend_->setText(text);
+  legend_->setVisible(!text.isEmpty());
 }
 
 void MetricPlot::fitValues(const std::vector<Curve>& curves) {
@@ -193,11 +253,14 @@ void MetricPlot::markSkippedSteps() {
   marks->setScatterStyle({QCPScatterStyle::ssCross, 6});
 }
 
-QString MetricPlot::describe(size_t point) const {
-  const CurvePoint& raw = history_->metric(spec_.name).curve[point];
-  QStringList lines{tr("Step %1: %2").arg(formatCount(std::llround(raw.step)), spec_.format(raw.value))};
-  if (view_.smoothing > 0) lines << tr("Smoothed: %1").arg(spec_.format(smoothed_.points()[point].value));
-  const Curve& validation = history_->validation(spec_.name).curve;
+QString MetricPlot::describe(const Trace& trace, size_t point) const {
+  const CurvePoint& raw = history_->metric(trace.part.name).curve[point];
+  const QString step = formatCount(std::llround(raw.step));
+  const QString where = hasParts() ? tr("%1, %2").arg(step, trace.part.label) : step;
+  QStringList lines{tr("Step %1: %2").arg(where, spec_.format(raw.value))};
+  if (view_.smoothing > 0)
+    lines << tr("Smoothed: %1").arg(spec_.format(trace.smoothed.points()[point].value));
+  const Curve& validation = history_->validation(validatesParts_ ? trace.part.name : spec_.name).curve;
   if (const auto near = nearestPoint(validation, raw.step)) {
     lines << tr("Validation at %1: %2")
                  .arg(formatCount(std::llround(validation[*near].step)),
@@ -207,25 +270,37 @@ QString MetricPlot::describe(size_t point) const {
 }
 
 void MetricPlot::placeCursor() {
-  const Curve& raw = history_->metric(spec_.name).curve;
-  const bool isCurrent = rewinds_ == history_->rewinds();  // or the curve has been cut since draw()
-  const auto point = cursorStep_ && isCurrent ? nearestPoint(smoothed_.points(), *cursorStep_) : std::nullopt;
-  cursorLine_->setVisible(point.has_value());
-  cursorDot_->setVisible(point.has_value());
-  if (!point) {
-    setBubble({}, 0);
-    setReading(raw.empty() ? QString() : spec_.format(raw.back().value));
-    return;
+  const bool isCurrent = rewinds_ == history_->rewinds();  // or the curves have been cut since draw()
+  QStringList readings;
+  std::optional<double> nearestStep;
+  QString bubble;
+  for (QCPItemTracer* dot : cursorDots_) dot->setVisible(false);
+  for (const Trace& trace : traces_) {
+    const Curve& raw = history_->metric(trace.part.name).curve;
+    const auto point =
+        cursorStep_ && isCurrent ? nearestPoint(trace.smoothed.points(), *cursorStep_) : std::nullopt;
+    if (!raw.empty()) {
+      const double value = raw[point.value_or(raw.size() - 1)].value;
+      readings << spec_.format(hasParts() ? roughly(value) : value);
+    }
+    if (!point) continue;
+    const CurvePoint& shown = trace.smoothed.points()[*point];
+    QCPItemTracer* dot = cursorDots_.at(trace.part.place);
+    dot->setVisible(true);
+    dot->setPen(QPen(themeColor("surface"), 1.5));
+    dot->setBrush(themeColor(partColor(trace.part.place)));
+    dot->position->setCoords(shown.step, shown.value);
+    if (nearestStep && std::abs(*nearestStep - *cursorStep_) <= std::abs(shown.step - *cursorStep_)) continue;
+    nearestStep = shown.step;
+    if (isHovered_) bubble = describe(trace, *point);
   }
-  const CurvePoint& shown = smoothed_.points()[*point];
+  const double step = nearestStep.value_or(0);
+  cursorLine_->setVisible(nearestStep.has_value());
   cursorLine_->setPen(QPen(themeColor("faint"), 0));
-  cursorLine_->point1->setCoords(shown.step, plot().yAxis->range().lower);
-  cursorLine_->point2->setCoords(shown.step, plot().yAxis->range().upper);
-  cursorDot_->setPen(QPen(themeColor("surface"), 1.5));
-  cursorDot_->setBrush(themeColor("accent"));
-  cursorDot_->position->setCoords(shown.step, shown.value);
-  setReading(spec_.format(raw[*point].value));
-  setBubble(isHovered_ ? describe(*point) : QString(), plot().xAxis->coordToPixel(shown.step));
+  cursorLine_->point1->setCoords(step, plot().yAxis->range().lower);
+  cursorLine_->point2->setCoords(step, plot().yAxis->range().upper);
+  setReading(readings.join(" · "));
+  setBubble(bubble, plot().xAxis->coordToPixel(step));
 }
 
 void MetricPlot::setCursorStep(std::optional<double> step) {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
-#include "ui/models/run_history.h"
+#include "ui/models/metric_parts.h"
 #include "ui/widgets/plot_card.h"
 
 class QCPGraph;
@@ -31,7 +32,7 @@ struct PlotView {
 };
 
 /// One metric against the step: raw and smoothed, with validation, abandoned tails and skipped steps. Only a
-/// few points a pixel are handed to the plot, however long the run.
+/// few points a pixel are handed to the plot, however long the run. A metric with parts shows those instead.
 class MetricPlot : public PlotCard {
   Q_OBJECT
 
@@ -45,8 +46,11 @@ class MetricPlot : public PlotCard {
   void setCursorStep(std::optional<double> step);
 
   const PlotView& view() const { return view_; }
-  /// What was last drawn: the main line, and the abandoned tails in view.
-  const Curve& line() const { return line_; }
+  /// Whether the run has reported the metric or a part of it.
+  bool isReported() const;
+  /// What was last drawn: the main line of each part, the validation curves and the abandoned tails in view.
+  const Curve& line(size_t part = 0) const { return traces_.at(part).line; }
+  const std::vector<Curve>& validations() const { return validations_; }
   const std::vector<Curve>& tails() const { return tails_; }
 
  signals:
@@ -60,23 +64,36 @@ class MetricPlot : public PlotCard {
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
+  struct Trace {
+    MetricPart part;
+    SmoothedCurve smoothed;
+    Curve line;
+  };
+
+  bool hasParts() const { return !traces_.front().part.label.isEmpty(); }
   Curve visiblePart(const Curve& curve) const;
   QCPGraph* addLine(const Curve& curve, const QPen& pen);
+  void drawTails();
+  /// Returns the raw curves in view.
+  std::vector<Curve> drawTraces();
+  void drawValidation();
+  void showLegend();
   void markSkippedSteps();
   void fitValues(const std::vector<Curve>& curves);
-  QString describe(size_t point) const;
+  QString describe(const Trace& trace, size_t point) const;
   void placeCursor();
 
   const RunHistory* history_;
   MetricSpec spec_;
   PlotView view_;
-  SmoothedCurve smoothed_;
+  std::vector<Trace> traces_;  ///< never empty
   int rewinds_ = -1;
-  Curve line_;
+  std::vector<Curve> validations_;
+  bool validatesParts_ = false;
   std::vector<Curve> tails_;
   QLabel* legend_;
   QCPItemStraightLine* cursorLine_;
-  QCPItemTracer* cursorDot_;
+  std::array<QCPItemTracer*, 2> cursorDots_;
   std::optional<double> cursorStep_;
   std::optional<double> grabbedStep_;  ///< while dragging
   bool isHovered_ = false;

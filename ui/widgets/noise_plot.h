@@ -1,30 +1,21 @@
 #pragma once
 
-#include <vector>
-
-#include "ui/models/run_history.h"
-#include "ui/widgets/plot_card.h"
-
-class QCPBars;
+#include "ui/widgets/bin_plot.h"
 
 namespace calotype::ui {
 
 /// The mean loss of the latest steps, in bins of noise level.
-class NoisePlot : public PlotCard {
+class NoisePlot : public BinPlot {
   Q_OBJECT
 
  public:
   NoisePlot();
 
   void draw(const RunHistory& history);
-  const std::vector<NoiseBin>& bins() const { return bins_; }
 
  protected:
-  void hover(std::optional<QPointF> position) override;
-
- private:
-  QCPBars* bars_;
-  std::vector<NoiseBin> bins_;
+  QString binName(size_t bin) const override;
+  QString countName() const override { return tr("Samples"); }
 };
 
 }  // namespace calotype::ui

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kPictureGap = 6;
 constexpr int kRingRoom = 3;
+constexpr int kUnderlineHeight = 3;
 constexpr int kNarrowestCaptioned = 30;
 
 /// Repeats pixels up to the next whole multiple, then shrinks smoothly: every pixel is equally wide, and
@@ -34,11 +35,27 @@ PictureGrid::PictureGrid(const QString& name) {
 }
 
 void PictureGrid::setPictures(const QList<QImage>& pictures, const QStringList& captions) {
-  pictures_ = pictures;
+  replacePictures(pictures);
   captions_ = captions;
-  scaled_ = QList<QPixmap>(pictures.size());
   arrange();
   setCurrent(current_);
+}
+
+void PictureGrid::replacePictures(const QList<QImage>& pictures) {
+  pictures_ = pictures;
+  scaled_ = QList<QPixmap>(pictures.size());
+  update();
+}
+
+void PictureGrid::keepColumns(int columns) {
+  keptColumns_ = columns;
+  arrange();
+  update();
+}
+
+void PictureGrid::setUnderlines(const QStringList& colors) {
+  underlines_ = colors;
+  update();
 }
 
 void PictureGrid::setCurrent(int index) {
@@ -56,6 +73,7 @@ void PictureGrid::arrange() {
   const auto fit = [&] {
     double best = -1;
     for (int columns = 1; columns <= count; ++columns) {
+      if (keptColumns_ > 0 && columns != std::min(keptColumns_, count)) continue;
       const int rows = (count + columns - 1) / columns;
       const QSize most(room.width() / columns - kPictureGap,
                        room.height() / rows - kPictureGap - captionHeight_);
@@ -72,9 +90,15 @@ void PictureGrid::arrange() {
   fit();
   if (cell_.width() < kNarrowestCaptioned && std::exchange(captionHeight_, 0) > 0) fit();
 
-  // Spare width widens the gaps a little, which gives captions room.
+  // Spare width widens the gaps a little, which gives captions room. Kept rows are told apart by theirs.
+  int mostSpare = captionHeight_ + 4;
+  if (keptColumns_ > 0 && captionHeight_ > 0) {
+    for (const QString& caption : captions_)
+      mostSpare = std::max(mostSpare,
+                           QFontMetrics(smallFont()).horizontalAdvance(asOneLine(caption)) - cell_.width());
+  }
   const int rows = (count + columns_ - 1) / columns_;
-  const int spare = std::clamp(room.width() / columns_ - cell_.width() - kPictureGap, 0, captionHeight_ + 4);
+  const int spare = std::clamp(room.width() / columns_ - cell_.width() - kPictureGap, 0, mostSpare);
   pitch_ = cell_ + QSize(kPictureGap + spare, kPictureGap + captionHeight_);
   origin_ = {(width() - columns_ * pitch_.width() + kPictureGap + spare) / 2,
              (height() - rows * pitch_.height() + kPictureGap) / 2};
@@ -82,6 +106,24 @@ void PictureGrid::arrange() {
 
 QRect PictureGrid::pictureRect(int index) const {
   return {origin_ + QPoint(index % columns_ * pitch_.width(), index / columns_ * pitch_.height()), cell_};
+}
+
+QString PictureGrid::fittedCaption(int index, int width) const {
+  const QFontMetrics metrics(smallFont());
+  const auto elided = [&](const QString& text, int room) {
+    return metrics.elidedText(asOneLine(text), Qt::ElideRight, room);
+  };
+  const QString caption = captions_.value(index);
+  const QString separator = " · ";
+  const qsizetype cut = keptColumns_ > 0 ? caption.lastIndexOf(separator) : -1;
+  if (cut < 0) return elided(caption, width);
+  // "Bag · 2 steps": a kept row names its subject once, and what differs is the last to be cut short.
+  const QString subject = caption.left(cut);
+  const QString variant = elided(caption.mid(cut + separator.size()), width);
+  const bool isNamed = index % columns_ > 0 && captions_[index - 1].startsWith(subject + separator);
+  const QString start =
+      isNamed ? QString() : elided(subject, width - metrics.horizontalAdvance(separator + variant));
+  return start.isEmpty() ? variant : start + separator + variant;
 }
 
 void PictureGrid::paintEvent(QPaintEvent* /*event*/) {
@@ -103,14 +145,18 @@ void PictureGrid::paintEvent(QPaintEvent* /*event*/) {
       const QSize slack = (cell_ - size / ratio) / 2;
       painter.drawPixmap(cell.topLeft() + QPoint(slack.width(), slack.height()), scaled_[index]);
     }
+    if (const QString color = underlines_.value(index); !color.isEmpty()) {
+      const QRect bar = cell.adjusted(0, cell.height() - kUnderlineHeight, 0, 0);
+      painter.fillRect(bar.adjusted(0, -1, 0, 0), themeColor("surface"));
+      painter.fillRect(bar, themeColor(color));
+    }
     if (captionHeight_ > 0) {
       const int overhang = (pitch_.width() - cell.width()) / 2 - 1;
       const QRect line =
           QRect(cell.left() - overhang, cell.bottom() + 4, cell.width() + 2 * overhang, captionHeight_) &
           rect();
-      painter.drawText(
-          line, Qt::AlignHCenter | Qt::TextSingleLine | Qt::TextDontClip,
-          painter.fontMetrics().elidedText(asOneLine(captions_.value(index)), Qt::ElideRight, line.width()));
+      painter.drawText(line, Qt::AlignHCenter | Qt::TextSingleLine | Qt::TextDontClip,
+                       fittedCaption(index, line.width()));
     }
     if (isCurrent) {
       painter.setPen(QPen(themeColor(hasFocus() ? "accent" : "accentHover"), hasFocus() ? 2.5 : 2));

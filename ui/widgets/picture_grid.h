@@ -15,10 +15,18 @@ class PictureGrid : public QWidget {
   explicit PictureGrid(const QString& name);
 
   void setPictures(const QList<QImage>& pictures, const QStringList& captions = {});
+  /// Shows others of the same shapes in their places, as when clips move on a frame.
+  void replacePictures(const QList<QImage>& pictures);
+  /// Keeps rows of so many pictures. With 0, rows are as long as fits best.
+  void keepColumns(int columns);
+  /// Underlines each picture in the theme's colour of that name.
+  void setUnderlines(const QStringList& colors);
   const QList<QImage>& pictures() const { return pictures_; }
   int current() const { return current_; }
   void setCurrent(int index);
   QRect pictureRect(int index) const;
+  /// What is drawn of a caption in that many pixels.
+  QString fittedCaption(int index, int width) const;
 
  signals:
   void chosen(int index);
@@ -38,9 +46,11 @@ class PictureGrid : public QWidget {
 
   QList<QImage> pictures_;
   QStringList captions_;
+  QStringList underlines_;
   QList<QPixmap> scaled_;  ///< at the size last painted
   int current_ = 0;
   int columns_ = 1;
+  int keptColumns_ = 0;
   int captionHeight_ = 0;
   QSize cell_;   ///< a picture
   QSize pitch_;  ///< with its caption and gap

@@ -1,5 +1,11 @@
 #include "ui/widgets/samples_panel.h"
 
+#include <QDesktopServices>
+#include <QKeyEvent>
+#include <QUrl>
+
+#include <algorithm>
+
 #include "ui/models/qt_text.h"
 #include "ui/widgets/icons.h"
 
@@ -13,6 +19,8 @@ SamplesPanel::SamplesPanel(PreviewModel* previews)
       newest_(makeButton(tr("Newest"), themeIcon("newest"), "flat")),
       scrubber_(new QWidget),
       grid_(new PictureGrid(tr("Samples"))),
+      player_(new ClipPlayer),
+      open_(makeIconButton(tr("Open the chosen clip"), themeIcon("open"))),
       empty_(new EmptyState("picture")) {
   setProperty("role", "card");
   details_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
@@ -26,12 +34,22 @@ SamplesPanel::SamplesPanel(PreviewModel* previews)
   column->setContentsMargins(11, 9, 11, 9);
   column->insertLayout(0, header);
   column->addWidget(grid_, 1);
+  column->addWidget(player_);
   column->addWidget(empty_, 1);
   setLayout(column);
+  player_->layout()->addWidget(open_);
+  open_->setToolTip(tr("Open the chosen clip in a video player, at full size"));
 
   connect(slider_, &QSlider::valueChanged, previews, &PreviewModel::setPosition);
   connect(newest_, &QPushButton::clicked, this, [this] { previews_->setPosition(slider_->maximum()); });
   connect(grid_, &PictureGrid::chosen, previews, &PreviewModel::setSample);
+  connect(player_, &ClipPlayer::frameChanged, this, [this](int frame) {
+    if (const auto& preview = previews_->shown()) grid_->replacePictures(preview->picturesAt(frame));
+  });
+  connect(open_, &QToolButton::clicked, this, [this] {
+    if (const auto& preview = previews_->shown(); preview && preview->clipFile)
+      QDesktopServices::openUrl(QUrl::fromLocalFile(toQt(*preview->clipFile)));
+  });
   connect(previews, &PreviewModel::positionChanged, this, &SamplesPanel::showPosition);
   connect(previews, &PreviewModel::shownChanged, this, &SamplesPanel::showPreview);
   showPosition();
@@ -40,6 +58,11 @@ SamplesPanel::SamplesPanel(PreviewModel* previews)
 
 void SamplesPanel::setOutlook(Outlook outlook) {
   if (std::exchange(outlook_, outlook) != outlook) showPreview();
+}
+
+void SamplesPanel::keyPressEvent(QKeyEvent* event) {
+  event->setAccepted(event->key() == Qt::Key_Space && player_->isVisible());
+  if (event->isAccepted() && !event->isAutoRepeat()) player_->toggle();
 }
 
 void SamplesPanel::showPosition() {
@@ -62,6 +85,7 @@ void SamplesPanel::showPreview() {
   const bool hasPictures = preview && !preview->pictures.isEmpty();
   grid_->setVisible(hasPictures);
   empty_->setVisible(!hasPictures);
+  player_->setClip(preview ? preview->clipFrames() : 0, preview ? preview->index.frame_rate : 0);
   if (!hasPictures) {
     grid_->setPictures({});
     details_->clear();
@@ -82,7 +106,10 @@ void SamplesPanel::showPreview() {
   }
   QStringList captions;
   for (const PreviewSample& sample : preview->index.samples) captions << toQt(sample.caption);
-  grid_->setPictures(preview->pictures, captions);
+  const int64_t columns = std::clamp<int64_t>(preview->index.columns, 0, captions.size());
+  grid_->keepColumns(preview->index.has_rows ? static_cast<int>(columns) : 0);
+  grid_->setPictures(preview->picturesAt(player_->frame()), captions);
+  open_->setEnabled(preview->clipFile.has_value());
   grid_->setCurrent(preview->sample);
   details_->setText(tr("%1 weights · seed %2")
                         .arg(preview->index.weights == "ema" ? tr("averaged") : tr("live"))

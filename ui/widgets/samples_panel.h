@@ -1,12 +1,13 @@
 #pragma once
 
 #include "ui/models/preview_model.h"
+#include "ui/widgets/clip_player.h"
 #include "ui/widgets/elements.h"
 #include "ui/widgets/picture_grid.h"
 
 namespace calotype::ui {
 
-/// The fixed-seed sample grid, with a slider over the training steps that have one.
+/// The fixed-seed sample grid, with a slider over the training steps that have one. Clips play together.
 class SamplesPanel : public QFrame {
   Q_OBJECT
 
@@ -16,6 +17,9 @@ class SamplesPanel : public QFrame {
   /// Why there may be no preview to show.
   enum class Outlook { Reading, Waiting, Running, Ended };
   void setOutlook(Outlook outlook);
+
+ protected:
+  void keyPressEvent(QKeyEvent* event) override;
 
  private:
   void showPosition();
@@ -28,6 +32,8 @@ class SamplesPanel : public QFrame {
   QPushButton* newest_;
   QWidget* scrubber_;
   PictureGrid* grid_;
+  ClipPlayer* player_;
+  QToolButton* open_;
   EmptyState* empty_;
   Outlook outlook_ = Outlook::Reading;
 };

@@ -116,6 +116,10 @@ QColor themeColor(const QString& name, double opacity) {
   return color;
 }
 
+QString partColor(int place) {
+  return place % 2 == 0 ? "accent" : "third";
+}
+
 QFont smallFont() {
   QFont font = QApplication::font();
   font.setPointSizeF(8.25);

@@ -1,5 +1,7 @@
 #include "ui/widgets/trajectory_panel.h"
 
+#include <QGridLayout>
+
 #include "ui/models/qt_text.h"
 #include "ui/widgets/icons.h"
 
@@ -7,6 +9,7 @@ namespace calotype::ui {
 namespace {
 
 constexpr int kLeastHeightWithTeachers = 320;
+constexpr int kLeastHeightWithClips = 236;
 
 }  // namespace
 
@@ -20,15 +23,17 @@ TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
       play_(makeIconButton(tr("Play"), themeIcon("play"))),
       slider_(makeSlider(tr("Denoising step"))),
       position_(makeLabel({}, "help")),
-      scrubber_(makeHolder(makeRow({play_, slider_, position_}, 6))),
+      experts_(new ExpertBand),
+      clipIcon_(makeIconView(themeIcon("film", "muted"), 16)),
+      clipSlider_(makeSlider(tr("Clip frame of the trajectory"))),
+      clipPosition_(makeLabel({}, "help")),
+      scrubber_(new QWidget),
       body_(new QWidget),
       empty_(new EmptyState("film")) {
   setProperty("role", "card");
   kind_->setTabToolTip(0, tr("The noisy picture that the sampler holds"));
   kind_->setTabToolTip(1, tr("What the model expects the clean picture to be"));
-  position_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-  slider_->setRange(0, 0);
-  slider_->setPageStep(1);
+  layOutScrubber();
 
   QVBoxLayout* body = makeColumn({}, 2);
   body->addWidget(student_, 1);
@@ -55,9 +60,42 @@ TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
       slider_->setValue(frame);
     });
   }
+  connect(clipSlider_, &QSlider::valueChanged, this, &TrajectoryPanel::showTrajectory);
   connect(kind_, &QTabBar::currentChanged, this, &TrajectoryPanel::showTrajectory);
   connect(previews, &PreviewModel::shownChanged, this, &TrajectoryPanel::showTrajectory);
   showTrajectory();
+}
+
+void TrajectoryPanel::layOutScrubber() {
+  for (QLabel* label : {position_, clipPosition_}) label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+  for (QSlider* slider : {slider_, clipSlider_}) {
+    slider->setRange(0, 0);
+    slider->setPageStep(1);
+  }
+  auto* grid = new QGridLayout(scrubber_);
+  grid->setContentsMargins({});
+  grid->setHorizontalSpacing(6);
+  grid->setVerticalSpacing(0);
+  grid->addWidget(experts_, 0, 1);
+  grid->addWidget(play_, 1, 0);
+  grid->addWidget(slider_, 1, 1);
+  grid->addWidget(position_, 1, 2);
+  grid->addWidget(clipIcon_, 2, 0, Qt::AlignCenter);
+  grid->addWidget(clipSlider_, 2, 1);
+  grid->addWidget(clipPosition_, 2, 2);
+  grid->setColumnStretch(1, 1);
+}
+
+void TrajectoryPanel::showClipFrame(const Preview& preview) {
+  const bool hasRows = preview.stripRows() > 1;
+  for (QWidget* widget : std::initializer_list<QWidget*>{clipIcon_, clipSlider_, clipPosition_})
+    widget->setVisible(hasRows);
+  const QSignalBlocker quiet(clipSlider_);
+  clipSlider_->setMaximum(preview.stripRows() - 1);
+  if (hasRows) {
+    clipPosition_->setText(frameText(preview.index.strip_rows[clipSlider_->value()],
+                                     std::max<int64_t>(preview.index.clip_frames, 1)));
+  }
 }
 
 void TrajectoryPanel::showTrajectory() {
@@ -66,12 +104,20 @@ void TrajectoryPanel::showTrajectory() {
   const bool hasSample = preview.sample < std::ssize(preview.index.samples);
   const bool hasTeacher = preview.teacher.has_value();
   const bool showsStates = kind_->currentIndex() == 0;
-  const QList<QImage>& frames = showsStates ? preview.states : preview.estimates;
-  const QList<QImage>& teacherFrames = showsStates ? teacher.states : teacher.estimates;
+  showClipFrame(preview);
+  experts_->setSpans(expertSpans(preview.index));
+  const auto chosenRow = [&](const QList<QImage>& cells) {
+    const auto steps = std::ssize(preview.index.frames);
+    return cells.mid(clipSlider_->value() * steps, steps);
+  };
+  const QList<QImage> frames = chosenRow(showsStates ? preview.states : preview.estimates);
+  const QList<QImage> teacherFrames = chosenRow(showsStates ? teacher.states : teacher.estimates);
   const auto count = static_cast<int>(std::max(frames.size(), teacherFrames.size()));
 
   // By the grid and not by the sample, or choosing a sample would move the grid under the mouse.
-  setMinimumHeight(preview.hasTeachers() ? kLeastHeightWithTeachers : 0);
+  setMinimumHeight(preview.hasTeachers()     ? kLeastHeightWithTeachers
+                   : preview.stripRows() > 1 ? kLeastHeightWithClips
+                                             : 0);
   caption_->setText(hasSample ? toQt(preview.index.samples[preview.sample].caption) : QString());
   const bool hasPictures = count > 0 || hasTeacher;
   body_->setVisible(hasPictures);
@@ -86,6 +132,8 @@ void TrajectoryPanel::showTrajectory() {
   const QString earliestStep = formatCount(preview.earliest.step);
   student_->present({.title = hasTeacher ? tr("Student") : QString(),
                      .frames = frames,
+                     .underlines = experts_->frameColors(),
+                     .isClip = preview.stripRows() > 1,
                      .finished = preview.pictures.value(preview.sample),
                      .still = teacher.reference,
                      .stillTitle = tr("Reference"),

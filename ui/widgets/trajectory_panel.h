@@ -4,11 +4,13 @@
 
 #include "ui/models/preview_model.h"
 #include "ui/widgets/elements.h"
+#include "ui/widgets/expert_band.h"
 #include "ui/widgets/trajectory_row.h"
 
 namespace calotype::ui {
 
 /// How the chosen sample came out of its noise, and its teacher's picture too, under one scrubber.
+/// A clip has a second one, over its frames.
 class TrajectoryPanel : public QFrame {
   Q_OBJECT
 
@@ -16,6 +18,8 @@ class TrajectoryPanel : public QFrame {
   explicit TrajectoryPanel(PreviewModel* previews);
 
  private:
+  void layOutScrubber();
+  void showClipFrame(const Preview& preview);
   void showTrajectory();
   void showFrame();
   void setPlaying(bool playing);
@@ -29,6 +33,10 @@ class TrajectoryPanel : public QFrame {
   QToolButton* play_;
   QSlider* slider_;
   QLabel* position_;
+  ExpertBand* experts_;
+  QWidget* clipIcon_;
+  QSlider* clipSlider_;
+  QLabel* clipPosition_;
   QWidget* scrubber_;
   QWidget* body_;
   EmptyState* empty_;

@@ -34,12 +34,13 @@ void TrajectoryRow::present(const Content& content) {
   const bool isLabelled = !content.title.isEmpty();
   header_->setVisible(isLabelled);
   still_->setVisible(isLabelled);
-  pictures_->setStretchFactor(strip_, isLabelled ? 2 : 3);
+  pictures_->setStretchFactor(strip_, isLabelled || content.isClip ? 2 : 3);
   title_->setText(content.title);
   stillTitle_->setText(content.still ? content.stillTitle : QString());
   stillTitle_->setToolTip(content.still ? content.stillHelp : QString());
   still_->setPictures(content.still ? QList{*content.still} : QList<QImage>());
   strip_->setPictures(content.frames);
+  strip_->setUnderlines(content.underlines);
   if (content.frames.isEmpty()) frame_->setPictures({content.finished});
 }
 

@@ -15,7 +15,9 @@ class TrajectoryRow : public QWidget {
   struct Content {
     QString title;  ///< without one, the row has no labels and no place for a still
     QList<QImage> frames;
-    QImage finished;  ///< shown if there are no frames
+    QStringList underlines;  ///< for each frame, the name of a colour
+    bool isClip = false;     ///< clips are wide, so the current frame gets more of the row
+    QImage finished;         ///< shown if there are no frames
     std::optional<QImage> still;
     QString stillTitle;
     QString stillHelp;
