@@ -26,5 +26,6 @@ endfunction()
 
 studio_test(ui_models SOURCES models_test.cpp)
 studio_test(ui WINDOW SOURCES driver.cpp studio_test.cpp)
+studio_test(ui_clips WINDOW SOURCES clips_test.cpp driver.cpp)
 studio_test(ui_remote WINDOW SOURCES driver.cpp remote_test.cpp)
 target_link_libraries(ui_remote_tests PRIVATE calotype_ssh_test_support)

@@ -10,6 +10,15 @@
 
 namespace calotype::test {
 
+void moveMouse(QWidget* widget, const QPoint& position) {
+  QTest::mouseMove(widget->window()->windowHandle(), widget->mapTo(widget->window(), position));
+}
+
+int firstGrey(ui::PictureGrid* grid) {
+  if (grid == nullptr || grid->pictures().isEmpty()) return -1;
+  return qGray(grid->grab().toImage().pixel(grid->pictureRect(0).center()));
+}
+
 Driver::Driver() {
   window_.show();
   activate();

@@ -7,8 +7,13 @@
 
 #include "ui/pages/main_window.h"
 #include "ui/pages/monitor_page.h"
+#include "ui/widgets/picture_grid.h"
 
 namespace calotype::test {
+
+void moveMouse(QWidget* widget, const QPoint& position);
+/// Of the first picture, as it is on the screen.
+int firstGrey(ui::PictureGrid* grid);
 
 /// Works a real studio window as a user does: by what is visible, with the mouse and the keys.
 class Driver {

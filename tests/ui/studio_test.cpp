@@ -25,6 +25,8 @@ namespace calotype::ui {
 namespace {
 
 using test::Driver;
+using test::firstGrey;
+using test::moveMouse;
 
 const std::string kSmallConfig = cat(R"(# My own notes
 model: {family: nit, preset: tiny, depth: 1, width: 32, heads: 2}
@@ -43,16 +45,6 @@ void killTrainer(const RunStatus& run) {
   if (is_alive(run.state) && run.pid > 0 && run.pid != QCoreApplication::applicationPid()) {
     ::kill(static_cast<pid_t>(run.pid), SIGKILL);
   }
-}
-
-void moveMouse(QWidget* widget, const QPoint& position) {
-  QTest::mouseMove(widget->window()->windowHandle(), widget->mapTo(widget->window(), position));
-}
-
-/// Of the first picture, as it is on the screen.
-int firstGrey(PictureGrid* grid) {
-  if (grid == nullptr || grid->pictures().isEmpty()) return -1;
-  return qGray(grid->grab().toImage().pixel(grid->pictureRect(0).center()));
 }
 
 /// The tool tip there, as it reads.

@@ -3,18 +3,20 @@
 #include <QImage>
 
 #include "core/base/text.h"
-#include "core/run/preview_index.h"
 
 namespace calotype::test {
 namespace {
 
 constexpr int kSide = 4;
 
-std::string writeStrip(const fs::path& file, int grey, int frames) {
-  QImage strip(kSide * frames, kSide, QImage::Format_RGB32);
+/// The grey rises by 1 a column, and by `rowRise` a row.
+std::string writeStrip(const fs::path& file, int grey, int columns, int rows = 1, int rowRise = 0) {
+  QImage strip(kSide * columns, kSide * rows, QImage::Format_RGB32);
   for (int x = 0; x < strip.width(); ++x) {
-    const int level = grey + x / kSide;
-    for (int y = 0; y < kSide; ++y) strip.setPixel(x, y, qRgb(level, level, level));
+    for (int y = 0; y < strip.height(); ++y) {
+      const int level = grey + x / kSide + y / kSide * rowRise;
+      strip.setPixel(x, y, qRgb(level, level, level));
+    }
   }
   strip.save(QString::fromStdString(file));
   return file.filename();
@@ -63,6 +65,32 @@ void WrittenRun::addPreview(int step) {
 
 void WrittenRun::addTaughtPreview(int step, const std::string& prompt) {
   writePreview(step, prompt);
+}
+
+void WrittenRun::addClipPreview(int step, const std::function<void(PreviewIndex&)>& edit) {
+  const fs::path place = preview_folder(folder_, step);
+  create_folders(place);
+  PreviewIndex index{.step = step,
+                     .weights = "ema",
+                     .frames = {{0, 1}, {10, 0.5}, {20, 0}},
+                     .clip_frames = 5,
+                     .frame_rate = 16,
+                     .strip_rows = {0, 4},
+                     .experts = {{"high", 0}, {"low", 5}}};
+  for (int sample = 0; sample < 4; ++sample) {
+    const int grey = step + 10 * sample;
+    write_file(place / cat(sample, ".mp4"), "");
+    index.samples.push_back(
+        {.file = writeStrip(place / cat(sample, ".png"), grey, 1),
+         .caption = cat("clip ", sample),
+         .state_strip = writeStrip(place / cat(sample, ".state.png"), grey, 3, 2, 50),
+         .estimate_strip = writeStrip(place / cat(sample, ".estimate.png"), grey + 100, 3, 2, 50),
+         .clip_file = cat(sample, ".mp4"),
+         .clip_strip = writeStrip(place / cat(sample, ".clip.png"), grey, 1, 5, 1)});
+  }
+  if (edit) edit(index);
+  index.write(place);
+  addEvent("preview", {{"step", step}});
 }
 
 void WrittenRun::writePreview(int step, const std::optional<std::string>& prompt) {

@@ -2,10 +2,12 @@
 
 #include <QTest>
 
+#include <functional>
 #include <optional>
 
 #include "core/run/events.h"
 #include "core/run/liveness.h"
+#include "core/run/preview_index.h"
 
 /// Runs the event loop until the condition holds. The limit only ends a hang: no test depends on speed.
 #define EVENTUALLY(condition) QVERIFY2(QTest::qWaitFor([&] { return bool(condition); }, 180'000), #condition)
@@ -31,6 +33,9 @@ class WrittenRun {
   /// As above, but the first sample has that prompt, a teacher whose greys are 30 higher, and a reference of
   /// 250.
   void addTaughtPreview(int step, const std::string& prompt);
+  /// Four clips of five frames, whose greys are step + 10 * sample + frame. Their trajectories keep denoising
+  /// steps 0, 10 and 20 of frames 0 and 4: the second row's greys are 50 higher. `edit` changes the index.
+  void addClipPreview(int step, const std::function<void(PreviewIndex&)>& edit = {});
   void addEvent(const std::string& type, Json fields);
 
  private:
