@@ -32,7 +32,7 @@ class ClipsTest : public QObject {
   Q_OBJECT
 
  signals:
-  void opened(const QUrl& file);
+  void opened(const QUrl&);
 
  private slots:
   void init() {
