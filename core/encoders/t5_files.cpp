@@ -9,17 +9,6 @@
 namespace calotype {
 namespace {
 
-/// PublishedConfig reads only numbers above 0, so a rate of 0 is recognised by its refusal.
-double read_t5_dropout(const PublishedConfig& config) {
-  try {
-    return config.positive("dropout_rate", 0.99, T5Config().dropout);
-  } catch (const InputError& refusal) {
-    const std::string_view message = refusal.what();
-    if (message.ends_with(", but is 0.") || message.ends_with(", but is 0.0.")) return 0;
-  }
-  config.refuse("dropout_rate", "a number from 0 to 0.99");
-}
-
 NativeLayers native_t5_layers(int64_t layers) {
   constexpr std::array<std::pair<const char*, const char*>, 10> kInBlock = {{
       {"norm1", "layer.0.layer_norm"},
@@ -94,7 +83,7 @@ T5Config T5Config::read(const PublishedConfig& config) {
           .buckets = rows,
           .longest_distance =
               config.size("relative_attention_max_distance", rows / 4 + 1, kLargest, usual.longest_distance),
-          .dropout = read_t5_dropout(config),
+          .dropout = config.share("dropout_rate", T5Config().dropout),
           .epsilon = config.positive("layer_norm_epsilon", 1, usual.epsilon)};
 }
 

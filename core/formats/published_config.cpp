@@ -51,6 +51,12 @@ double PublishedConfig::positive(const std::string& key, double most, std::optio
   refuse(key, cat("a number above 0 and at most ", most));
 }
 
+double PublishedConfig::share(const std::string& key, double fallback) const {
+  if (!has(key)) return fallback;
+  if (!values_[key].is_number() || values_[key] < 0 || values_[key] >= 1) refuse(key, "a number from 0, below 1");
+  return values_[key].get<double>();
+}
+
 bool PublishedConfig::flag(const std::string& key, bool fallback) const {
   if (!has(key)) return fallback;
   if (!values_[key].is_boolean()) refuse(key, "true or false");

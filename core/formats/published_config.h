@@ -25,6 +25,8 @@ class PublishedConfig {
   double number(const std::string& key) const;
   /// A number above 0, up to `most`.
   double positive(const std::string& key, double most, std::optional<double> fallback = {}) const;
+  /// A number from 0, below 1.
+  double share(const std::string& key, double fallback) const;
   bool flag(const std::string& key, bool fallback) const;
   std::string text(const std::string& key, const std::optional<std::string>& fallback = {}) const;
   /// The first choice is the fallback.
