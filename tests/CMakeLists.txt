@@ -8,6 +8,10 @@ calotype_library(test_support
 target_compile_definitions(calotype_test_support PRIVATE CALOTYPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 calotype_library(slurm_test_support SOURCES support/slurm_cluster.cpp PUBLIC calotype_test_support calotype_launch)
 calotype_library(ssh_test_support SOURCES support/ssh_server.cpp PUBLIC calotype_remote calotype_test_support)
+calotype_library(model_run
+  SOURCES support/model_run.cpp
+  PUBLIC calotype_formats calotype_mock_hub calotype_test_pictures GTest::gmock)
+target_compile_options(calotype_model_run PRIVATE -O0)
 calotype_library(tensor_test_support TENSORS
   SOURCES support/tensors.cpp
   PUBLIC calotype_test_support calotype_nn GTest::gtest)

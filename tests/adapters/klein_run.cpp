@@ -1,43 +1,8 @@
 #include "tests/adapters/klein_run.h"
 
-#include "core/base/hash.h"
-#include "tests/hub/mock_hub.h"
-
 namespace calotype::test {
-namespace {
-
-/// Of the weights and the state.
-TextMap tensor_checksums(const CheckpointFolder& checkpoint) {
-  TextMap sums;
-  for (const auto& entry : fs::recursive_directory_iterator(checkpoint.path())) {
-    if (entry.path().extension() == ".safetensors")
-      sums[entry.path().filename()] = to_hex(hash_file(entry.path()));
-  }
-  return sums;
-}
-
-}  // namespace
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-testing::AssertionResult succeeds(const Outcome& outcome) {
-  return testing::AssertionResult(outcome.status == 0) << "status " << outcome.status << ": " << outcome.err;
-}
-
-testing::AssertionResult is_refused(const Outcome& outcome, const Words& phrases) {
-  const auto is_said = [&](const std::string& phrase) {
-    return outcome.err.find(phrase) != std::string::npos;
-  };
-  return testing::AssertionResult(outcome.status == 2 && std::ranges::all_of(phrases, is_said))
-         << "status " << outcome.status << ": " << outcome.err;
-}
 
 KleinRun::KleinRun() {
-  forget_hub_variables();
-  ::setenv("HF_HUB_OFFLINE", "1", 1);
   for (int index = 0; index < 3; ++index) {
     const std::string picture = cat("train_", index, ".png");
     workspace.write("pictures/" + picture, read_file(reference / "data" / picture));
@@ -77,25 +42,6 @@ void KleinRun::alter_weights(const fs::path& copy) {
   write_file(file, bytes);
 }
 
-Outcome KleinRun::check(const Words& settings, const Words& flags) const {
-  Words arguments = {"check", config};
-  for (const std::string& setting : settings) arguments.insert(arguments.end(), {"--set", setting});
-  return run_calotype(arguments + flags);
-}
-
-fs::path KleinRun::draw(const std::string& source, const Words& flags) {
-  const fs::path out = workspace / cat("drawn-", ++drawn_);
-  EXPECT_TRUE(succeeds(run_calotype(
-      Words{"sample", source, "--out", out, "--device", "cpu", "--precision", "fp32", "--threads", "1"} +
-      flags)));
-  return out / "000.png";
-}
-
-fs::path KleinRun::exported(const std::string& format, const std::string& name) const {
-  EXPECT_TRUE(succeeds(control("export", {"--format", format, "--out", workspace / name})));
-  return workspace / name;
-}
-
 Words KleinRun::flags_of(const std::string& picture) const {
   const Json settings = read_json_file(reference / "cases.json")[picture];
   Words flags = {"--prompt", settings["prompt"].get<std::string>()};
@@ -104,39 +50,6 @@ Words KleinRun::flags_of(const std::string& picture) const {
   for (const Json& file : settings["references"])
     flags.insert(flags.end(), {"--image", reference / file.get<std::string>()});
   return flags;
-}
-
-StoredTensors KleinRun::tensors_at(int64_t step, const std::string& role) const {
-  return read_safetensors(checkpoint_at(run, step).weights_file(role)).tensors;
-}
-
-KleinRun::Curve KleinRun::curve() const {
-  Curve values;
-  for (const Json& event : events("step")) {
-    for (const auto& [name, value] : event["metrics"].items()) {
-      if (name.starts_with("loss") || name == "grad_norm") values[cat(event["step"], " ", name)] = value;
-    }
-  }
-  return values;
-}
-
-void KleinRun::expect_curve(const Curve& expected) const {
-  const Curve actual = curve();
-  ASSERT_FALSE(expected.empty());
-  ASSERT_EQ(actual.size(), expected.size());
-  for (const auto& [name, value] : expected) EXPECT_NEAR(actual.at(name), value, 1e-4 * value) << name;
-}
-
-void KleinRun::expect_exact_resume(const Words& settings) const {
-  const CheckpointFolder last = checkpoint_at(run, 4);
-  const TextMap unbroken = tensor_checksums(last);
-  const Curve losses = curve();
-  EXPECT_NE(weights_at(2), weights_at(4));
-  fs::remove_all(last.path());
-  ASSERT_TRUE(succeeds(train(settings)));
-  EXPECT_EQ(events("start").back()["step"], 2);
-  EXPECT_EQ(tensor_checksums(last), unbroken);
-  EXPECT_EQ(curve(), losses);
 }
 
 }  // namespace calotype::test

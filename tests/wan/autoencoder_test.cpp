@@ -1,12 +1,13 @@
-#include <c10/util/ThreadLocalDebugInfo.h>
 #include <gmock/gmock.h>
 
 #include "core/base/text.h"
 #include "core/encoders/wan_autoencoder.h"
 #include "core/formats/weights.h"
 #include "core/nn/torch_archive_writer.h"
+#include "tests/support/tensor_bytes.h"
 #include "tests/support/tensors.h"
 #include "tests/support/workspace.h"
+#include "tests/wan/fixture.h"
 
 namespace calotype::test {
 namespace {
@@ -15,10 +16,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 constexpr double kWanAeTolerance = 5e-5;
-
-fs::path wan_ae_file(const std::string& relative) {
-  return source_path("tests/reference/wan") / relative;
-}
 
 struct WanAeVersion {
   std::string cases;
@@ -31,38 +28,13 @@ struct WanAeVersion {
   Tensor pixels() const { return to_signed_unit(reference_tensors("wan").at(clip)); }
   std::shared_ptr<WanAutoencoder> load(const Placement& placement = {},
                                        std::optional<Tiling> tiling = {}) const {
-    return WanAutoencoder::load(wan_ae_file(folder), placement, tiling);
+    return WanAutoencoder::load(wan_reference(folder), placement, tiling);
   }
 };
 
 const WanAeVersion kWanAe21 = {"vae21.", "model/vae", "clip.a", "real/vae2.1", 8};
 const WanAeVersion kWanAe22 = {"vae22.", "model_ti2v/vae", "clip.b", "real/vae2.2", 16};
 const std::array kWanAeVersions = {kWanAe21, kWanAe22};
-
-/// The most bytes of tensors that are alive at once on a device, of those made while it listens.
-class TensorBytesPeak : public c10::MemoryReportingInfoBase {
- public:
-  explicit TensorBytesPeak(at::DeviceType device) : device_(device) {}
-
-  /// Less the result of `work`.
-  static int64_t of(at::DeviceType device, const std::function<Tensor()>& work) {
-    const auto listener = std::make_shared<TensorBytesPeak>(device);
-    const c10::DebugInfoGuard listening(c10::DebugInfoKind::PROFILER_STATE, listener);
-    const auto result = static_cast<int64_t>(work().nbytes());
-    return listener->peak_ - result;
-  }
-
-  bool memoryProfilingEnabled() const override { return true; }
-  void reportMemoryUsage(void* /*block*/, int64_t change, size_t /*allocated*/, size_t /*reserved*/,
-                         at::Device device) override {
-    if (device.type() == device_) peak_ = std::max(peak_, live_ += change);
-  }
-
- private:
-  at::DeviceType device_;
-  int64_t live_ = 0;
-  int64_t peak_ = 0;
-};
 
 class WanAe : public testing::TestWithParam<at::DeviceType> {
  protected:
@@ -181,13 +153,13 @@ TEST_P(WanAe, ComputesInBf16AndAnswersInFp32) {
 }
 
 TEST(WanAeFiles, TheAuthorsFileEqualsTheDiffusersFolder) {
-  const fs::path file = wan_ae_file("model_native/Wan2.1_VAE.pth");
+  const fs::path file = wan_reference("model_native/Wan2.1_VAE.pth");
   const StoredWanAutoencoder native = open_wan_autoencoder(file);
-  const StoredWanAutoencoder diffusers = open_wan_autoencoder(wan_ae_file(kWanAe21.folder));
+  const StoredWanAutoencoder diffusers = open_wan_autoencoder(wan_reference(kWanAe21.folder));
   EXPECT_EQ(native.config, diffusers.config);
   EXPECT_EQ(hash_stored(native.weights), hash_stored(diffusers.weights));
   EXPECT_EQ(hash_stored(native_wan_autoencoder(diffusers)), hash_stored(read_weights(file)));
-  for (const fs::path& path : {file, wan_ae_file(kWanAe21.folder)}) {
+  for (const fs::path& path : {file, wan_reference(kWanAe21.folder)}) {
     const Json description = describe_autoencoder(path);
     EXPECT_EQ(description, (Json{{"type", "wan"}, {"path", path.string()}}));
     EXPECT_TRUE(is_near(load_autoencoder(description, {})->encode(kWanAe21.pixels()),
@@ -197,7 +169,7 @@ TEST(WanAeFiles, TheAuthorsFileEqualsTheDiffusersFolder) {
 
 TEST(WanAeFiles, Version22ComesBackFromTheAuthorsForm) {
   const Workspace workspace;
-  const StoredWanAutoencoder stored = open_wan_autoencoder(wan_ae_file(kWanAe22.folder));
+  const StoredWanAutoencoder stored = open_wan_autoencoder(wan_reference(kWanAe22.folder));
   write_torch_archive(workspace / "Wan2.2_VAE.pth", native_wan_autoencoder(stored));
   workspace.write("config.json", R"({"_class_name": "WanModel"})");  // the transformer's lies beside it
   const StoredWanAutoencoder again = open_wan_autoencoder(workspace / "Wan2.2_VAE.pth");
@@ -207,7 +179,7 @@ TEST(WanAeFiles, Version22ComesBackFromTheAuthorsForm) {
 
 TEST(WanAeFiles, RealSizesHaveThePublishedTensorsNamesAndConfig) {
   for (const WanAeVersion& version : kWanAeVersions) {
-    const fs::path folder = wan_ae_file(version.real);
+    const fs::path folder = wan_reference(version.real);
     WanAutoencoder model(wan_ae::Config::read(PublishedConfig::beside(folder)));
     EXPECT_TRUE(has_listed_tensors(model, folder / "tensors.json"));
 
@@ -230,7 +202,7 @@ TEST(WanAeFiles, RealSizesHaveThePublishedTensorsNamesAndConfig) {
 TEST(WanAeFiles, ReplacementsOutliveUnloading) {
   const Workspace workspace;
   const fs::path file = workspace / "trained.safetensors";
-  for (const fs::path& folder : {wan_ae_file(kWanAe21.folder), source_path("tests/reference/nit/model/vae"),
+  for (const fs::path& folder : {wan_reference(kWanAe21.folder), source_path("tests/reference/nit/model/vae"),
                                  source_path("tests/reference/flux2/model/vae")}) {
     Json description = describe_autoencoder(folder);
     const auto published = load_autoencoder(description, {});
@@ -268,7 +240,7 @@ TEST(WanAeFiles, OneThatIsTrainedStaysLoaded) {
 }
 
 TEST(WanAeFiles, StatisticsAreAmongTheEncodingSettings) {
-  const auto config = wan_ae::Config::read(PublishedConfig::beside(wan_ae_file(kWanAe21.folder)));
+  const auto config = wan_ae::Config::read(PublishedConfig::beside(wan_reference(kWanAe21.folder)));
   for (const auto values : {&wan_ae::Statistics::mean, &wan_ae::Statistics::deviation}) {
     wan_ae::Config changed = config;
     (changed.statistics.*values).back() += 1e-4;
@@ -299,7 +271,7 @@ TEST(WanAeRefusals, ConfigsOfOtherNetworks) {
                            {R"({"z_dim": 1, "latents_mean": ["a"], "latents_std": [1]})", "latents_mean"},
                            {R"({"z_dim": 8, "latents_mean": null, "latents_std": null})", "z_dim"}};
   for (const auto& [changes, key] : refused) {
-    Json values = read_json_file(wan_ae_file(kWanAe22.folder) / "config.json");
+    Json values = read_json_file(wan_reference(kWanAe22.folder) / "config.json");
     values.merge_patch(Json::parse(changes));
     EXPECT_THAT(refusal_of([&] { wan_ae::Config::read({values, "config.json"}); }),
                 HasSubstr(cat("config.json: ", key, " must be")));
@@ -310,7 +282,7 @@ TEST(WanAeRefusals, NativeFilesThatLackTensors) {
   const Workspace workspace;
   const fs::path file = workspace / "Wan2.1_VAE.pth";
   const auto refusal_without = [&](const std::string& name) {
-    StoredTensors tensors = read_weights(wan_ae_file("model_native/Wan2.1_VAE.pth"));
+    StoredTensors tensors = read_weights(wan_reference("model_native/Wan2.1_VAE.pth"));
     tensors.erase(name);
     write_torch_archive(file, tensors);
     return refusal_of([&] { WanAutoencoder::load(file, {}); });

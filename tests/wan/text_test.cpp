@@ -8,6 +8,7 @@
 #include "core/text/tokenizer.h"
 #include "tests/support/tensors.h"
 #include "tests/support/workspace.h"
+#include "tests/wan/fixture.h"
 
 namespace calotype::test {
 namespace {
@@ -16,15 +17,7 @@ constexpr double kT5Tolerance = 2e-5;
 constexpr const char* kT5Folder = "model/text_encoder";
 constexpr const char* kT5NativeFile = "model_native/models_t5_umt5-xxl-enc-bf16.pth";
 
-fs::path t5_reference(const std::string& relative) {
-  return source_path("tests/reference/wan") / relative;
-}
-
-Tensor t5_case(const std::string& name) {
-  return reference_tensors("wan").at(name);
-}
-
-std::shared_ptr<T5Encoder> loaded_t5(const StoredT5& stored = open_t5(t5_reference(kT5Folder))) {
+std::shared_ptr<T5Encoder> loaded_t5(const StoredT5& stored = open_t5(wan_reference(kT5Folder))) {
   auto encoder = std::make_shared<T5Encoder>(stored.config);
   load_weights(*encoder, stored.weights, {}, "the fixture");
   return encoder;
@@ -32,7 +25,7 @@ std::shared_ptr<T5Encoder> loaded_t5(const StoredT5& stored = open_t5(t5_referen
 
 /// The first is the longer.
 std::vector<TokenIds> t5_prompts() {
-  const Tokenizer tokenizer = Tokenizer::read(t5_reference("model/tokenizer/tokenizer.json"));
+  const Tokenizer tokenizer = Tokenizer::read(wan_reference("model/tokenizer/tokenizer.json"));
   std::vector<TokenIds> rows;
   for (const Json& prompt : reference_cases("wan")["text"]["prompts"])
     rows.push_back(tokenizer.encode(clean_prompt(prompt.get<std::string>()), 512));
@@ -43,9 +36,9 @@ TEST(WanText, PromptsBecomeTheContextOfTransformers) {
   const std::vector<TokenIds> rows = t5_prompts();
   for (int64_t row = 0; row < std::ssize(rows); ++row) {
     EXPECT_TRUE(is_near(at::tensor(rows[row], at::kLong),
-                        t5_case("text.ids")[row].masked_select(t5_case("text.mask")[row] > 0), 0));
+                        wan_case("text.ids")[row].masked_select(wan_case("text.mask")[row] > 0), 0));
   }
-  const Tensor expected = t5_case("text.context").narrow(1, 0, std::ssize(rows[0]));
+  const Tensor expected = wan_case("text.context").narrow(1, 0, std::ssize(rows[0]));
   Pass pass;
   const Tensor context = loaded_t5()->forward(rows, pass);
   EXPECT_TRUE(is_near(context, expected, kT5Tolerance));
@@ -60,33 +53,33 @@ TEST(WanText, PromptsBecomeTheContextOfTransformers) {
 TEST(WanText, DistantTokensShareBuckets) {
   const auto encoder = loaded_t5();
   EXPECT_TRUE(
-      is_near(encoder->config().buckets_of(t5_case("text.bucket_offsets")), t5_case("text.buckets"), 0));
-  const Tensor ids = t5_case("text_long.ids");
+      is_near(encoder->config().buckets_of(wan_case("text.bucket_offsets")), wan_case("text.buckets"), 0));
+  const Tensor ids = wan_case("text_long.ids");
   const TokenIds row(ids.data_ptr<int64_t>(), ids.data_ptr<int64_t>() + ids.numel());
   Pass pass;
-  EXPECT_TRUE(is_near(encoder->forward({row}, pass), t5_case("text_long.hidden"), kT5Tolerance));
+  EXPECT_TRUE(is_near(encoder->forward({row}, pass), wan_case("text_long.hidden"), kT5Tolerance));
 }
 
 TEST(WanText, BothLayoutsHoldTheSameEncoder) {
-  const StoredT5 folder = open_t5(t5_reference(kT5Folder));
-  const StoredT5 native = open_t5(t5_reference(kT5NativeFile));
+  const StoredT5 folder = open_t5(wan_reference(kT5Folder));
+  const StoredT5 native = open_t5(wan_reference(kT5NativeFile));
   EXPECT_EQ(native.config, folder.config);
   Pass pass;
   EXPECT_TRUE(is_near(loaded_t5(native)->forward(t5_prompts(), pass),
                       loaded_t5(folder)->forward(t5_prompts(), pass), 0));
-  EXPECT_EQ(hash_stored(native_t5(folder.weights)), hash_stored(read_weights(t5_reference(kT5NativeFile))));
+  EXPECT_EQ(hash_stored(native_t5(folder.weights)), hash_stored(read_weights(wan_reference(kT5NativeFile))));
 }
 
 TEST(WanText, TheRealEncoderHasItsListedTensorsInBothLayouts) {
-  T5Encoder encoder(T5Config::read(PublishedConfig::beside(t5_reference("real/umt5-xxl"))));
-  EXPECT_TRUE(has_listed_tensors(encoder, t5_reference("real/umt5-xxl/tensors.json")));
+  T5Encoder encoder(T5Config::read(PublishedConfig::beside(wan_reference("real/umt5-xxl"))));
+  EXPECT_TRUE(has_listed_tensors(encoder, wan_reference("real/umt5-xxl/tensors.json")));
   EXPECT_EQ(encoder.parameter_count(), 5'680'910'336);
   EXPECT_EQ(encoder.blocks().size(), 24);
   StoredTensors described;
   for (const auto& [name, parameter] : encoder.parameters()) described[name].shape = parameter->shape;
   Json shapes;
   for (const auto& [name, tensor] : native_t5(described)) shapes[name] = tensor.shape;
-  EXPECT_EQ(shapes, read_json_file(t5_reference("real/umt5-xxl/native_tensors.json")));
+  EXPECT_EQ(shapes, read_json_file(wan_reference("real/umt5-xxl/native_tensors.json")));
 }
 
 TEST(WanText, AWrittenFolderIsReadBackWithEitherNameOfTheEmbeddings) {
@@ -155,18 +148,18 @@ TEST(WanText, RefusesOtherNetworksAndForeignTokens) {
   using testing::HasSubstr;
   const Workspace workspace;
   fs::create_directory(workspace / "t5");
-  fs::copy_file(t5_reference(kT5Folder) / "model.safetensors", workspace / "t5/model.safetensors");
+  fs::copy_file(wan_reference(kT5Folder) / "model.safetensors", workspace / "t5/model.safetensors");
   const auto refusal = [&](const char* path) { return refusal_of([&] { open_t5(workspace / path); }); };
   EXPECT_THAT(refusal("t5"), HasSubstr("config.json is missing"));
   const std::vector<std::pair<Json, const char*>> cases = {
       {{{"model_type", "t5"}}, "config.json: model_type must be umt5"},
       {{{"feed_forward_proj", "relu"}}, "feed_forward_proj must be gated-gelu"},
-      {{{"dropout_rate", -0.1}}, "dropout_rate must be a number from 0 to"},
-      {{{"dropout_rate", 1}}, "dropout_rate must be a number from 0 to"},
+      {{{"dropout_rate", -0.1}}, "dropout_rate must be a number from 0, below 1"},
+      {{{"dropout_rate", 1}}, "dropout_rate must be a number from 0, below 1"},
       {{{"relative_attention_max_distance", 8}}, "relative_attention_max_distance must be"},
       {{{"num_layers", 3}}, "missing (10): encoder.block.2."}};
   for (const auto& [change, message] : cases) {
-    Json config = read_json_file(t5_reference(kT5Folder) / "config.json");
+    Json config = read_json_file(wan_reference(kT5Folder) / "config.json");
     config.merge_patch(change);
     workspace.write("t5/config.json", to_json_text(config));
     EXPECT_THAT(refusal("t5"), HasSubstr(message));

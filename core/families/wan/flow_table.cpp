@@ -37,4 +37,11 @@ Tensor FlowTable::training_indices(double low, double high) const {
   return indices.masked_select((times >= low * scale) & (times < high * scale));
 }
 
+std::vector<double> FlowTable::path() const {
+  std::vector<double> levels(levels_.const_data_ptr<float>(),
+                             levels_.const_data_ptr<float>() + levels_.numel());
+  levels.push_back(options_.inverse_timesteps || options_.reverse_sigmas ? 1 : 0);
+  return levels;
+}
+
 }  // namespace calotype::wan

@@ -21,8 +21,8 @@ class FlowTable {
   Tensor index_of(const Tensor& timesteps) const;
   /// The entries of `index_range` with a timestep in [low, high) of the scale.
   Tensor training_indices(double low = 0, double high = INFINITY) const;
-  /// Where a step from the last entry ends.
-  double final_level() const { return options_.inverse_timesteps || options_.reverse_sigmas ? 1 : 0; }
+  /// The levels, and then where a step from the last one ends.
+  std::vector<double> path() const;
 
  private:
   TableOptions options_;

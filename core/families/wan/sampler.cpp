@@ -15,13 +15,8 @@ constexpr double kLeastLevel = 1 / kFullNoise;
 
 NoiseGrid table_grid(int64_t steps, double shift) {
   const FlowTable table({.shift = shift}, steps);
-  NoiseGrid grid;
-  for (int64_t step = 0; step < steps; ++step) {
-    grid.levels.push_back(table.levels()[step].item<double>());
-    grid.timesteps.push_back(table.timesteps()[step].item<double>());
-  }
-  grid.levels.push_back(table.final_level());
-  return grid;
+  const auto* timesteps = table.timesteps().const_data_ptr<float>();
+  return {table.path(), {timesteps, timesteps + steps}};
 }
 
 }  // namespace
