@@ -15,7 +15,7 @@ readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev lib
 readonly TEST_PACKAGES=(libgtest-dev libgmock-dev libpng-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
 # Installing an SSH server starts it, so only CI does. Without these, the tests of other machines skip.
 readonly SSH_TEST_PACKAGES=(openssh-client openssh-server rsync)
-readonly LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
+readonly LINT_PACKAGES=(git clang-22 clang-format-22 clang-tidy-22 shellcheck)
 # These enable services, so only CI installs them. Without them, the tests of Slurm and of networks skip.
 readonly CLUSTER_TEST_PACKAGES=(munge slurmctld slurmd slurm-client iproute2)
 

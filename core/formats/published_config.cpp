@@ -53,7 +53,8 @@ double PublishedConfig::positive(const std::string& key, double most, std::optio
 
 double PublishedConfig::share(const std::string& key, double fallback) const {
   if (!has(key)) return fallback;
-  if (!values_[key].is_number() || values_[key] < 0 || values_[key] >= 1) refuse(key, "a number from 0, below 1");
+  if (!values_[key].is_number() || values_[key] < 0 || values_[key] >= 1)
+    refuse(key, "a number from 0, below 1");
   return values_[key].get<double>();
 }
 
