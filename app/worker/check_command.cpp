@@ -60,12 +60,20 @@ Json check_report(const Job& job, uint64_t available) {
         {{"settings", proposal.settings}, {"memory_bytes", proposal.memory}, {"fits", proposal.fits}}},
        {"model_bytes", estimates.model},
        {"activation_bytes", estimates.activations},
+       {"parked_bytes", estimates.parked},
        {"index_bytes", estimates.index},
        {"checkpoint_bytes", estimates.checkpoint},
        {"cache_bytes", estimates.cache},
        {"disk_bytes", estimates.disk()},
        {"warnings", Json::array()}});
   for (const Notice& notice : job.notices) report["warnings"].push_back(notice.text);
+  if (const uint64_t parked = estimates.parked * estimates.ranks;
+      parked > usable_bytes(cpu_facts().memory_bytes)) {
+    report["warnings"].push_back(cat("Idle experts wait in the computer's memory, and may need ",
+                                     format_bytes(static_cast<double>(parked)),
+                                     " of it, which is more than there is. Train one expert, shard them, or "
+                                     "lower memory.frozen_weights."));
+  }
   return report;
 }
 

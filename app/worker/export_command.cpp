@@ -65,7 +65,7 @@ int export_command(const WorkerRequest& request) {
     adapters = export_lora(source, families, format, staged.path(), out.stem());
   } else {
     families.named(source.description.family)
-        .export_model(is_lora ? merged_model(source, families, terminal_downloads()) : source,
+        .export_model(is_lora ? merged_model(source, families, terminal_downloads(), staged.path()) : source,
                       {format, staged.path(), out, terminal_downloads(), request.all("part")});
   }
   if (!is_one_file) staged.commit();

@@ -90,6 +90,9 @@ void add_lora(Model& model, const std::string& typed, double scale, bool is_for_
         cat(name, " has a LoRA for each of two experts. Give it with --lora to a model that has both."));
   for (const fs::path& file : files) {
     const std::string role = is_for_second ? model.experts()[1].role : model.role_for_lora(file, kPredictor);
+    if (model.role_for_lora(file, role) != role)
+      std::cerr << cat("warning: ", file.string(), " was trained for the expert '", lora_expert(file),
+                       "', but --lora-2 gives it to the other.\n");
     model.apply_lora(read_lora(file, *model.part(role).module, model.native_layers(), model.compute().device),
                      strength * scale, role);
   }
@@ -154,6 +157,8 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
   model = load_model(source, start_compute(settings), all_families(), terminal_downloads(), options);
   for (const std::string& typed : request.all("lora")) add_lora(*model, typed, options.lora_strength, false);
   for (const std::string& typed : request.all("lora-2")) add_lora(*model, typed, options.lora_strength, true);
+  if (request.has("frame-rate"))
+    model->set_default_clip(source.description.frames, std::stod(request.get("frame-rate")));
   if (model->latent_channels() != model->autoencoder().latent_channels()) {
     throw InputError(cat("The model works on latents of ", model->latent_channels(),
                          " channels, but its autoencoder has ", model->autoencoder().latent_channels(),

@@ -171,10 +171,9 @@ int sample_command(const WorkerRequest& request) {
     const bool has_rows = count > 1 && sample.count() > count;
     const auto columns = static_cast<int>(has_rows ? count : sheet.index.columns);
     const Clip tiled = tile_clips(sheet.clips, columns);
-    const double rate =
-        request.has("frame-rate") ? std::stod(request.get("frame-rate")) : sheet.index.frame_rate;
-    write_file_atomically(
-        out, is_writable_clip_name(out) ? encode_clip(tiled, rate, out) : encode_image(tiled[0], out));
+
+    write_file_atomically(out, is_writable_clip_name(out) ? encode_clip(tiled, sheet.index.frame_rate, out)
+                                                          : encode_image(tiled[0], out));
   } else if (sample.frames <= 1) {
     write_numbered(sheet.first_frames(), out);
   } else {

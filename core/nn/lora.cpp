@@ -35,6 +35,13 @@ Tensor LoraLayer::forward(const Tensor& x, double strength) const {
   return at::linear(at::linear(x, down_.like(x)) * (strength * scale()), up_.like(x));
 }
 
+Tensor LoraLayer::added_to(const Tensor& weight, double strength) const {
+  const at::NoGradGuard no_gradients;
+  const auto wide = [&](const Tensor& x) { return x.to(weight.device(), at::kFloat); };
+  return at::addmm(wide(weight), wide(up_.value), wide(down_.value), 1, strength * scale())
+      .to(weight.scalar_type());
+}
+
 LoraAdapter::LoraAdapter(Module& base, const LoraOptions& options) {
   if (options.rank < 1 || !std::isfinite(options.alpha) || options.alpha <= 0) {
     throw InputError(
@@ -77,17 +84,6 @@ std::vector<std::pair<const Linear*, const LoraLayer*>> LoraAdapter::paired_with
     pairs.emplace_back(found->second, update);
   }
   return pairs;
-}
-
-void LoraAdapter::merge_into(Module& base, double strength) const {
-  const at::NoGradGuard no_gradients;
-  for (const auto& [layer, update] : paired_with(base)) {
-    const Tensor& weight = layer->weight().value;
-    TORCH_CHECK(weight.defined() && weight.sizes() == layer->weight().shape, "merging needs whole weights");
-    const auto wide = [&](const Tensor& x) { return x.to(weight.device(), at::kFloat); };
-    weight.copy_(at::addmm(wide(weight), wide(update->up().value), wide(update->down().value), 1,
-                           strength * update->scale()));
-  }
 }
 
 std::map<std::string, const Linear*> linear_layers(Module& module) {

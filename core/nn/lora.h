@@ -16,6 +16,8 @@ class LoraLayer : public Module {
 
   /// [..., inputs] -> [..., outputs]
   Tensor forward(const Tensor& x, double strength) const;
+  /// In the dtype of `weight`. The sum is taken in fp32, but bf16 rounds small updates away.
+  Tensor added_to(const Tensor& weight, double strength = 1) const;
 
   Parameter& down() const { return down_; }  ///< A, [r, inputs]
   Parameter& up() const { return up_; }      ///< B, [outputs, r]
@@ -50,10 +52,6 @@ class LoraAdapter : public Module {
   /// Each update with the layer of `base` that it is for. Throws InputError if one is absent or differs in
   /// size.
   std::vector<std::pair<const Linear*, const LoraLayer*>> paired_with(Module& base) const;
-
-  /// Adds the updates to the weights of `base`, which must be whole. The sum is taken in fp32, but a base
-  /// kept in bf16 rounds small updates away.
-  void merge_into(Module& base, double strength = 1) const;
 
  private:
   std::map<std::string, const LoraLayer*> layers_;

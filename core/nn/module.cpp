@@ -30,6 +30,10 @@ void Module::unload() {
   for (const auto& [name, parameter] : parameters()) parameter->value.reset();
 }
 
+void Module::keep_in_fp32() {
+  for (const auto& [name, parameter] : parameters()) parameter->stays_fp32 = true;
+}
+
 std::vector<Module*> Module::blocks() {
   if (is_block_) return {this};
   std::vector<Module*> found;

@@ -31,9 +31,10 @@ struct Init {
 struct Parameter {
   Shape shape;
   Init init;
-  bool is_buffer = false;  ///< stored with the weights, but never trained
-  Tensor value;            ///< undefined until loaded or initialised
-  bool is_frozen = false;  ///< left as it is, though its module is trained
+  bool is_buffer = false;   ///< stored with the weights, but never trained
+  Tensor value;             ///< undefined until loaded or initialised
+  bool is_frozen = false;   ///< left as it is, though its module is trained
+  bool stays_fp32 = false;  ///< never rounded, packed or released with its block
 
   /// The value in the dtype that `x` is computed in. Gradients flow back to the stored dtype.
   Tensor like(const Tensor& x) const { return value.to(x.scalar_type()); }
@@ -73,6 +74,8 @@ class Module {
   std::vector<std::pair<std::string, Module*>> descendants();
   /// Frees the storage.
   void unload();
+  /// Sets Parameter::stays_fp32 throughout the tree.
+  void keep_in_fp32();
 
   /// The modules of the tree that run through the block runner, in the order of their registration.
   std::vector<Module*> blocks();

@@ -145,7 +145,7 @@ PackedWeights::PackedWeights(std::shared_ptr<Module> module, const StoredTensors
   for (Module* block : module_->blocks()) {
     auto keeper = std::make_unique<Keeper>(*this, placement.device);
     for (const auto& [name, parameter] : block->parameters()) {
-      if (!parameter->is_buffer)
+      if (!parameter->is_buffer && !parameter->stays_fp32)
         keeper->add(*parameter, rest.extract(names[parameter]).mapped(), placement.dtype, storage);
     }
     block->set_keeper(keepers_.emplace_back(std::move(keeper)).get());

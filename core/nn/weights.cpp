@@ -31,8 +31,9 @@ Tensor initial_value(const Parameter& parameter, uint64_t seed) {
 
 void place(Parameter& parameter, const Tensor& whole, const Placement& placement) {
   const Tensor kept = parameter.is_buffer ? whole : placement.piece.of(whole);
-  parameter.value =
-      kept.to(placement.device, kept.is_floating_point() ? placement.dtype : kept.scalar_type());
+  parameter.value = kept.to(placement.device, !kept.is_floating_point() ? kept.scalar_type()
+                                              : parameter.stays_fp32    ? at::kFloat
+                                                                        : placement.dtype);
 }
 
 }  // namespace

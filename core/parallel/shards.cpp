@@ -59,7 +59,7 @@ Shards::Shards(std::shared_ptr<Module> module, ShardingPlan plan)
   for (Module* block : module_->blocks()) {
     std::vector<BlockShard::Member> members;
     for (const auto& [name, parameter] : block->parameters()) {
-      if (!parameter->is_buffer) members.push_back(take(parameter));
+      if (!parameter->is_buffer && !parameter->stays_fp32) members.push_back(take(parameter));
     }
     block->set_keeper(keepers_.emplace_back(std::make_unique<Keeper>(*this, blocks_.size())).get());
     blocks_.push_back(&add_shard(std::move(members), plan_.block_dtype));

@@ -47,7 +47,9 @@ Estimates estimate_memory(const Job& job, const Choices& choices) {
   const int64_t ranks = planned_place(job.settings).size;
   const Sharding sharding(job.settings, planned_place(job.settings));
   const int64_t tokens = job.plan->largest_batch_tokens();
-  const int64_t examples = std::max<int64_t>(1, tokens / job.views->tokens(0));
+  const DataConfig& data = job.dataset->config();
+  const int64_t examples =
+      std::clamp<int64_t>(tokens / job.views->tokens(0), 1, data.pack_tokens ? tokens : data.batch_size);
   const int64_t sharers = sharding.sequence_ranks();
   const int64_t own = std::max<int64_t>(1, examples * sharers / ranks / choices.batch_parts);
   const int64_t pictures = job.dataset->referenced_count() > 0 || job.previews->teacher_request ? 2 : 1;
@@ -61,6 +63,7 @@ Estimates estimate_memory(const Job& job, const Choices& choices) {
     const uint64_t bytes = part_bytes(job, part, sharding, choices);
     if (part.takes_turns && !job.compute.device.is_cpu()) {
       largest_turn = std::max(largest_turn, bytes);
+      needs.parked += bytes;
     } else {
       needs.model += bytes;
     }

@@ -10,6 +10,7 @@ struct Estimates {
   uint64_t model = 0;        ///< all weights, and gradients, optimiser moments and averages
   uint64_t activations = 0;  ///< of the largest batch
   uint64_t index = 0;        ///< what is kept of the dataset
+  uint64_t parked = 0;       ///< in the computer's memory, of parts that take turns on a GPU
   uint64_t checkpoint = 0;
   uint64_t checkpoints = 0;  ///< the most on disk at once
   uint64_t cache = 0;        ///< latents and text states that are still to be encoded

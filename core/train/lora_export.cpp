@@ -49,22 +49,25 @@ std::vector<fs::path> export_lora(const ModelSource& source, const Families& fam
   return files;
 }
 
-ModelSource merged_model(const ModelSource& source, const Families& families, const FetchOptions& fetch) {
+ModelSource merged_model(const ModelSource& source, const Families& families, const FetchOptions& fetch,
+                         const fs::path& scratch) {
   ModelSource merged = open_base(source.description, families, fetch);
   merged.description = source.description;
   merged.description.lora = nullptr;
   const std::unique_ptr<Model> model = with_adapter_only(source, families);
   merged.trained_roles = model->adapted_roles();
   for (const std::string& role : model->adapted_roles()) {
-    Module& predictor = *model->part(role).module;
-    const LoraAdapter& adapter = *model->adapter(lora_role(role));
     StoredTensors& weights = merged.weights.at(role);
-    const auto layers = linear_layers(predictor);
-    for (const auto& [name, update] : adapter.layers())
-      layers.at(name)->weight().value = load_tensor(weights.at(name + ".weight"));
-    adapter.merge_into(predictor);
-    for (const auto& [name, update] : adapter.layers())
-      weights[name + ".weight"] = store_tensor(std::exchange(layers.at(name)->weight().value, {}));
+    std::vector<PendingTensor> pending;
+    for (const auto& [name, layer] : model->adapter(lora_role(role))->layers()) {
+      const StoredTensor& own = weights.at(name + ".weight");
+      pending.push_back(pending_tensor(name + ".weight", scalar_type_of(own.dtype), own.shape,
+                                       [own, update = layer] { return update->added_to(load_tensor(own)); }));
+    }
+    const fs::path file = scratch / "merged.safetensors";
+    write_safetensors(file, std::move(pending));
+    for (const auto& [name, tensor] : read_safetensors(file).tensors) weights[name] = tensor;
+    fs::remove(file);
   }
   return merged;
 }

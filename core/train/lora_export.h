@@ -11,7 +11,9 @@ std::vector<fs::path> export_lora(const ModelSource& source, const Families& fam
                                   const std::string& format, const fs::path& folder,
                                   const std::string& title);
 
-/// The base with the adapter added to its weights, in their own dtype. Throws InputError.
-ModelSource merged_model(const ModelSource& source, const Families& families, const FetchOptions& fetch);
+/// The base with the adapter added to its weights, in their own dtype. They pass through a nameless file in
+/// `scratch`, so memory holds one at a time. Throws InputError.
+ModelSource merged_model(const ModelSource& source, const Families& families, const FetchOptions& fetch,
+                         const fs::path& scratch);
 
 }  // namespace calotype

@@ -9,6 +9,11 @@ std::string ModelDescription::class_name(int64_t label) const {
   return label < std::ssize(class_names) ? class_names[label] : cat("Class ", label);
 }
 
+Json* ModelDescription::pretrained_encoder(const std::string& role) {
+  Json* encoder = role == kAutoencoder ? &autoencoder : role == kTextEncoder ? &text_encoder : nullptr;
+  return encoder != nullptr && encoder->contains("path") ? encoder : nullptr;
+}
+
 Json ModelDescription::to_json() const {
   Json json = {{"family", family},           {"network", network},
                {"autoencoder", autoencoder}, {"class_count", class_count},
@@ -53,6 +58,12 @@ Model::Model(ModelDescription description, const Compute& compute, std::shared_p
 void Model::set_default_clip(int64_t frames, double rate) {
   description_.frames = frames;
   description_.frame_rate = rate;
+}
+
+void Model::forget_replaced_encoders() {
+  for (const Part& part : trained_parts()) {
+    if (Json* encoder = description_.pretrained_encoder(part.role)) encoder->erase("weights");
+  }
 }
 
 std::vector<std::string> Model::adapted_roles() const {

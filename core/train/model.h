@@ -32,6 +32,8 @@ struct ModelDescription {
   double frame_rate = 0;
 
   std::string class_name(int64_t label) const;
+  /// The description of the part with that role, if it is a pretrained encoder; else null.
+  Json* pretrained_encoder(const std::string& role);
   Json to_json() const;
   static ModelDescription from_json(const Json& json);
   static ModelDescription read(const fs::path& file);
@@ -100,6 +102,8 @@ class Model : public Container {
   void set_default_size(PictureSize size) { description_.size = size; }
   void set_default_clip(int64_t frames, double rate);
   void set_base(Json reference) { description_.base = std::move(reference); }
+  /// Once they are opened, trained encoders no longer need the files that replaced their published weights.
+  void forget_replaced_encoders();
   const Compute& compute() const { return compute_; }
   Autoencoder& autoencoder() const { return *autoencoder_; }
   /// Latents [n, C, h, w] -> pictures. Of clips, their first frames.

@@ -18,12 +18,22 @@ namespace {
 /// False for other parts.
 bool note_replacement(ModelDescription& description, const std::string& role, const std::string& file,
                       const std::string& prefix) {
-  Json* encoder = role == kAutoencoder   ? &description.autoencoder
-                  : role == kTextEncoder ? &description.text_encoder
-                                         : nullptr;
-  if (encoder == nullptr || !encoder->contains("path")) return false;
-  (*encoder)["weights"] = {{"file", file}, {"prefix", prefix}};
-  return true;
+  Json* encoder = description.pretrained_encoder(role);
+  if (encoder != nullptr) (*encoder)["weights"] = {{"file", file}, {"prefix", prefix}};
+  return encoder != nullptr;
+}
+
+/// An export of several adapters has each in a subfolder.
+std::vector<fs::path> exported_loras(const fs::path& path) {
+  if (!fs::is_directory(path)) return {path};
+  std::vector<fs::path> files;
+  for (auto entry = fs::recursive_directory_iterator(path); entry != fs::end(entry); ++entry) {
+    if (entry.depth() > 0) entry.disable_recursion_pending();
+    if (entry->path().extension() != ".safetensors") continue;
+    if (entry.depth() == 0) return {path};
+    if (!lora_expert(*entry).empty()) files.push_back(*entry);
+  }
+  return files.empty() ? std::vector{path} : files;
 }
 
 ModelSource open_checkpoint(const CheckpointFolder& checkpoint, WhichWeights which, const Families& families,
@@ -158,7 +168,7 @@ LoraOptions lora_options(const ModelDescription& description) {
 std::vector<fs::path> lora_paths(const std::string& typed, const Families& families,
                                  const FetchOptions& fetch) {
   const fs::path path = model_files(typed, fetch);
-  if (!RunFolder(path).is_run() && !CheckpointFolder(path).is_checkpoint()) return {path};
+  if (!RunFolder(path).is_run() && !CheckpointFolder(path).is_checkpoint()) return exported_loras(path);
   const ModelSource source = open_model(path, WhichWeights::Best, families);
   if (source.description.lora.is_null()) throw InputError(path.string() + " is a whole model, not a LoRA.");
   const CheckpointFolder checkpoint(source.path);

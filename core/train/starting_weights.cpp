@@ -34,6 +34,7 @@ void StartingWeights::replace_weights_of(ModelSource& source, const Families& fa
     if (source.description.family.empty() || (base_ && start_))
       throw InputError("model.path must name a whole model. Remove one of the two.");
     outcome = replace_from(source, config.weights, config.weights_part, families, fetch);
+    if (outcome.roles.empty() && outcome.unexpected.empty()) throw InputError("it holds no tensors.");
   } catch (const InputError& error) {
     settings_.refuse("model.weights", cat("cannot be used: ", error.what()));
   }
@@ -49,11 +50,10 @@ void StartingWeights::replace_weights_of(ModelSource& source, const Families& fa
        cat("Some tensors of model.weights do not fit. The missing ones stay as in model.path:\n", lists)});
 }
 
-void StartingWeights::adopt_as_base(const ModelSource& source) {
-  base_ = source;
-  if (!CheckpointFolder(source.path).is_checkpoint()) return;
+void StartingWeights::warn_of_need(const fs::path& checkpoint) {
+  if (!CheckpointFolder(checkpoint).is_checkpoint() || std::exchange(has_warned_of_need_, true)) return;
   notices_.push_back({Level::Warning, cat(settings_.get("lora.rank").is_null() ? "This run" : "This LoRA",
-                                          " will always need ", source.path.string(),
+                                          " will always need ", checkpoint.string(),
                                           ". If that run is to train on, which may remove it, first make a "
                                           "lasting copy with `calotype export --format folder`.")});
 }
@@ -76,8 +76,8 @@ void StartingWeights::open_path(const Families& families, const FetchOptions& fe
   const bool wants_lora = !settings_.get("lora.rank").is_null();
   if (start_->description.lora.is_null()) {
     if (!wants_lora) return;
-    adopt_as_base(*start_);
-    start_.reset();
+    base_ = std::exchange(start_, std::nullopt);
+    warn_of_need(base_->path);
   } else if (wants_lora) {
     base_ = open_base(start_->description, families, fetch);
   } else {
@@ -114,7 +114,8 @@ void StartingWeights::check(Model& model, const Families& families, const FetchO
         settings_.refuse("model.path",
                          cat("is missing, but ", part.role,
                              " is frozen and has no other weights. Set it, or train all parts"));
-      adopt_as_base(*start_);
+      base_ = start_;
+      warn_of_need(base_->path);
       model.set_base(base_reference(*base_));
     }
     if (const Mismatch mismatch = compare_weights(*part.module, base_->weights[part.role]);
@@ -125,6 +126,11 @@ void StartingWeights::check(Model& model, const Families& families, const FetchO
                            ", but these settings or classes change its ") +
                            part.role + ":\n" + mismatch.text() + "\nRemove the keys that change its shape");
     }
+  }
+  model.forget_replaced_encoders();
+  for (const Json* encoder : {&model.description().autoencoder, &model.description().text_encoder}) {
+    if (!is_resumed_ && encoder->contains("weights"))
+      warn_of_need(fs::path((*encoder)["weights"]["file"]).parent_path());
   }
   if (is_resumed_ || model.description().lora.is_null()) return;
   if (!settings_.get("lora.start").is_null()) {
@@ -173,6 +179,9 @@ void StartingWeights::read_lora_start(const Model& model) {
     layer->up().value = layer->up().value * (layer->scale() / own.at(name)->scale());
   }
   start_ = ModelSource{.path = file};
+  if (model.adapted_roles().size() > 1)
+    notices_.push_back({Level::Warning, cat("lora.start goes to ", lora_role(role),
+                                            ". The other expert's LoRA starts anew.")});
   for (const auto& [name, tensor] : weights_of(*given))
     start_->weights[lora_role(role)][name] = store_tensor(tensor);
 }

@@ -33,7 +33,8 @@ class StartingWeights {
  private:
   void open_path(const Families& families, const FetchOptions& fetch);
   void replace_weights_of(ModelSource& source, const Families& families, const FetchOptions& fetch);
-  void adopt_as_base(const ModelSource& source);
+  /// If it is a checkpoint, which retention may remove.
+  void warn_of_need(const fs::path& checkpoint);
   void read_lora_start(const Model& model);
   void load_follower(const Part& part, const Part& followed, const Placement& placement) const;
   void load_trained(const Part& part, const Placement& placement) const;
@@ -41,6 +42,7 @@ class StartingWeights {
   const Settings& settings_;
   std::vector<Notice>& notices_;
   bool is_resumed_;
+  bool has_warned_of_need_ = false;
   std::optional<ModelSource> start_;  ///< of the trained parts
   std::optional<ModelSource> base_;
   PartWeights encoders_;  ///< pretrained ones, if any is to be trained

@@ -26,7 +26,8 @@ TEST_P(Flux2, AnAdapterActsAtItsStrengthAndOnlyInItsOwnPass) {
 TEST_P(Flux2, MergingGivesWhatTheAdapterGives) {
   const auto adapter = lora_at(flux2_reference("lora/diffusers"));
   for (const char* expected : {"lora.dit_out_half", "lora.dit_out"}) {
-    adapter->merge_into(transformer, 0.5);
+    for (const auto& [layer, update] : adapter->paired_with(transformer))
+      layer->weight().value = update->added_to(layer->weight().value, 0.5);
     EXPECT_TRUE(is_near(dit_output(), flux2_case(expected), kFlux2Tolerance));
   }
 }

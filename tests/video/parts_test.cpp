@@ -56,6 +56,13 @@ TEST_F(WanRun, TrainedEncodersAreSavedSampledWithAndExported) {
   use_run("sharded");
   ASSERT_TRUE(succeeds(train(settings + Words{"parallel.ranks=2", "parallel.sharding=zero3"})));
   expect_curve(alone);
+
+  // A run that trains the encoders further has its own, and one that does not is warned.
+  EXPECT_THAT(check({"model.path=" + trained}).err, HasSubstr("will always need"));
+  use_run("further");
+  ASSERT_TRUE(succeeds(train(settings + Words{"model.path=" + trained, "train.steps=1"})));
+  fs::remove_all(RunFolder(trained).checkpoints());
+  EXPECT_TRUE(succeeds(control("resume", {"--foreground", "--set", "train.steps=2"})));
 }
 
 TEST_F(WanRun, WeightsThatDoNotFitAreRefusedOrReported) {
@@ -73,6 +80,9 @@ TEST_F(WanRun, WeightsThatDoNotFitAreRefusedOrReported) {
   EXPECT_TRUE(is_refused(check({"model.weights=" + (reference / "model_ti2v/transformer").string(),
                                 "model.strict_weights=false"}),
                          {"model.weights", "but the model's is"}));
+
+  write_stored(workspace / "flat.safetensors", {});
+  EXPECT_TRUE(is_refused(check(settings + Words{"lora.rank=2"}), {"model.weights"}));
 
   ASSERT_TRUE(succeeds(run_calotype({"export", reference / "model", "--format", "container", "--part", "ae",
                                      "--part", "absent", "--out", workspace / "ae"})));

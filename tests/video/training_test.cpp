@@ -47,6 +47,7 @@ TEST_F(WanRun, ALoraOnBothExpertsIsExportedAsAFileForEach) {
   };
   EXPECT_LE(with({"--lora", low, "--lora", high}), 1);
   EXPECT_LE(with({"--lora", run.path()}), 1);
+  EXPECT_LE(with({"--lora", exported("peft", "both")}), 1);
   EXPECT_GT(with({"--lora", high}), 5);
   EXPECT_GT(with({"--lora", high, "--lora-2", high}), 5);
   EXPECT_LE(levels_between_clips(own, draw(exported("native", "merged"), fox)), 1);

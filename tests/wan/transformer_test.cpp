@@ -85,6 +85,23 @@ TEST_P(Wan, Bf16KeepsTimestepsThatItCouldNotTellApart) {
   EXPECT_FALSE(is_near(embedded[0], embedded[1], 1e-3));
 }
 
+TEST_P(Wan, TablesAndTheTimeEmbedderAreNeverRounded) {
+  const ModelSource source = open_wan("model");
+  for (const char* storage : {"bf16", "int8"}) {
+    const auto model = load_model(source, {device(), at::kBFloat16}, all_families(), {}, {{storage}});
+    const TensorMap weights = weights_of(*model->part(kPredictor).module);
+    for (const char* name : {"scale_shift_table", "blocks.1.scale_shift_table", "blocks.0.norm2.weight",
+                             "condition_embedder.time_embedder.linear_2.weight"})
+      EXPECT_TRUE(is_near(weights.at(name), load_tensor(source.weights.at(kPredictor).at(name)), 0)) << name;
+    for (const std::string& role : {kPredictor, wan::kLowExpert, kPredictor}) {
+      const Tensor& expected = wan_case(role == kPredictor ? "dit.out_high" : "dit.out_low");
+      EXPECT_TRUE(is_near(dit_output(dynamic_cast<const wan::WanModel&>(*model), role), expected,
+                          0.05 * expected.abs().max().item<double>()))
+          << storage;
+    }
+  }
+}
+
 TEST_P(Wan, ALongClipNeverMakesItsScoreMatrix) {
   const auto model = model_of("model");
   const wan::Transformer& transformer = transformer_of(*model);

@@ -162,6 +162,9 @@ ModelSource open_layout(const fs::path& path) {
            index[kSecondTransformerFolder] != Json{nullptr, nullptr};
   };
   if (is_native_pair || (is_pipeline ? lists_second() : fs::is_directory(second))) {
+    if (!fs::exists(second))
+      throw InputError(cat(second.string(), " is missing. Download the rest of the model, or name ",
+                           first.string(), " alone."));
     StoredTransformer low = open_transformer(second);
     if (low.architecture != high.architecture)
       throw InputError(cat(second.string(), " is of another size than ", first.string(),

@@ -95,12 +95,6 @@ void describe_table(Binder& binder, TableOptions& table) {
   binder.field("shift", table.shift)
       .between(0.01, 100)
       .help("Multiplies the odds of the training noise levels. 1 changes nothing.");
-  binder.field("timesteps", table.timesteps)
-      .between(2, 1e6)
-      .fixed()
-      .help(
-          "How many noise levels the table has, and the timestep of pure noise. The published models need "
-          "1,000.");
   binder.field("sigma_max", table.sigma_max)
       .between(0, 1)
       .help("The table's first noise level, before the shift.");
@@ -180,7 +174,7 @@ void describe(Binder& binder, SamplerOptions& sampler) {
       .choices({"unipc", "unipc_native", "euler", "euler_table"})
       .help(
           "UniPC on diffusers' noise levels or on the authors'; Euler on diffusers' or on those of the "
-          "training table.");
+          "authors' training table.");
   binder.field("shift", sampler.shift)
       .between(0.01, 100)
       .help("Above 1, more of the steps are taken at high noise.");

@@ -97,7 +97,10 @@ Block::Block(const Architecture& architecture)
       text_attention_(add<Attention>("attn2", architecture)),
       text_norm_(add<LayerNorm>("norm2", architecture.width(), epsilon_)),
       expand_(add<Linear>("ffn.net.0.proj", architecture.width(), architecture.hidden)),
-      contract_(add<Linear>("ffn.net.2", architecture.hidden, architecture.width())) {}
+      contract_(add<Linear>("ffn.net.2", architecture.hidden, architecture.width())) {
+  table_.stays_fp32 = true;
+  text_norm_.keep_in_fp32();
+}
 
 Tensor Block::forward(const Tensor& tokens, const Tensor& modulation, const Tensor& text,
                       const BlockContext& context) const {
@@ -127,11 +130,14 @@ Transformer::Transformer(const Architecture& architecture)
           add_parameter("scale_shift_table", {1, 2, architecture.width()}, table_init(architecture))),
       output_(add<Linear>("proj_out", architecture.width(), kPatch * kPatch * architecture.channels,
                           LinearOptions{.init = {}})) {
+  time_in_.keep_in_fp32();
+  time_out_.keep_in_fp32();
+  output_table_.stays_fp32 = true;
   for (int64_t index = 0; index < architecture.blocks; ++index)
     blocks_.push_back(&add_block<Block>(cat("blocks.", index), architecture));
 }
 
-const Linear& Transformer::add_embedder(const std::string& name, int64_t inputs) {
+Linear& Transformer::add_embedder(const std::string& name, int64_t inputs) {
   return add<Linear>("condition_embedder." + name, inputs, architecture_.width(),
                      LinearOptions{.init = Init::normal(0.02)});
 }

@@ -54,10 +54,10 @@ class Block : public Module {
 
  private:
   double epsilon_;
-  const Parameter& table_;
+  Parameter& table_;
   const Attention& self_attention_;
   const Attention& text_attention_;
-  const LayerNorm& text_norm_;
+  LayerNorm& text_norm_;
   const Linear& expand_;
   const Linear& contract_;
 };
@@ -83,18 +83,18 @@ class Transformer : public Module {
   const Block& block(int64_t index) const { return *blocks_.at(index); }
 
  private:
-  const Linear& add_embedder(const std::string& name, int64_t inputs);
+  Linear& add_embedder(const std::string& name, int64_t inputs);
 
   Architecture architecture_;
   const Parameter& patch_weight_;
   const Parameter& patch_bias_;
-  const Linear& time_in_;
-  const Linear& time_out_;
+  Linear& time_in_;
+  Linear& time_out_;
   const Linear& time_modulation_;
   const Linear& text_in_;
   const Linear& text_out_;
   std::vector<const Block*> blocks_;
-  const Parameter& output_table_;
+  Parameter& output_table_;
   const Linear& output_;
 };
 
