@@ -49,6 +49,9 @@ void describe_pixels(Binder& binder, DataConfig& data) {
   binder.field("flip", data.flip)
       .label("Random mirroring")
       .help("Mirrors half of the pictures left to right, chosen anew each time.");
+  binder.field("grey", data.grey)
+      .fixed()
+      .help("Gives a new model on `pixels` one channel in place of three. Colours become their brightness.");
   binder.field("crop", data.crop)
       .choices({"center", "random"})
       .help("Which part is kept of a picture that does not have the shape it is trained at.");

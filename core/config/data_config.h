@@ -35,6 +35,7 @@ struct DataConfig {
   bool bucket_upscale = true;
 
   bool flip = false;
+  bool grey = false;
   std::string crop = "center";
   std::vector<int64_t> background = {255, 255, 255};
   bool alpha_mask = false;

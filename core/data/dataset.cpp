@@ -84,7 +84,7 @@ int64_t Dataset::channels() const {
   const auto is_grey = [](const Store& store) {
     return store.array && (store.array->shape.size() == 3 || store.array->shape[3] == 1);
   };
-  return std::ranges::all_of(index().stores, is_grey) ? 1 : 3;
+  return config_.grey || std::ranges::all_of(index().stores, is_grey) ? 1 : 3;
 }
 
 bool Dataset::is_in_memory() const {

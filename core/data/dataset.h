@@ -42,7 +42,7 @@ class Dataset {
   std::string name(int64_t at) const { return index().name(sample(at)); }
   int64_t label(int64_t at) const { return std::max(0, sample(at).label); }
 
-  /// 1 if every source is a grey IDX file, else 3.
+  /// 1 with `data.grey`, or if every source is a grey IDX file, else 3.
   int64_t channels() const;
   /// Whether every picture is in memory, with nothing to decode.
   bool is_in_memory() const;

@@ -10,10 +10,10 @@ constexpr int64_t kTinyTextTokens = 32;
 constexpr int64_t kLearntFrameStride = 4;
 
 Network tiny_network(const NetworkOptions& options) {
-  const int64_t width = options.width.value_or(128);
+  const int64_t width = options.tiny_width();
   return {{.text_width = width,
-           .heads = width / kTinyHeadSize,
-           .head_size = kTinyHeadSize,
+           .heads = options.tiny_heads(),
+           .head_size = width / options.tiny_heads(),
            .hidden = 3 * width,
            .blocks = options.blocks.value_or(4)},
           kEitherToVideo};

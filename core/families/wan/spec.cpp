@@ -61,11 +61,14 @@ void validate_wan(const Settings& settings, std::vector<Problem>& problems) {
     problems.push_back(settings.problem(key, why));
   };
   if (settings.get("model.preset") != kTinyPreset) {
-    for (const char* key : {"model.width", "model.blocks"}) {
+    for (const char* key : {"model.width", "model.heads", "model.blocks"}) {
       if (!settings.get(key).is_null()) refuse(key, "applies only to the `tiny` preset. Remove it");
     }
-  } else if (settings.section<NetworkOptions>("model").width.value_or(0) % kTinyHeadSize != 0) {
-    refuse("model.width", cat("must be a multiple of ", kTinyHeadSize, ", the size of a head"));
+  } else if (const auto network = settings.section<NetworkOptions>("model");
+             network.tiny_width() % kWidthUnit != 0) {
+    refuse("model.width", cat("must be a multiple of ", kWidthUnit));
+  } else if (network.tiny_width() % (8 * network.tiny_heads()) != 0) {
+    refuse("model.heads", cat("must divide the width, ", network.tiny_width(), ", into multiples of 8"));
   }
   if (method.table.index_range[0] >= method.table.index_range[1])
     refuse("method.index_range", "must rise, as in [0, 1]");
@@ -115,6 +118,11 @@ void describe(Binder& binder, NetworkOptions& network) {
       .between(32, 8192)
       .fixed()
       .help("Channels of a token of the `tiny` preset, in place of 128.");
+  binder.field("heads", network.heads)
+      .between(1, 256)
+      .fixed()
+      .help(
+          "Its heads, in place of one for each 32 channels. Larger heads tell near positions apart better.");
   binder.field("blocks", network.blocks).between(1, 100).fixed().help("Its blocks, in place of 4.");
   binder.field("task", network.task)
       .choices({kTextToVideo, kImageToVideo, kEitherToVideo})

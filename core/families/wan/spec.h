@@ -10,7 +10,7 @@ namespace calotype::wan {
 
 inline const std::string kWan = "wan";
 inline const std::string kTinyPreset = "tiny";
-inline constexpr int64_t kTinyHeadSize = 32;
+inline constexpr int64_t kWidthUnit = 32;  ///< of that preset
 
 // The tasks: from text; from a picture, which further input channels describe; from either, with the picture
 // as a clean first frame.
@@ -31,11 +31,15 @@ inline constexpr const char* kNativeTokenizer = "google/umt5-xxl/tokenizer.json"
 
 struct NetworkOptions {
   std::optional<int64_t> width;
+  std::optional<int64_t> heads;
   std::optional<int64_t> blocks;
   std::string task;
   std::optional<double> boundary;
   std::filesystem::path text_encoder;
   std::optional<int64_t> text_tokens;
+
+  int64_t tiny_width() const { return width.value_or(128); }
+  int64_t tiny_heads() const { return heads.value_or(tiny_width() / kWidthUnit); }
 };
 
 /// Of a FlowTable. These defaults are the recipes'.
