@@ -4,12 +4,16 @@
 model:
   family: wan
   preset: tiny
-  pixel_patch: 2   # a token is 4 x 4 pixels of one frame
-  width: 96
+  pixel_patch: 4   # a token is 8 x 8 pixels of one frame
+  heads: 2
   blocks: 3
+
+method:
+  shift: 8   # more practice at high noise, where the motion is decided
 
 data:
   path: ~/moving-garments
+  grey: true
   resolution: 24
   frames: 5
   frame_rate: 8
@@ -17,18 +21,22 @@ data:
   validation_fraction: 0.01
 
 optimizer:
-  learning_rate: 3.0e-3
+  learning_rate: 2.0e-3
   schedule: cosine
   warmup_steps: 50
 
 train:
   name: Garments on the move
-  steps: 2000
+  steps: 4500
 
 validation:
-  every: 250
+  every: 500
+
+sample:
+  shift: 8
+  guidance: 3
 
 preview:
-  every: 250
+  every: 500
   prompts: [a sneaker moving left, a bag moving right, a dress moving up, a pullover moving down]
   count: 8
