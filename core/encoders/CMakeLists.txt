@@ -1,5 +1,5 @@
 calotype_library(encoders TENSORS
   SOURCES autoencoder.cpp byte_encoder.cpp dc_ae.cpp dc_ae_blocks.cpp dc_ae_config.cpp dinov2.cpp feature_cache.cpp
-          flux2_autoencoder.cpp kl_blocks.cpp pixel_autoencoder.cpp published_autoencoder.cpp qwen3.cpp radio.cpp
-          tiling.cpp vision_teacher.cpp vit.cpp
+          flux2_autoencoder.cpp gemma2.cpp kl_blocks.cpp pixel_autoencoder.cpp published_autoencoder.cpp qwen3.cpp
+          radio.cpp text_decoder.cpp tiling.cpp vision_teacher.cpp vit.cpp
   PUBLIC calotype_hub calotype_nn)

@@ -1,6 +1,7 @@
 #include "core/encoders/dc_ae_blocks.h"
 
 #include "core/base/text.h"
+#include "core/nn/attention.h"
 
 namespace calotype::dc_ae {
 namespace {
@@ -11,14 +12,6 @@ ChannelNorm::Kind norm_kind(const DcAeStageConfig& stage) {
 
 Tensor across_channels(const Linear& linear, const Tensor& x) {
   return linear.forward(x.movedim(1, -1)).movedim(-1, 1);
-}
-
-/// out_i = (q_i . sum_j k_j v_j^T) / (q_i . sum_j k_j), with q and k through a ReLU. All are [B, heads, d,
-/// N].
-Tensor relu_linear_attention(const Tensor& query, const Tensor& key, const Tensor& value) {
-  const Tensor q = at::relu(query);
-  const Tensor k = at::relu(key);
-  return value.matmul(k.mT()).matmul(q) / (k.sum(-1).unsqueeze(-2).matmul(q) + 1e-15);
 }
 
 }  // namespace
@@ -69,7 +62,7 @@ Tensor MultiscaleAttention::forward(const Tensor& x) const {
   // Each run of 3d channels is a head's q, k and v, whichever of to_q, to_k and to_v made it.
   const Tensor channels = at::cat(scales, 1).to(at::kFloat).flatten(2);
   const Tensors qkv = channels.unflatten(1, {-1, 3, head_size_}).unbind(2);  // 3 x [B, heads, d, HW]
-  const Tensor mixed = relu_linear_attention(qkv[0], qkv[1], qkv[2]).to(x.scalar_type());
+  const Tensor mixed = linear_attention(qkv[0], qkv[1], qkv[2]).to(x.scalar_type());
   return x + norm_.forward(across_channels(out_, mixed.reshape({x.size(0), -1, x.size(2), x.size(3)})));
 }
 

@@ -11,51 +11,15 @@ namespace {
 constexpr std::string_view kQwen3Layers = "model.layers.";
 constexpr LinearOptions kQwen3Linear = {.bias = false, .init = {Init::Kind::Normal, 0.02}};
 
-double read_qwen3_theta(const PublishedConfig& config) {
-  if (config.has("rope_scaling")) config.refuse("rope_scaling", "null");
-  const PublishedConfig newer = config.section("rope_parameters");
-  newer.choice("rope_type", {"default"});
-  return (newer.has("rope_theta") ? newer : config).positive("rope_theta", 1e12);
-}
-
-Qwen3Layer::Positions qwen3_positions(const Qwen3Config& config, const Tensor& is_text, const Pass& pass) {
-  const int64_t length = is_text.size(1);
-  const Tensor frequencies =
-      at::pow(config.theta, at::arange(0, config.head_size, 2, at::kFloat) / config.head_size).reciprocal();
-  const Tensor angles = at::outer(at::arange(length, at::kFloat), frequencies).repeat({1, 2});
-  const Tensor keys = is_text.to(pass.device, at::kBool).view({-1, 1, 1, length});
-  return {angles.cos().to(pass.device, pass.dtype), angles.sin().to(pass.device, pass.dtype),
-          keys.expand({-1, 1, length, length}).tril()};
-}
-
-/// Channel p turns with channel p + d / 2. [B, H, T, d] -> the same
-Tensor rotate_halves(const Tensor& x, const Qwen3Layer::Positions& positions) {
-  const Tensors halves = x.chunk(2, -1);
-  return x * positions.cos + at::cat({-halves[1], halves[0]}, -1) * positions.sin;
-}
-
 }  // namespace
 
 Qwen3Config Qwen3Config::read(const PublishedConfig& config, int64_t layers) {
-  constexpr int64_t kLargest = 1 << 24;
   if (config.text("model_type") != "qwen3") config.refuse("model_type", "qwen3");
   config.choice("hidden_act", {"silu"});
-  for (const char* key : {"attention_bias", "use_sliding_window"}) {
-    if (config.flag(key, false)) config.refuse(key, "false");
-  }
+  if (config.flag("use_sliding_window", false)) config.refuse("use_sliding_window", "false");
   config.size("num_hidden_layers", layers, 1024);
-  const int64_t heads = config.size("num_attention_heads", 1, 1024);
-  const Qwen3Config result = {.vocabulary = config.size("vocab_size", 1, kLargest),
-                              .width = config.size("hidden_size", 1, kLargest),
-                              .hidden = config.size("intermediate_size", 1, kLargest),
-                              .layers = layers,
-                              .query_heads = heads,
-                              .key_heads = config.size("num_key_value_heads", 1, heads, heads),
-                              .head_size = config.size("head_dim", 2, 4096, 128),
-                              .theta = read_qwen3_theta(config),
-                              .epsilon = config.positive("rms_norm_eps", 1, 1e-6)};
-  if (heads % result.key_heads != 0) config.refuse("num_key_value_heads", "a divisor of num_attention_heads");
-  if (result.head_size % 2 != 0) config.refuse("head_dim", "even");
+  Qwen3Config result = {DecoderSizes::read(config, /*usual_head_size=*/128)};
+  result.layers = layers;
   return result;
 }
 
@@ -73,20 +37,16 @@ Qwen3Layer::Qwen3Layer(const Qwen3Config& config)
       expand_(add<Linear>("mlp.up_proj", config.width, config.hidden, kQwen3Linear)),
       contract_(add<Linear>("mlp.down_proj", config.hidden, config.width, kQwen3Linear)) {}
 
-Tensor Qwen3Layer::attend(const Tensor& x, const Positions& positions, const ActiveAdapters& adapters) const {
+Tensor Qwen3Layer::attend(const Tensor& x, const CausalPositions& positions, const ActiveAdapters& adapters) const {
   const auto heads = [&](const Linear& layer) {
     return adapters.apply(layer, x).unflatten(-1, {-1, head_size_}).transpose(1, 2);  // [B, H, T, d]
   };
-  const Tensor query = rotate_halves(query_norm_.forward(heads(query_)), positions);
-  const Tensor key = rotate_halves(key_norm_.forward(heads(key_)), positions);
-  const int64_t sharing = query.size(1) / key.size(1);
-  const Tensor mixed =
-      at::scaled_dot_product_attention(query, key.repeat_interleave(sharing, 1),
-                                       heads(value_).repeat_interleave(sharing, 1), positions.visible);
-  return adapters.apply(output_, mixed.transpose(1, 2).flatten(2));
+  const Tensor query = positions.rotate(query_norm_.forward(heads(query_)));
+  const Tensor key = positions.rotate(key_norm_.forward(heads(key_)));
+  return adapters.apply(output_, positions.attend(query, key, heads(value_)));
 }
 
-Tensor Qwen3Layer::forward(const Tensor& x, const Positions& positions,
+Tensor Qwen3Layer::forward(const Tensor& x, const CausalPositions& positions,
                            const ActiveAdapters& adapters) const {
   const Tensor y = x + attend(attention_norm_.forward(x), positions, adapters);
   const Tensor normed = mlp_norm_.forward(y);
@@ -120,7 +80,7 @@ StoredTensors Qwen3::needed_of(StoredTensors checkpoint) const {
 
 Tensors Qwen3::hidden_states(const Tensor& ids, const Tensor& is_text, const std::vector<int64_t>& depths,
                              Pass& pass) const {
-  const Qwen3Layer::Positions positions = qwen3_positions(config_, is_text, pass);
+  const CausalPositions positions(config_, is_text, pass);
   Tensor x = embedding_.forward(ids.to(pass.device)).to(pass.dtype);
   Tensors states;
   int64_t done = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/published_config.h"
+#include "core/encoders/text_decoder.h"
 #include "core/nn/block_runner.h"
 #include "core/nn/layers.h"
 #include "core/nn/weights.h"
@@ -8,36 +8,19 @@
 // The Qwen3 language model (Yang et al., arXiv 2505.09388) as a text encoder, in the layout of transformers.
 namespace calotype {
 
-struct Qwen3Config {
-  int64_t vocabulary = 0;
-  int64_t width = 0;
-  int64_t hidden = 0;  ///< of the feed-forward layers
-  int64_t layers = 0;
-  int64_t query_heads = 0;
-  int64_t key_heads = 0;
-  int64_t head_size = 0;  ///< not width / query_heads
-  double theta = 0;
-  double epsilon = 0;
-
+struct Qwen3Config : DecoderSizes {
   /// Cut to its first `layers`. Throws InputError if it has fewer, or describes no such network.
   static Qwen3Config read(const PublishedConfig& config, int64_t layers);
 };
 
 class Qwen3Layer : public Module {
  public:
-  /// What all layers need to know of a batch of T tokens a row.
-  struct Positions {
-    Tensor cos;      ///< [T, d]
-    Tensor sin;      ///< [T, d]
-    Tensor visible;  ///< [B, 1, T, T]
-  };
-
   explicit Qwen3Layer(const Qwen3Config& config);
   /// [B, T, width] -> the same
-  Tensor forward(const Tensor& x, const Positions& positions, const ActiveAdapters& adapters) const;
+  Tensor forward(const Tensor& x, const CausalPositions& positions, const ActiveAdapters& adapters) const;
 
  private:
-  Tensor attend(const Tensor& x, const Positions& positions, const ActiveAdapters& adapters) const;
+  Tensor attend(const Tensor& x, const CausalPositions& positions, const ActiveAdapters& adapters) const;
 
   int64_t head_size_;
   const RmsNorm& attention_norm_;

@@ -16,14 +16,23 @@ bool suits_flash_attention(const Tensor& query) {
 
 }  // namespace
 
-Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value) {
-  if (!query.is_cpu() || key.size(-2) > kLongestPlainAttention) {
-    return at::scaled_dot_product_attention(query, key, value);
+Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias) {
+  // The fused kernels have no forward-mode derivative.
+  const bool has_tangent = query._fw_grad(/*level=*/0).defined();
+  if (!has_tangent && (!query.is_cpu() || key.size(-2) > kLongestPlainAttention)) {
+    return at::scaled_dot_product_attention(query, key, value, bias.defined() ? std::optional(bias) : std::nullopt);
   }
   const double scale = 1 / std::sqrt(static_cast<double>(query.size(-1)));
+  const Tensor offsets = bias.defined() ? bias.expand({-1, query.size(1), -1, -1}).flatten(0, 1) : at::zeros({}, query.options());
   const Tensor scores =
-      at::baddbmm(at::zeros({}, query.options()), query.flatten(0, 1), key.flatten(0, 1).mT(), 0, scale);
+      at::baddbmm(offsets, query.flatten(0, 1), key.flatten(0, 1).mT(), bias.defined() ? 1 : 0, scale);
   return at::bmm(at::softmax(scores, -1), value.flatten(0, 1)).unflatten(0, {query.size(0), query.size(1)});
+}
+
+Tensor linear_attention(const Tensor& query, const Tensor& key, const Tensor& value) {
+  const Tensor q = at::relu(query);
+  const Tensor k = at::relu(key);
+  return value.matmul(k.mT()).matmul(q) / (k.sum(-1).unsqueeze(-2).matmul(q) + 1e-15);
 }
 
 Tensor packed_attention(const Tensor& query, const Tensor& key, const Tensor& value, const Packing& packing) {
