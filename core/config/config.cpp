@@ -90,10 +90,15 @@ void describe(Binder& binder, MemoryConfig& memory) {
 }
 
 void describe(Binder& binder, OptimizerConfig& optimizer) {
+  binder.field("name", optimizer.name)
+      .label("Optimiser")
+      .choices({"adamw", "came"})
+      .fixed()
+      .help("AdamW, or CAME, which keeps a matrix's running squares only by row and by column.");
   binder.field("learning_rate", optimizer.learning_rate)
       .above(0)
       .basic()
-      .help("Peak step size of AdamW, reached at the end of warm-up.");
+      .help("Peak step size, reached at the end of warm-up.");
   binder.field("schedule", optimizer.schedule)
       .choices({"constant", "linear", "cosine"})
       .basic()
@@ -110,7 +115,11 @@ void describe(Binder& binder, OptimizerConfig& optimizer) {
       .length(2)
       .at_least(0)
       .below(1)
-      .help("Decay of AdamW's running means of the gradient and of its square.");
+      .help("Decay of the running means of the gradient and of its square.");
+  binder.field("confidence_beta", optimizer.confidence_beta)
+      .at_least(0)
+      .below(1)
+      .help("CAME's third beta: the decay of its running mean of how far updates stray from their mean.");
   binder.field("epsilon", optimizer.epsilon).above(0).help("Added to AdamW's denominator.");
   binder.field("weight_decay", optimizer.weight_decay).at_least(0).help("Decoupled weight decay.");
   binder.field("no_decay", optimizer.no_decay)

@@ -50,6 +50,8 @@ struct OptimizerConfig {
   std::vector<std::string> no_decay = {"*.bias", "*norm*", "*embedding*"};
   double clip_norm = 1;
   std::string moments = "fp32";
+  std::string name = "adamw";
+  double confidence_beta = 0.9999;
 };
 
 struct TrainConfig {

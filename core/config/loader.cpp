@@ -117,6 +117,8 @@ class ConfigReader {
     if (is_readable) check_required(settings);
     if (problems_.empty()) validate_data(settings, problems_);
     if (problems_.empty()) validate_lora(settings);
+    if (settings.get("optimizer.name") != "adamw" && settings.get("optimizer.moments") != "fp32")
+      problems_.push_back(settings.problem("optimizer.moments", "applies only to AdamW. Remove it"));
     if (problems_.empty()) family.validate(settings, problems_);
     return {std::move(settings), std::move(problems_)};
   }

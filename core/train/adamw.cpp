@@ -1,10 +1,7 @@
 #include "core/train/adamw.h"
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
-
-#include "core/base/text.h"
 
 namespace calotype {
 
@@ -14,37 +11,22 @@ constexpr int64_t kFewestPackedValues = 4096;  // norms and biases are small, an
 
 }  // namespace
 
-AdamW::AdamW(Module& module, OptimizerConfig config) : config_(std::move(config)) {
-  for (const NamedParameter& named : module.parameters()) {
-    if (named.parameter->is_buffer) continue;
-    const Tensor& weight = named.parameter->value.requires_grad_();
-    const bool is_spared = std::ranges::any_of(
-        config_.no_decay, [&](const std::string& pattern) { return matches_pattern(named.name, pattern); });
-    const bool is_plain = config_.moments == "fp32" || weight.numel() < kFewestPackedValues;
+AdamW::AdamW(Module& module, OptimizerConfig settings) : Optimizer(module, std::move(settings)) {
+  for (const Trained& parameter : parameters()) {
+    const Tensor& weight = parameter.weight;
+    const bool is_plain = config().moments == "fp32" || weight.numel() < kFewestPackedValues;
     slots_.push_back(
-        {named.name, weight, !is_spared,
+        {parameter,
          std::make_shared<Moment>(weight, is_plain ? Moment::Kind::Plain : Moment::Kind::SignedBytes),
          std::make_shared<Moment>(weight, is_plain ? Moment::Kind::Plain : Moment::Kind::SquareBytes),
          weight.new_zeros({})});
   }
 }
 
-Tensor AdamW::gradient_norm() const {
-  Tensors gradients;
-  for (const Slot& slot : slots_) {
-    if (slot.weight.grad().defined()) gradients.push_back(slot.weight.grad());
-  }
-  TORCH_CHECK(!gradients.empty(), "the loss reaches no trained parameter");
-  return at::stack(at::_foreach_norm(gradients)).norm();
-}
-
 void AdamW::step(double rate, double gradient_norm, int64_t number) {
   const at::NoGradGuard no_gradients;
-  // The kernel divides the gradients by this as it reads them. The 1e-6 is PyTorch's clip_grad_norm_'s.
-  std::optional<Tensor> divisor;
-  if (const double excess = (gradient_norm + 1e-6) / config_.clip_norm; config_.clip_norm > 0 && excess > 1) {
-    divisor = slots_.front().updates.new_full({}, excess);
-  }
+  std::optional<Tensor> divisor;  // the kernel divides the gradients by it as it reads them
+  if (const auto excess = clipping_divisor(gradient_norm)) divisor = slots_.front().updates.new_full({}, *excess);
   const double dither = std::fmod(0.5 + static_cast<double>(number) * std::numbers::phi, 1);
   for (const bool decays : {true, false}) {
     std::vector<const Slot*> due;
@@ -52,7 +34,7 @@ void AdamW::step(double rate, double gradient_norm, int64_t number) {
       if (slot.decays == decays && slot.weight.grad().defined()) due.push_back(&slot);
     }
     // 8-bit moments are widened for the kernel, a parameter at a time.
-    const size_t at_once = config_.moments == "fp32" ? due.size() : 1;
+    const size_t at_once = config().moments == "fp32" ? due.size() : 1;
     for (size_t first = 0; first < due.size(); first += at_once)
       update(std::span(due).subspan(first, at_once), rate, divisor, dither);
   }
@@ -73,18 +55,14 @@ void AdamW::update(std::span<const Slot* const> slots, double rate, const std::o
     updates.push_back(slot->updates);
   }
   at::_foreach_add_(updates, 1);
-  at::_fused_adamw_(weights, gradients, means, square_means, {}, updates, rate, config_.betas[0],
-                    config_.betas[1], slots[0]->decays ? config_.weight_decay : 0, config_.epsilon,
+  at::_fused_adamw_(weights, gradients, means, square_means, {}, updates, rate, config().betas[0],
+                    config().betas[1], slots[0]->decays ? config().weight_decay : 0, config().epsilon,
                     /*amsgrad=*/false,
                     /*maximize=*/false, divisor);
   for (size_t at = 0; at < slots.size(); ++at) {
     slots[at]->mean->set(means[at], dither);
     slots[at]->square_mean->set(square_means[at], dither);
   }
-}
-
-void AdamW::clear_gradients() {
-  for (const Slot& slot : slots_) slot.weight.mutable_grad().reset();
 }
 
 StateTensors AdamW::state() const {

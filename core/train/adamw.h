@@ -2,34 +2,23 @@
 
 #include <span>
 
-#include "core/config/config.h"
 #include "core/train/moments.h"
-#include "core/train/state_files.h"
+#include "core/train/optimizer.h"
 
 namespace calotype {
 
-/// AdamW on LibTorch's fused kernel, which torch::optim does not use. Parameters without a gradient are left
-/// alone.
-class AdamW {
+/// AdamW on LibTorch's fused kernel, which torch::optim does not use.
+class AdamW : public Optimizer {
  public:
-  AdamW(Module& module, OptimizerConfig config);
+  AdamW(Module& module, OptimizerConfig settings);
 
-  /// A scalar on the device.
-  Tensor gradient_norm() const;
-  /// Clips the gradients, whose norm is given, and updates the parameters. The step's number decides how
-  /// 8-bit moments round.
-  void step(double rate, double gradient_norm, int64_t number = 0);
-  void clear_gradients();
-
+  void step(double rate, double gradient_norm, int64_t number) override;
   /// By parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step". They are fp32 however the moments are
   /// kept.
-  StateTensors state() const;
+  StateTensors state() const override;
 
  private:
-  struct Slot {
-    std::string name;
-    Tensor weight;
-    bool decays;
+  struct Slot : Trained {
     std::shared_ptr<Moment> mean;
     std::shared_ptr<Moment> square_mean;
     Tensor updates;
@@ -38,7 +27,6 @@ class AdamW {
   void update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor,
               double dither);
 
-  OptimizerConfig config_;
   std::vector<Slot> slots_;
 };
 

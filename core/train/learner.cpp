@@ -42,7 +42,7 @@ Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const Opt
       followers_[part.role] = {shards, part.policy.follows, part.policy.metadata};
       continue;
     }
-    TrainedPart trained{shards, AdamW(shards->pieces(), optimizer), std::nullopt, part.policy.metadata};
+    TrainedPart trained{shards, make_optimizer(*shards, optimizer), std::nullopt, part.policy.metadata};
     if (ema.enabled) trained.average.emplace(shards->pieces(), ema);
     parts_.emplace(part.role, std::move(trained));
   }
@@ -126,7 +126,7 @@ std::vector<std::string> Learner::names_in(const std::vector<Batch>& batches) {
 StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, double rate, const Draws& draws) {
   const auto clear = c10::make_scope_exit([&] {
     for (auto& [role, any] : parts_) {
-      any.optimizer.clear_gradients();
+      any.optimizer->clear_gradients();
       any.shards->clear_gradients();
     }
   });
@@ -138,7 +138,7 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     trained.emplace_back(&part)->shards->sum_gradients();
     // The ranks of the first group have one copy of the gradient between them.
     if (world_.place().rank < part.shards->mesh().shard.size())
-      norms.push_back(part.optimizer.gradient_norm());
+      norms.push_back(part.optimizer->gradient_norm());
   }
   record.metrics[kGradientNorm] = at::stack(norms).norm();
   StepResult result = sum_over_ranks(record);
@@ -150,7 +150,7 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
   }
   is_mid_update_ = true;
   for (TrainedPart* part : trained) {
-    part->optimizer.step(rate, result.metrics[kGradientNorm], step);
+    part->optimizer->step(rate, result.metrics[kGradientNorm], step);
     if (part->average) part->average->update();
     part->shards->refresh();
   }
@@ -211,7 +211,7 @@ std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedP
   const CheckpointFolder names({});
   std::vector<StateFile> files = {
       weights_file(role, part.shards, part.metadata),
-      {names.state_file(role + ".adamw.safetensors"), part.shards, part.optimizer.state()}};
+      {names.state_file(role + "." + part.optimizer->name() + ".safetensors"), part.shards, part.optimizer->state()}};
   if (part.average) {
     files.push_back({names.weights_file(averaged_role(role)), part.shards, state_of(part.average->weights()),
                      files[0].metadata});

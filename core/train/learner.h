@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "core/train/adamw.h"
 #include "core/train/model.h"
 #include "core/train/moving_average.h"
+#include "core/train/optimizer.h"
 #include "core/train/state_files.h"
 
 namespace calotype {
@@ -51,7 +51,7 @@ class Learner {
  private:
   struct TrainedPart {
     std::shared_ptr<Shards> shards;
-    AdamW optimizer;
+    std::unique_ptr<Optimizer> optimizer;
     std::optional<MovingAverage> average;
     TextMap metadata;
   };

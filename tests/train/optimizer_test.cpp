@@ -8,9 +8,9 @@
 namespace calotype::test {
 namespace {
 
-class Optimizer : public testing::Test {
+class Optimizers : public testing::Test {
  protected:
-  Optimizer() {
+  Optimizers() {
     initialize_weights(layer, 0, {});
     weights = weights_of(layer);
     for (auto& [name, weight] : weights) weight.fill_(1);
@@ -25,20 +25,20 @@ class Optimizer : public testing::Test {
   TensorMap weights;
 };
 
-TEST_F(Optimizer, ParametersThatMatchAPatternAreSparedFromDecay) {
+TEST_F(Optimizers, ParametersThatMatchAPatternAreSparedFromDecay) {
   AdamW adamw(layer, {.weight_decay = 0.5, .no_decay = {"b*s"}});
   set_gradients(0);
-  adamw.step(0.1, 0);
+  adamw.step(0.1, 0, 0);
   EXPECT_FLOAT_EQ(value_of("weight"), 0.95);
   EXPECT_FLOAT_EQ(value_of("bias"), 1);
 }
 
-TEST_F(Optimizer, ClippingScalesBothGroupsByTheGlobalNorm) {
+TEST_F(Optimizers, ClippingScalesBothGroupsByTheGlobalNorm) {
   for (const auto& [limit, clipped] : {std::pair{1.0, 0.5}, {100.0, 5.0}, {0.0, 5.0}}) {
     AdamW adamw(layer, {.no_decay = {"bias"}, .clip_norm = limit});
     set_gradients(5);
     EXPECT_FLOAT_EQ(adamw.gradient_norm().item<double>(), 10);
-    adamw.step(0.1, 10);
+    adamw.step(0.1, 10, 0);
     for (const char* moment : {"weight.exp_avg", "bias.exp_avg"}) {
       EXPECT_NEAR(adamw.state().at(moment).get().mean().item<double>(), 0.1 * clipped, 1e-6)
           << moment << " at " << limit;
@@ -73,7 +73,7 @@ TEST(EightBitMoments, FitAsWellAsFp32AndRestoreExactly) {
   EXPECT_EQ(final_loss("8bit", true), small);
 }
 
-TEST_F(Optimizer, TheAverageWarmsUpAndThenKeepsItsDecay) {
+TEST_F(Optimizers, TheAverageWarmsUpAndThenKeepsItsDecay) {
   MovingAverage average(layer, {.decay = 0.2, .warmup = true});
   weights["bias"].fill_(0);
   average.update();  // decay 2/11
