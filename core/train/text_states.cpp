@@ -44,9 +44,9 @@ void TextStates::fill(const std::vector<std::string>& prompts, const ReportProgr
 }
 
 TensorMap TextStates::encode(const std::vector<std::string>& prompts) const {
-  const Tensor states = encoder_.encode(prompts).cpu();
+  const Tensors states = encoder_.encode(prompts);
   TensorMap by_prompt;
-  for (int64_t at = 0; at < std::ssize(prompts); ++at) by_prompt[prompts[at]] = states[at];
+  for (int64_t at = 0; at < std::ssize(prompts); ++at) by_prompt[prompts[at]] = states[at].cpu();
   if (!cache_) return by_prompt;
   try {
     for (const auto& [prompt, own] : by_prompt) cache_->write(hash_bytes(prompt), {{kStatesName, own}});
@@ -56,7 +56,7 @@ TensorMap TextStates::encode(const std::vector<std::string>& prompts) const {
   return by_prompt;
 }
 
-Tensor TextStates::operator()(const std::vector<std::string>& prompts) const {
+Tensors TextStates::rows(const std::vector<std::string>& prompts) const {
   TensorMap known;
   std::vector<std::string> missing;
   for (const std::string& prompt : std::set(prompts.begin(), prompts.end())) {
@@ -70,7 +70,7 @@ Tensor TextStates::operator()(const std::vector<std::string>& prompts) const {
     known.merge(encode(few_from(missing, first, encoder_.prompts_at_once)));
   Tensors rows(prompts.size());
   std::ranges::transform(prompts, rows.begin(), [&](const std::string& prompt) { return known.at(prompt); });
-  return at::stack(rows);
+  return rows;
 }
 
 }  // namespace calotype

@@ -10,7 +10,7 @@ namespace calotype {
 class TextStates {
  public:
   struct Encoder {
-    std::function<Tensor(const std::vector<std::string>&)> encode;  ///< -> [B, T, width]
+    std::function<Tensors(const std::vector<std::string>&)> encode;  ///< -> [T, width] for each
     std::function<uint64_t()> fingerprint;                          ///< of all that decides a prompt's states
     uint64_t bytes_per_prompt = 0;
     size_t prompts_at_once = 1;
@@ -26,7 +26,7 @@ class TextStates {
   void fill(const std::vector<std::string>& prompts, const ReportProgress& progress, Piece share = {}) const;
 
   /// [B, T, width], on the CPU
-  Tensor operator()(const std::vector<std::string>& prompts) const;
+  Tensors rows(const std::vector<std::string>& prompts) const;
 
  private:
   TensorMap encode(const std::vector<std::string>& prompts) const;

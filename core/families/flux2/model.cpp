@@ -99,7 +99,7 @@ TextStates* Flux2Model::text_states() const {
       .encode =
           [=](const std::vector<std::string>& prompts) {
             Pass pass = plain;
-            return encoder->encode(prompts, pass, tokens);
+            return encoder->encode(prompts, pass, tokens).unbind();
           },
       .fingerprint =
           [=] { return hash_bytes(cat("prompt states ", tokens, plain.dtype), encoder->fingerprint()); },
@@ -108,7 +108,7 @@ TextStates* Flux2Model::text_states() const {
 }
 
 Tensor Flux2Model::encode(const std::vector<std::string>& prompts, Pass& pass) const {
-  return byte_encoder_ ? byte_encoder_->forward(prompts, pass) : (*text_states())(prompts).to(pass.device);
+  return byte_encoder_ ? byte_encoder_->forward(prompts, pass) : at::stack(text_states()->rows(prompts)).to(pass.device);
 }
 
 Conditioning Flux2Model::conditioning(const std::vector<std::string>& prompts,
