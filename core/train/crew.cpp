@@ -19,7 +19,6 @@ Crew::Crew(Job& job)
       world_(job.world()),
       optimizer_(job.settings.section<OptimizerConfig>("optimizer")),
       held_out_(*job.plan, *job.examples),
-      draws_(job.settings.get("train.seed")),
       files_(job.learner->state_files()) {}
 
 std::optional<World::Spell> Crew::together(const Json& order) {
@@ -85,10 +84,12 @@ Crew::Step Crew::train_step() {
   Step step{loader_->next()};
   const StepData& data = step.data;
   step.rate = learning_rate_at(optimizer_, data.step, job_.total_steps);
-  step.result = job_.learner->train(data.batches, data.step, step.rate, draws_);
   Progress& progress = job_.progress;
-  progress = {data.step, progress.samples_seen + data.examples,
-              step.result.fault.empty() ? 0 : progress.skipped_in_a_row + 1, data.cursor};
+  step.result = job_.learner->train(data.batches, data.step - progress.repeated, step.rate,
+                                    SeededDraws(job_.settings.get("train.seed"), progress.repeated));
+  const bool is_skipped = !step.result.fault.empty();
+  progress = {data.step, progress.samples_seen + data.examples, is_skipped ? progress.skipped_in_a_row + 1 : 0, data.cursor,
+              progress.repeated + (is_skipped && job_.learner->method().repeats_skipped_steps() ? 1 : 0)};
   step.seconds = stopwatch.seconds();
   step.memory_bytes = job_.compute.memory_bytes();
 

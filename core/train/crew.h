@@ -60,7 +60,6 @@ class Crew {
   World& world_;
   OptimizerConfig optimizer_;
   ValidationSet held_out_;
-  SeededDraws draws_;
   std::vector<StateFile> files_;  ///< their tensors are the live ones
   std::optional<Loader> loader_;
   Tally tally_;

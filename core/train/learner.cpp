@@ -43,6 +43,7 @@ Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const Opt
       continue;
     }
     TrainedPart trained{shards, make_optimizer(*shards, optimizer), std::nullopt, part.policy.metadata};
+    trained.rate_factor = method_->rate_factor(part.role);
     if (ema.enabled) trained.average.emplace(shards->pieces(), ema);
     parts_.emplace(part.role, std::move(trained));
   }
@@ -150,7 +151,7 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
   }
   is_mid_update_ = true;
   for (TrainedPart* part : trained) {
-    part->optimizer->step(rate, result.metrics[kGradientNorm], step);
+    part->optimizer->step(rate * part->rate_factor, result.metrics[kGradientNorm], step);
     if (part->average) part->average->update();
     part->shards->refresh();
   }

@@ -54,6 +54,7 @@ class Learner {
     std::unique_ptr<Optimizer> optimizer;
     std::optional<MovingAverage> average;
     TextMap metadata;
+    double rate_factor = 1;
   };
 
   struct Follower {

@@ -12,7 +12,7 @@ Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& count
   std::span<float> rest(values.mutable_data_ptr<float>(), values.numel());
   int64_t position = key.first_position;
   for (const int64_t count : counts) {
-    RandomStream(seed_, key.purpose, key.step, position++).fill_normal(rest.first(count));
+    RandomStream(seed_, key.purpose, key.step + lag_, position++).fill_normal(rest.first(count));
     rest = rest.subspan(count);
   }
   return values;
@@ -24,7 +24,7 @@ Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
   for (float& value : values) {
     // 24 bits, since rounding a double could give 1.
     value =
-        static_cast<float>(RandomStream(seed_, key.purpose, key.step, position++).next() >> 40) * 0x1p-24F;
+        static_cast<float>(RandomStream(seed_, key.purpose, key.step + lag_, position++).next() >> 40) * 0x1p-24F;
   }
   return at::tensor(values);
 }

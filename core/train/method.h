@@ -31,12 +31,14 @@ class Draws {
 /// Each example's draws depend only on the seed, the purpose, the step and its position.
 class SeededDraws : public Draws {
  public:
-  explicit SeededDraws(int64_t seed) : seed_(seed) {}
+  /// `lag` is added to every step, so that one that is repeated draws anew.
+  explicit SeededDraws(int64_t seed, int64_t lag = 0) : seed_(seed), lag_(lag) {}
   Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override;
   Tensor uniform(const DrawKey& key, int64_t examples) const override;
 
  private:
   int64_t seed_;
+  int64_t lag_;
 };
 
 /// What the batches of one step have reported, still on the device.
@@ -84,6 +86,10 @@ class TrainingMethod {
 
   /// Whether a step updates a trained part. It depends on the step alone, so resuming is exact.
   virtual bool trains(const std::string& /*role*/, int64_t /*step*/) const { return true; }
+  /// Whether it takes up a skipped step again, on the next batch. Its steps then lag behind the run's.
+  virtual bool repeats_skipped_steps() const { return false; }
+  /// A trained part's learning rate, as a multiple of the run's.
+  virtual double rate_factor(const std::string& /*role*/) const { return 1; }
   /// The share of itself that a part which follows another keeps, after a step.
   virtual double follower_decay(int64_t /*step*/) const { return 1; }
   /// Whether neighbouring examples can go through the network together. If not, their batch is cut there.

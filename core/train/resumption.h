@@ -12,6 +12,7 @@ struct Progress {
   int64_t samples_seen = 0;
   int64_t skipped_in_a_row = 0;
   DataCursor cursor;
+  int64_t repeated = 0;  ///< see TrainingMethod::repeats_skipped_steps
 };
 
 /// All that resuming needs beside the learner's state.
