@@ -119,11 +119,13 @@ SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncod
   const PreviewPlan& plan = *job_.previews;
   const auto sample = [&] {
     if (world_.is_leader()) {
-      sheet = draw_sheet(plan.model(), plan.request, options, encode);
+      sheet = plan.columns.empty() ? draw_sheet(plan.model(), plan.request, options, encode)
+ : draw_rows(plan.model(), plan.request, plan.columns, options, encode);
       if (plan.teacher_request)
         add_teacher_pictures(sheet, plan.model(), *plan.teacher_request, options, encode);
     } else if (plan.model().is_split()) {  // only to lend its pieces
-      plan.model().sample(plan.request, {});
+      if (plan.columns.empty()) plan.model().sample(plan.request, {});
+      for (const PreviewColumn& column : plan.columns) plan.model().sample(column_request(plan.request, column), {});
       if (plan.teacher_request) plan.model().sample(*plan.teacher_request, {});
     }
   };

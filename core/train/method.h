@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/json.h"
 #include "core/data/batch.h"
 #include "core/nn/block_runner.h"
 #include "core/train/container.h"
@@ -78,6 +79,14 @@ class StepContext {
   StepRecord& record_;
 };
 
+/// One of several ways in which a preview draws each of its pictures, side by side and from the same noise.
+struct PreviewColumn {
+  std::string title;
+  Json options;  ///< in place of those of the `sample` section
+  bool by_teacher = false;
+  bool is_traced = false;  ///< whether its trajectories are kept. Only one column's can be.
+};
+
 /// A family's mathematics: batch in, losses out. Optimisers, accumulation, clipping and saving are the
 /// trainer's.
 class TrainingMethod {
@@ -100,6 +109,8 @@ class TrainingMethod {
   virtual std::optional<std::string> teacher_prompt(const std::string& /*caption*/) const {
     return std::nullopt;
   }
+  /// None, if each picture is drawn once.
+  virtual std::vector<PreviewColumn> preview_columns() const { return {}; }
   /// Above 0, it wants Example::pixels, with this many along each side of a token.
   virtual int64_t pixels_per_token() const { return 0; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.

@@ -14,6 +14,7 @@ PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const Tra
   if (config_.steps) request.options["steps"] = *config_.steps;
   model.description().class_count > 0 ? choose_labels(settings) : choose_prompts(settings);
   model.check_request(request);
+  columns = method.preview_columns();
   if (!method.teacher_prompt("")) return;
 
   teacher_request = request;

@@ -23,6 +23,7 @@ class PreviewPlan {
   SampleRequest request;
   /// The same pictures from the same noise. Only those that have a reference count.
   std::optional<SampleRequest> teacher_request;
+  std::vector<PreviewColumn> columns;
 
  private:
   void choose_labels(const Settings& settings);

@@ -74,6 +74,38 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   return sheet;
 }
 
+SampleRequest column_request(SampleRequest request, const PreviewColumn& column) {
+  request.options.update(column.options);
+  request.by_teacher = column.by_teacher;
+  return request;
+}
+
+SampleSheet draw_rows(const Model& model, const SampleRequest& request, const std::vector<PreviewColumn>& columns,
+                      const SheetOptions& options, ImageEncoder encode) {
+  const int64_t width = std::ssize(columns);
+  SampleSheet sheet{.index = {.seed = request.seed, .columns = width, .has_rows = true}};
+  sheet.index.samples.resize(request.count() * width);
+  sheet.pictures.resize(request.count() * width);
+  for (int64_t across = 0; across < width; ++across) {
+    const PreviewColumn& column = columns[across];
+    SampleSheet own = draw_sheet(model, column_request(request, column), column.is_traced ? options : SheetOptions{}, encode);
+    if (column.is_traced) sheet.index.frames = own.index.frames;
+    for (int64_t row = 0; row < request.count(); ++row) {
+      const int64_t place = row * width + across;
+      PreviewSample& sample = sheet.index.samples[place] = own.index.samples[row];
+      sample.caption += " \u00b7 " + column.title;
+      for (std::string* file : {&sample.file, &sample.state_strip, &sample.estimate_strip}) {
+        if (file->empty()) continue;
+        const std::string name = picture_stem(place) + file->substr(file->find('.'));
+        sheet.files[name] = std::move(own.files.at(std::exchange(*file, name)));
+      }
+      sheet.pictures[place] = std::move(own.pictures[row]);
+    }
+  }
+  sheet.files["grid.png"] = encode(tile_images(sheet.pictures, static_cast<int>(width), 2), "grid.png");
+  return sheet;
+}
+
 void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request,
                           const SheetOptions& options, ImageEncoder encode) {
   const SampleSheet taught = draw_sheet(model, request, options, encode);

@@ -51,6 +51,12 @@ struct SheetOptions {
 SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const SheetOptions& options,
                        ImageEncoder encode);
 
+/// The request as that column would have it.
+SampleRequest column_request(SampleRequest request, const PreviewColumn& column);
+/// A row for each of the request's pictures.
+SampleSheet draw_rows(const Model& model, const SampleRequest& request, const std::vector<PreviewColumn>& columns,
+                      const SheetOptions& options, ImageEncoder encode);
+
 /// Adds what a teacher drew for those of the sheet's pictures that had a reference.
 void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request,
                           const SheetOptions& options, ImageEncoder encode);
