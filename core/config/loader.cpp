@@ -116,7 +116,7 @@ class ConfigReader {
     fill_defaults(settings, family);
     if (is_readable) check_required(settings);
     if (problems_.empty()) validate_data(settings, problems_);
-    if (problems_.empty()) validate_lora(settings);
+    if (problems_.empty()) validate_lora(settings, family);
     if (settings.get("optimizer.name") != "adamw" && settings.get("optimizer.moments") != "fp32")
       problems_.push_back(settings.problem("optimizer.moments", "applies only to AdamW. Remove it"));
     if (problems_.empty()) family.validate(settings, problems_);
@@ -219,7 +219,7 @@ class ConfigReader {
     if (lora.targets.empty()) settings.resolve("lora.targets", family.lora_targets);
   }
 
-  void validate_lora(const Settings& settings) {
+  void validate_lora(const Settings& settings, const FamilySpec& family) {
     const auto refuse = [&](const char* key, const char* why) {
       problems_.push_back(settings.problem(key, why));
     };
@@ -230,9 +230,10 @@ class ConfigReader {
       return;
     }
     const char* why = "applies only under a LoRA. Set lora.rank, or remove it";
+    if (!settings.get("preview.model").is_null()) refuse("preview.model", why);
+    if (std::ranges::count(family.distilling_methods, settings.get("method.name").get<std::string>()) > 0) return;
     if (settings.get("memory.frozen_weights") != "auto") refuse("memory.frozen_weights", why);
     if (settings.get("memory.stream_blocks") == true) refuse("memory.stream_blocks", why);
-    if (!settings.get("preview.model").is_null()) refuse("preview.model", why);
   }
 
   void check_required(const Settings& settings) {

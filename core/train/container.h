@@ -26,6 +26,7 @@ struct PartPolicy {
   bool is_base = false;  ///< frozen under an adapter, with the weights of the model that the run started from
   std::string follows;   ///< the role of the trained part that this one is a slowly moving copy of
   TextMap metadata;      ///< for its weights files
+  StoredTensors weights;  ///< of a base that comes from another model than that
 };
 
 struct Part {

@@ -23,7 +23,7 @@ uint64_t part_bytes(const Job& job, const Part& part, const Sharding& sharding, 
   const uint64_t count = part.module->parameter_count();
   const int64_t pieces = sharding.piece_of(part.role, part.policy).count;
   if (part.policy.is_base) {
-    WeightStorage storage = job.start->storage_of(part.role, choices.memory);
+    WeightStorage storage = job.start->storage_of(part, choices.memory);
     if (job.compute.device.is_cpu()) storage.place = WeightStorage::Place::Device;
     return PackedWeights::device_bytes(*part.module, job.compute.dtype, storage) / pieces;
   }

@@ -72,7 +72,12 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
   method_ = model->make_method(
       settings,
       {fetch, dataset->cache_folder(), [&](const std::string& role) { return sharding.piece_of(role, {}); },
-       [&](const std::string& text) { notices.push_back({Level::Warning, text}); }});
+       [&](const std::string& text) { notices.push_back({Level::Warning, text}); },
+       [&](const std::string& name) {
+         FetchOptions predictor_only = fetch;
+         predictor_only.components = {"transformer"};
+         return open_model(name, WhichWeights::Best, families, predictor_only);
+       }});
   sharding.check_roles(*model, settings);
   start->check(*model);
   examples = std::make_unique<ExampleMaker>(*views, model->autoencoder(), method_->pixels_per_token(),
@@ -96,7 +101,8 @@ void Job::check_ranks_agree() const {
       {"data", dataset->fingerprint()},
       {"network",
        {model->description().network,
-        model->description().lora.is_null() ? Json() : model->description().lora["fingerprint"]}}};
+        model->description().lora.is_null() ? Json() : model->description().lora["fingerprint"],
+ model->description().teacher.is_null() ? Json() : model->description().teacher["fingerprint"]}}};
   const Json first = world().leaders(own);
   for (const auto& [key, value] : own["settings"].items()) {
     if (const Json theirs = first["settings"].value(key, Json()); theirs != value) {

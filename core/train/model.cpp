@@ -16,6 +16,7 @@ Json ModelDescription::to_json() const {
                {"height", size.height},      {"sample", sample}};
   if (!text_encoder.is_null()) json["text_encoder"] = text_encoder;
   if (!lora.is_null()) json["lora"] = lora;
+  if (!teacher.is_null()) json["teacher"] = teacher;
   return json;
 }
 
@@ -24,7 +25,7 @@ ModelDescription ModelDescription::from_json(const Json& json) {
           json.at("autoencoder"),    json.at("class_count"),
           json.at("class_names"),    {json.at("width"), json.at("height")},
           json.at("sample"),         json.value("text_encoder", Json()),
-          json.value("lora", Json())};
+          json.value("lora", Json()), json.value("teacher", Json())};
 }
 
 ModelDescription ModelDescription::read(const fs::path& file) {

@@ -25,6 +25,7 @@ struct ModelDescription {
   Json sample;        ///< its defaults for the `sample` section
   Json text_encoder;  ///< the family's own, if it has one
   Json lora;  ///< for an adapter: rank, alpha, targets, and its frozen `base` with that's `fingerprint`
+  Json teacher;  ///< a base_reference, for a student. It is needed only to train on.
 
   std::string class_name(int64_t label) const;
   Json to_json() const;
@@ -56,6 +57,8 @@ struct SamplerStep {
 
 using SampleObserver = std::function<void(const SamplerStep&)>;
 
+struct ModelSource;
+
 /// What a method may need in order to load its own parts.
 struct MethodResources {
   FetchOptions fetch;
@@ -63,6 +66,8 @@ struct MethodResources {
   /// What this rank is to load of a frozen part.
   std::function<Piece(const std::string& role)> piece_of = [](const std::string&) { return Piece{}; };
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  /// As open_model, but of a pipeline on the hub only the predictor is fetched.
+  std::function<ModelSource(const std::string& path_or_name)> open_predictor;
 };
 
 class TextStates;
@@ -72,6 +77,12 @@ struct Workload {
   int64_t tokens = 0;
   int64_t examples = 0;
   bool recompute = false;
+};
+
+/// What a trained part starts from.
+struct Inheritance {
+  StoredTensors weights;
+  std::vector<std::string> added;  ///< patterns of tensors that may well be missing, and then start anew
 };
 
 class Model : public Container {
@@ -108,6 +119,8 @@ class Model : public Container {
   virtual int64_t size_multiple() const = 0;
   /// Roughly what training on a batch keeps for its backward pass.
   virtual uint64_t activation_bytes(const Workload& /*batch*/) const { return 0; }
+  /// For the weights of that role in the model that a run starts from.
+  virtual Inheritance inherit(const std::string& /*role*/, StoredTensors stored) const { return {std::move(stored)}; }
   /// May add the method's own parts. Throws InputError.
   virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
                                                       const MethodResources& resources) = 0;
@@ -118,6 +131,7 @@ class Model : public Container {
 
  protected:
   void set_network(Json network) { description_.network = std::move(network); }
+  void set_teacher(Json reference) { description_.teacher = std::move(reference); }
 
  private:
   ModelDescription description_;

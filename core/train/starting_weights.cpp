@@ -65,13 +65,17 @@ ModelDescription StartingWeights::description() const {
   return description;
 }
 
-WeightStorage StartingWeights::storage_of(const std::string& role, const MemoryConfig& memory) const {
-  return storage_for(memory, base_->weights.at(role));
+const StoredTensors& StartingWeights::stored_base(const Part& part) const {
+  return part.policy.weights.empty() ? base_->weights.at(part.role) : part.policy.weights;
+}
+
+WeightStorage StartingWeights::storage_of(const Part& part, const MemoryConfig& memory) const {
+  return storage_for(memory, stored_base(part));
 }
 
 void StartingWeights::check(const Model& model) {
   for (const Part& part : model.parts()) {
-    if (!part.policy.is_base) continue;
+    if (!part.policy.is_base || !part.policy.weights.empty()) continue;
     if (const Mismatch mismatch = compare_weights(*part.module, base_->weights[part.role]);
         !mismatch.empty()) {
       settings_.refuse("model.path",
@@ -125,15 +129,15 @@ void StartingWeights::load(Model& model, const Sharding& sharding) const {
     Placement placement = part.policy.placement;
     placement.piece = sharding.piece_of(part.role, part.policy);
     if (part.policy.is_base) {
-      model.load_frozen(part.role, base_->weights.at(part.role), model.compute().dtype,
-                        storage_of(part.role, settings_.section<MemoryConfig>("memory")), placement.piece,
-                        base_->path.string());
+      model.load_frozen(part.role, stored_base(part), model.compute().dtype,
+                        storage_of(part, settings_.section<MemoryConfig>("memory")), placement.piece,
+base_ ? base_->path.string() : part.role);
     } else if (is_resumed_ && (part.policy.trained || !part.policy.follows.empty())) {
       allocate_weights(*part.module, placement);
     } else if (!part.policy.follows.empty()) {
       load_follower(part, model.part(part.policy.follows), placement);
     } else if (part.policy.trained) {
-      load_trained(part, placement);
+      load_trained(model, part, placement);
     }
   }
 }
@@ -152,14 +156,17 @@ void StartingWeights::load_follower(const Part& part, const Part& followed,
   }
 }
 
-void StartingWeights::load_trained(const Part& part, const Placement& placement) const {
+void StartingWeights::load_trained(const Model& model, const Part& part, const Placement& placement) const {
   if (start_ && start_->weights.contains(part.role)) {
-    const Mismatch mismatch = load_fitting_weights(*part.module, start_->weights.at(part.role), placement);
+    const auto [weights, added] = model.inherit(part.role, start_->weights.at(part.role));
+    Mismatch mismatch = load_fitting_weights(*part.module, weights, placement);
     if (mismatch.missing.size() + mismatch.misshapen.size() == part.module->parameters().size()) {
       settings_.refuse("model.path", "holds no tensor that fits this model:\n" + mismatch.text() +
                                          "\nChoose other weights, or another size");
     }
-    if (part.role != kTextEncoder)
+    for (const std::string& pattern : added)
+      std::erase_if(mismatch.missing, [&](const std::string& name) { return matches_pattern(name, pattern); });
+    if (part.role == kPredictor || part.role == kLora)
       notices_.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
     if (!mismatch.empty()) {
       notices_.push_back({Level::Warning,

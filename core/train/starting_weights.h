@@ -22,7 +22,7 @@ class StartingWeights {
   /// Of the model that a new run starts from, with the run's own LoRA; empty if it starts from nothing.
   ModelDescription description() const;
   /// How a base would be kept under these settings.
-  WeightStorage storage_of(const std::string& role, const MemoryConfig& memory) const;
+  WeightStorage storage_of(const Part& part, const MemoryConfig& memory) const;
   /// Checks that the base and `lora.start` fit the model, without loading the first.
   void check(const Model& model);
   /// Gives every part but a method's frozen ones its pieces. Those of a resumed run are zeros, to be
@@ -33,7 +33,8 @@ class StartingWeights {
   void open_path(const Families& families, const FetchOptions& fetch);
   void read_lora_start(const Model& model);
   void load_follower(const Part& part, const Part& followed, const Placement& placement) const;
-  void load_trained(const Part& part, const Placement& placement) const;
+  const StoredTensors& stored_base(const Part& part) const;
+  void load_trained(const Model& model, const Part& part, const Placement& placement) const;
 
   const Settings& settings_;
   std::vector<Notice>& notices_;
