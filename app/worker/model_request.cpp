@@ -145,6 +145,7 @@ SampleRequest RequestedModel::sample_request(const WorkerRequest& request,
                        .seed = std::stoll(request.find("seed").value_or("0")),
                        .options = settings.values_of("sample")};
   model->check_request(sample);
+  for (const std::string& warning : model->warnings_for(sample)) std::cerr << "warning: " << warning << "\n";
   return sample;
 }
 

@@ -126,6 +126,10 @@ class Model : public Container {
                                                       const MethodResources& resources) = 0;
   /// Throws InputError for a request that this model cannot serve.
   virtual void check_request(const SampleRequest& request) const = 0;
+  /// What the user should know of a request that it can serve.
+  virtual std::vector<std::string> warnings_for(const SampleRequest& /*request*/) const { return {}; }
+  /// A decoded picture at the size that was asked for, if it was drawn at another.
+  virtual Image fitted(Image picture, const SampleRequest& /*request*/) const { return picture; }
   /// Returns latents, [n, C, h, w]. The observer may be empty.
   virtual Tensor sample(const SampleRequest& request, const SampleObserver& observer) const = 0;
 

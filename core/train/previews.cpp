@@ -55,6 +55,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   const int columns = grid_columns(captions);
   SampleSheet sheet{.index = {.seed = request.seed, .columns = columns, .frames = recorder.frames()},
                     .pictures = model.decode(latents)};
+  for (Image& picture : sheet.pictures) picture = model.fitted(std::move(picture), request);
   const auto add = [&](std::string name, const Image& image) {
     sheet.files[name] = encode(image, name);
     return name;
