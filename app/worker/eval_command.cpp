@@ -115,6 +115,11 @@ int eval_command(const WorkerRequest& request) {
   // In fp32 whatever the sampler's precision, so that figures from different machines compare.
   const auto features =
       Dinov2::load(model_files(features_name, terminal_downloads()), {model.compute().device, at::kFloat});
+  const int64_t feature_side = request.has("feature-size") ? std::stoll(request.get("feature-size")) : Dinov2::kUsualSide;
+  if (request.has("feature-size") && feature_side % features->patch_size() != 0) {
+    throw InputError(cat("--feature-size must be a multiple of ", features->patch_size(), ", the size of a patch of ",
+                         features_name, ", but is ", feature_side, "."));
+  }
   prepare_folder(folder, "--out");
 
   const int64_t count = std::stoll(request.find("count").value_or(kUsualEvalCount));
@@ -124,7 +129,7 @@ int eval_command(const WorkerRequest& request) {
        .data_count = request.has("data-count") ? std::stoll(request.get("data-count")) : count,
        .seed = sampler.seed,
        .sampler = sampler.options},
-      [&](const Tensor& pictures) { return features->pooled_features(pictures); }, show);
+      [&](const Tensor& pictures) { return features->pooled_features(pictures, feature_side); }, show);
   bar.finish();
 
   Json report = {
@@ -140,6 +145,7 @@ int eval_command(const WorkerRequest& request) {
       {"data_fingerprint", to_hex(real.fingerprint())},
       {"data_size", real.size()},
       {"data_count", evaluation.data_count}};
+  if (feature_side != Dinov2::kUsualSide) report["feature_size"] = feature_side;
   // Named by its settings: the same evaluation replaces itself, and another stands beside it.
   const std::string stem = (folder / to_hex(hash_bytes(to_json_text(report))).substr(0, 12)).string();
   report.update(measures_of(evaluation, real, model.description()));

@@ -8,7 +8,6 @@ namespace calotype {
 namespace {
 
 constexpr const char* kDinov2Positions = "embeddings.position_embeddings";
-constexpr int64_t kPooledSide = 224;
 
 VitLayout dinov2_layout(const PublishedConfig& config) {
   if (config.text("model_type") != "dinov2") config.refuse("model_type", "dinov2");
@@ -48,7 +47,7 @@ Tensor imagenet_normalised(const Tensor& pictures) {
 
 Dinov2::Dinov2(const PublishedConfig& config)
     : layout_(dinov2_layout(config)),
-      patch_size_(config.size("patch_size", 1, kPooledSide, 14)),
+      patch_size_(config.size("patch_size", 1, kUsualSide, 14)),
       class_token_(add_parameter("embeddings.cls_token", {1, 1, layout_.width})),
       positions_(add_parameter(kDinov2Positions, {1, dinov2_positions(config, patch_size_), layout_.width})),
       projection_(add<PatchProjection>("embeddings.patch_embeddings.projection",
@@ -94,9 +93,9 @@ Tensors Dinov2::batch_features(Tensors batches) const {
   return batches;
 }
 
-Tensor Dinov2::pooled_features(const Tensor& pictures) const {
+Tensor Dinov2::pooled_features(const Tensor& pictures, int64_t side) const {
   const at::NoGradGuard frozen;
-  const int64_t side = kPooledSide / patch_size_ * patch_size_;
+  side = side / patch_size_ * patch_size_;
   const Tensor resized =
       at::_upsample_bicubic2d_aa(as_input(pictures), {side, side}, /*align_corners=*/false);
   // A copy, since a view would keep every patch's features alive.

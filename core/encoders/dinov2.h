@@ -15,9 +15,13 @@ class Dinov2 : public VisionTeacher {
 
   int64_t width() const override { return layout_.width; }
 
-  /// The class token of pictures resized to 224 x 224, on which generators are commonly compared.
+  /// The size at which generators are commonly compared.
+  static constexpr int64_t kUsualSide = 224;
+  int64_t patch_size() const { return patch_size_; }
+
+  /// The class token of pictures resized to a square of `side`, rounded down to whole patches.
   /// [B, 3 or 1, H, W] in [0, 1], on any device -> [B, width], fp32
-  Tensor pooled_features(const Tensor& pictures) const;
+  Tensor pooled_features(const Tensor& pictures, int64_t side = kUsualSide) const;
 
   /// REPA's input: normalised, then resized so that each 16 x 16 cell is one patch.
   Tensor cells_to_patches(const Tensor& pictures) const;
