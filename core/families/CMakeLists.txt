@@ -1,5 +1,5 @@
 # The registry: a family is a folder here and a word on this line.
-set(CALOTYPE_FAMILIES nit flux2)
+set(CALOTYPE_FAMILIES nit flux2 sana)
 
 set(FAMILY_CALLS "")
 foreach(family IN LISTS CALOTYPE_FAMILIES)

@@ -1,8 +1,8 @@
 # What a family needs. It links no media library, so that tests of it can be carried to a machine without them.
 calotype_library(learning TENSORS
-  SOURCES adamw.cpp came.cpp compute.cpp container.cpp learner.cpp lora_export.cpp method.cpp model.cpp model_source.cpp
+  SOURCES adamw.cpp came.cpp compute.cpp container.cpp latent_method.cpp learner.cpp lora_export.cpp method.cpp model.cpp model_source.cpp
           moments.cpp moving_average.cpp optimizer.cpp
-          schedule.cpp sharding.cpp state_files.cpp teacher_features.cpp text_states.cpp
+          pipeline_folder.cpp schedule.cpp sharding.cpp state_files.cpp teacher_features.cpp text_states.cpp
   PUBLIC calotype_config calotype_encoders calotype_parallel)
 calotype_library(train TENSORS
   SOURCES crew.cpp estimates.cpp job.cpp preview_plan.cpp previews.cpp resumption.cpp starting_weights.cpp steering.cpp
