@@ -37,6 +37,11 @@ int64_t PublishedConfig::size(const std::string& key, int64_t least, int64_t mos
   refuse(key, least == most ? cat(least) : cat("a whole number from ", least, " to ", most));
 }
 
+double PublishedConfig::number(const std::string& key) const {
+  if (!has(key) || !values_[key].is_number()) refuse(key, "a number");
+  return values_[key].get<double>();
+}
+
 double PublishedConfig::positive(const std::string& key, double most, std::optional<double> fallback) const {
   if (!has(key) && fallback) return *fallback;
   if (has(key) && values_[key].is_number()) {
@@ -44,6 +49,12 @@ double PublishedConfig::positive(const std::string& key, double most, std::optio
     if (value > 0 && value <= most) return value;
   }
   refuse(key, cat("a number above 0 and at most ", most));
+}
+
+double PublishedConfig::share(const std::string& key, double fallback) const {
+  if (!has(key)) return fallback;
+  if (!values_[key].is_number() || values_[key] < 0 || values_[key] >= 1) refuse(key, "a number from 0, below 1");
+  return values_[key].get<double>();
 }
 
 bool PublishedConfig::flag(const std::string& key, bool fallback) const {

@@ -79,4 +79,13 @@ StateTensors AdamW::state() const {
   return state;
 }
 
+Tensors AdamW::resident() const {
+  Tensors tensors;
+  for (const Slot& slot : slots_) {
+    tensors.insert(tensors.end(), {slot.mean->values(), slot.mean->scales(), slot.square_mean->values(),
+                                   slot.square_mean->scales(), slot.updates});
+  }
+  return tensors;
+}
+
 }  // namespace calotype

@@ -16,6 +16,7 @@ class AdamW : public Optimizer {
   /// By parameter name: "<name>.exp_avg", ".exp_avg_sq" and ".step". They are fp32 however the moments are
   /// kept.
   StateTensors state() const override;
+  Tensors resident() const override;
 
  private:
   struct Slot : Trained {

@@ -122,7 +122,7 @@ void Came::step(double rate, double gradient_norm, int64_t /*number*/) {
   }
 }
 
-StateTensors Came::state() const {
+TensorMap Came::named_state() const {
   TensorMap live;
   const auto add = [&](const std::string& name, const Squares& squares) {
     if (squares.values.defined()) {
@@ -137,7 +137,17 @@ StateTensors Came::state() const {
     add(name + ".exp_avg_sq", slot.gradient);
     if (slot.residual) add(name + ".exp_avg_res", *slot.residual);
   }
-  return state_of(live);
+  return live;
+}
+
+StateTensors Came::state() const {
+  return state_of(named_state());
+}
+
+Tensors Came::resident() const {
+  Tensors tensors;
+  for (const auto& [name, tensor] : named_state()) tensors.push_back(tensor);
+  return tensors;
 }
 
 }  // namespace calotype

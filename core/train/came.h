@@ -16,6 +16,7 @@ class Came : public Optimizer {
   /// "<name>.exp_avg", ".exp_avg_sq" and ".exp_avg_res". Factored ones are two, with "_row" and "_col", which are
   /// whole on every rank.
   StateTensors state() const override;
+  Tensors resident() const override;
 
  private:
   /// Where this rank's values lie among a parameter's matrices, as a block of whole rows or whole matrices.
@@ -59,6 +60,7 @@ class Came : public Optimizer {
     std::function<Tensor()> values;
   };
 
+  TensorMap named_state() const;
   void track(const std::vector<Tracked>& all, double decay, double floor) const;
   static Tensor inverse_root(const Span& span, const Squares& squares);
   /// Replaces each with its sum over the ranks that share the parameters.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/train/flow_shift.h"
+
 namespace calotype {
 namespace {
 
@@ -27,12 +29,6 @@ std::vector<std::string> captions_of(const Batch& batch) {
   return captions;
 }
 
-Tensor latents_of(const Batch& batch, at::Device device) {
-  Tensors latents(batch.examples.size());
-  std::ranges::transform(batch.examples, latents.begin(), &Example::latent);
-  return at::stack(latents).to(device);
-}
-
 Tensor noise_for(const Batch& batch, const StepContext& context, std::string_view purpose) {
   const Tensor& first = batch.examples[0].latent;
   return context.normal(purpose, Shape(batch.examples.size(), first.numel()))
@@ -40,14 +36,9 @@ Tensor noise_for(const Batch& batch, const StepContext& context, std::string_vie
 }
 
 Tensor mean_squares(const Tensor& errors, const Batch& batch) {
-  Tensor cells = errors.square().mean(1);
-  if (std::ranges::any_of(batch.examples, [](const Example& example) { return example.mask.defined(); })) {
-    Tensors masks;
-    for (const Example& example : batch.examples)
-      masks.push_back(example.mask.defined() ? example.mask : at::ones_like(example.latent[0]));
-    cells = cells * at::stack(masks).to(errors.device());
-  }
-  return cells.mean({1, 2});
+  const Tensor cells = errors.square().mean(1);
+  const Tensor masks = loss_masks(batch, errors.device());
+  return (masks.defined() ? cells * masks : cells).mean({1, 2});
 }
 
 Tensor schedule_places(const Tensor& draws, const FlowOptions& options) {
@@ -66,7 +57,7 @@ Tensor loss_weights(const Tensor& noise_levels, const std::string& weighting) {
 
 void accumulate_flow(const Batch& batch, const FlowOptions& options, const VelocityFunction& velocity,
                      StepContext& context) {
-  const Tensor clean = latents_of(batch, context.pass().device);
+  const Tensor clean = stacked(batch, &Example::latent, context.pass().device);
   const Tensor noise = noise_for(batch, context);
   const Tensor draws = options.noise_levels == "logit_normal"
                            ? context.normal("time", Shape(batch.examples.size(), 1))
@@ -74,7 +65,7 @@ void accumulate_flow(const Batch& batch, const FlowOptions& options, const Veloc
   const Tensor unshifted =
       1 - (schedule_places(draws, options) * kTrainingLevels).floor().clamp(0, kTrainingLevels - 1) /
               kTrainingLevels;
-  const Tensor levels = options.shift * unshifted / (1 + (options.shift - 1) * unshifted);
+  const Tensor levels = flow_shift(unshifted, options.shift);
   const Tensor predicted = velocity(at::lerp(clean, noise, levels.view({-1, 1, 1, 1})), levels);
   const Tensor losses = loss_weights(levels, options.weighting) * mean_squares(predicted - (noise - clean), batch);
   context.report_examples(levels, losses);

@@ -13,8 +13,7 @@ class LatentMethod : public TrainingMethod {
 };
 
 std::vector<std::string> captions_of(const Batch& batch);
-/// Both [B, C, h, w]
-Tensor latents_of(const Batch& batch, at::Device device);
+/// [B, C, h, w]
 Tensor noise_for(const Batch& batch, const StepContext& context, std::string_view purpose = "noise");
 /// The mean of each example's squares, under its mask. -> [B]
 Tensor mean_squares(const Tensor& errors, const Batch& batch);

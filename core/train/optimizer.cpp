@@ -10,7 +10,7 @@ namespace calotype {
 
 Optimizer::Optimizer(Module& module, OptimizerConfig config) : config_(std::move(config)) {
   for (const NamedParameter& named : module.parameters()) {
-    if (named.parameter->is_buffer) continue;
+    if (named.parameter->is_buffer || named.parameter->is_frozen) continue;
     const bool is_spared = std::ranges::any_of(
         config_.no_decay, [&](const std::string& pattern) { return matches_pattern(named.name, pattern); });
     parameters_.push_back({named.name, named.parameter->value.requires_grad_(), !is_spared});

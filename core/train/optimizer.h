@@ -22,6 +22,8 @@ class Optimizer {
   virtual void step(double rate, double gradient_norm, int64_t number) = 0;
   /// By parameter name, with one suffix.
   virtual StateTensors state() const = 0;
+  /// The same as it is kept.
+  virtual Tensors resident() const = 0;
 
  protected:
   struct Trained {

@@ -9,15 +9,6 @@ namespace {
 
 constexpr const char* kByteEncoderFile = "text_encoder.safetensors";
 
-void save_stored(const fs::path& file, const StoredTensors& tensors) {
-  std::vector<PendingTensor> pending;
-  pending.reserve(tensors.size());
-  for (const auto& [name, tensor] : tensors)
-    pending.push_back(
-        {name, tensor.dtype, tensor.shape, [bytes = tensor.bytes](File& out) { out.write(bytes); }});
-  write_safetensors(file, std::move(pending), {{"format", "pt"}});
-}
-
 }  // namespace
 
 fs::path text_pipeline(const std::string& path_or_name, FetchOptions fetch) {
@@ -29,9 +20,9 @@ void export_pipeline(const ModelSource& source, const Json& config, const std::v
                      const fs::path& folder) {
   const fs::path predictor = folder / kTransformerFolder;
   create_folders(predictor);
-  save_stored(predictor / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
+  write_stored(predictor / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
   write_file(predictor / "config.json", to_json_text(config, 2) + "\n");
-  if (source.weights.contains(kTextEncoder)) save_stored(folder / kByteEncoderFile, source.weights.at(kTextEncoder));
+  if (source.weights.contains(kTextEncoder)) write_stored(folder / kByteEncoderFile, source.weights.at(kTextEncoder));
 
   ModelDescription description = source.description;
   const auto copy = [&](const fs::path& from, const std::string& name) {

@@ -68,9 +68,10 @@ Tensors TextStates::rows(const std::vector<std::string>& prompts) const {
   }
   for (size_t first = 0; first < missing.size(); first += encoder_.prompts_at_once)
     known.merge(encode(few_from(missing, first, encoder_.prompts_at_once)));
-  Tensors rows(prompts.size());
-  std::ranges::transform(prompts, rows.begin(), [&](const std::string& prompt) { return known.at(prompt); });
-  return rows;
+  Tensors states(prompts.size());
+  std::ranges::transform(prompts, states.begin(),
+                         [&](const std::string& prompt) { return known.at(prompt); });
+  return states;
 }
 
 }  // namespace calotype

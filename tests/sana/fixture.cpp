@@ -4,7 +4,7 @@
 
 namespace calotype::test {
 
-INSTANTIATE_TEST_SUITE_P(, Sana, testing::Values(at::kCPU));
+INSTANTIATE_TEST_SUITE_P(, Sana, testing::ValuesIn(devices_to_test()), device_test_name);
 
 fs::path sana_reference(const std::string& relative) {
   return source_path("tests/reference/sana") / relative;

@@ -149,7 +149,7 @@ TEST_P(Sana, FlowTrainingGivesTheLossAndGradientsOfDiffusers) {
     const Json& settings = reference_cases("sana")[name];
     const FlowOptions options = {.noise_levels = settings["time_law"], .shift = settings["shift"]};
     const Batch batch = case_batch(name, *autoencoder);
-    EXPECT_TRUE(matches_case(latents_of(batch, device()), name + ".z"));
+    EXPECT_TRUE(matches_case(stacked(batch, &Example::latent, device()), name + ".z"));
     const CaseDraws draws(name);
     StepRecord record;
     StepContext context(batch, 1, 1, draws, new_pass(), record);
@@ -167,7 +167,7 @@ TEST_P(Sana, TheGeneratorPhaseMatchesTermByTermAndLeavesTheHeadsNoGradient) {
     Distillation run(name, {device(), at::kFloat, /*recompute=*/name == "g"}, instructed);
     StepContext context = run.context();
     const auto terms = run.method->generator_phase(run.batch, context);
-    for (const auto& [stored, actual] : TensorMap{{"x0", sana::kDataDeviation * latents_of(run.batch, device())},
+    for (const auto& [stored, actual] : TensorMap{{"x0", sana::kDataDeviation * stacked(run.batch, &Example::latent, device())},
                                                   {"t", terms.angles},
                                                   {"x_t", terms.x_t},
                                                   {"dxdt", terms.velocity},

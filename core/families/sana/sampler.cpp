@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/families/sana/trigflow.h"
+#include "core/train/flow_shift.h"
 
 namespace calotype::sana {
 namespace {
@@ -31,7 +32,7 @@ std::vector<double> teacher_levels(int64_t steps, double shift) {
   std::vector<double> levels(steps + 1);
   for (int64_t step = 0; step < steps; ++step) {
     const double even = 0.999 * (1 - static_cast<double>(step) / static_cast<double>(steps));
-    levels[step] = shift * even / (1 + (shift - 1) * even);
+    levels[step] = flow_shift(even, shift);
   }
   return levels;
 }

@@ -107,7 +107,7 @@ SprintMethod::GeneratorTerms SprintMethod::generator_phase(const Batch& batch, S
   std::vector<std::string> prompts = captions_of(batch);
   prompts.resize(2 * count);
   const Text with_empty = without_gradients([&] { return read_prompts_(prompts, pass); });
-  const Tensor clean = kDataDeviation * latents_of(batch, pass.device);
+  const Tensor clean = kDataDeviation * stacked(batch, &Example::latent, pass.device);
 
   GeneratorTerms terms = {.angles = draw_angles(batch, context, "angle", options_.angle_mean, options_.angle_std)};
   const AngleCondition condition = {terms.angles, with_empty.rows(0, count), draw_guidance(context)};
@@ -167,7 +167,7 @@ SprintMethod::DiscriminatorTerms SprintMethod::discriminator_phase(const Batch& 
   // The teacher sees all at once: the student's pictures, any misaligned ones, and last the real ones.
   const Tensors features = without_gradients([&] {
     const Text text = read_prompts_(captions_of(batch), pass);
-    const Tensor clean = kDataDeviation * latents_of(batch, pass.device);
+    const Tensor clean = kDataDeviation * stacked(batch, &Example::latent, pass.device);
     terms.estimate = redraw(clean, noise_for(batch, context, "judged noise"), {terms.angles, text, draw_guidance(context)}, pass);
     const Tensor angle = draw_critic_angles(batch, context, "critic angle");
     Tensors pictures = {terms.estimate, clean};
