@@ -102,14 +102,14 @@ TEST_P(Flux2, AFlowStepEndsWithTheAdapterOfDiffusers) {
 TEST(Flux2Flow, NoiseLevelsAndWeightsAreThoseOfDiffusers) {
   const auto generator = [] { return at::detail::createCPUGenerator(9); };
   EXPECT_TRUE(
-      is_near(flux2::schedule_places(at::rand({6}, generator()), {}), flux2_case("density.u_none"), 1e-6));
-  EXPECT_TRUE(is_near(flux2::schedule_places(at::rand({6}, generator()), {.noise_levels = "mode"}),
+      is_near(schedule_places(at::rand({6}, generator()), {}), flux2_case("density.u_none"), 1e-6));
+  EXPECT_TRUE(is_near(schedule_places(at::rand({6}, generator()), {.noise_levels = "mode"}),
                       flux2_case("density.u_mode"), 1e-6));
-  EXPECT_TRUE(is_near(flux2::schedule_places(at::randn({6}, generator()), {.noise_levels = "logit_normal"}),
+  EXPECT_TRUE(is_near(schedule_places(at::randn({6}, generator()), {.noise_levels = "logit_normal"}),
                       flux2_case("density.u_logit_normal"), 1e-6));
   for (const std::string weighting : {"sigma_sqrt", "cosmap"}) {
     const Tensor& expected = flux2_case("density.weight_" + weighting);
-    EXPECT_TRUE(is_near(flux2::loss_weights(flux2_case("density.sigma"), weighting) / expected,
+    EXPECT_TRUE(is_near(loss_weights(flux2_case("density.sigma"), weighting) / expected,
                         at::ones_like(expected), 1e-6));
   }
 }

@@ -4,14 +4,12 @@
 #include "core/families/flux2/model.h"
 #include "core/families/flux2/prompt_encoder.h"
 #include "core/families/flux2/spec.h"
-#include "core/formats/weights.h"
 #include "core/hub/model_files.h"
+#include "core/train/pipeline_folder.h"
 
 namespace calotype::flux2 {
 namespace {
 
-constexpr const char* kTransformerFolder = "transformer";
-constexpr const char* kByteEncoderFile = "text_encoder.safetensors";
 constexpr int64_t kTinyTextTokens = 32;
 
 Architecture preset_architecture(const std::string& preset, const NetworkOptions& options) {
@@ -41,25 +39,12 @@ void set_distilled(ModelDescription& description, bool is_few_step) {
   description.sample = {{"steps", is_few_step ? 4 : 50}, {"guidance", is_few_step ? 1.0 : 4.0}};
 }
 
-ModelSource open_exported(const fs::path& folder) {
-  ModelSource source = {folder,
-                        ModelDescription::read(folder / kOwnSettingsFile),
-                        {{kPredictor, read_weights(folder / kTransformerFolder)}}};
-  if (Json& own = source.description.autoencoder; own.value("path", "") == "vae")
-    own["path"] = (folder / "vae").string();
-  if (Json& own = source.description.text_encoder; own.value("path", "") == ".")
-    own["path"] = folder.string();
-  if (!source.description.text_encoder.contains("path"))
-    source.weights[kTextEncoder] = read_weights(folder / kByteEncoderFile);
-  return source;
-}
-
 class Flux2Family : public Family {
  public:
   /// A pipeline; or a transformer alone, whose other parts are those of the pipeline around it or else the
   /// published ones.
   ModelSource open_published(const fs::path& path) const override {
-    if (fs::is_regular_file(path / kOwnSettingsFile)) return open_exported(path);
+    if (fs::is_regular_file(path / kOwnSettingsFile)) return open_exported_pipeline(path);
     const bool is_pipeline = fs::is_regular_file(path / kPipelineIndex);
     auto [architecture, weights] = open_transformer(is_pipeline ? path / kTransformerFolder : path);
     fs::path folder = is_pipeline ? path : path.parent_path();
@@ -92,29 +77,7 @@ class Flux2Family : public Family {
   }
 
   void export_model(const ModelSource& source, const ExportTarget& target) const override {
-    const fs::path folder = target.staging / kTransformerFolder;
-    create_folders(folder);
-    write_stored(folder / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
-    write_file(folder / "config.json", to_json_text(source.description.network.at("transformer"), 2) + "\n");
-    if (source.weights.contains(kTextEncoder))
-      write_stored(target.staging / kByteEncoderFile, source.weights.at(kTextEncoder));
-
-    // Parts from the hub are named. Those of this machine go along.
-    ModelDescription description = source.description;
-    const auto copy = [&](const fs::path& from, const char* name) {
-      fs::copy(from, target.staging / name, fs::copy_options::recursive);
-    };
-    if (const fs::path own = description.autoencoder.value("path", ""); own.is_absolute()) {
-      copy(own, "vae");
-      description.autoencoder["path"] = "vae";
-    }
-    if (const fs::path pipeline = description.text_encoder.value("path", ""); pipeline.is_absolute()) {
-      for (const char* name : {"text_encoder", "tokenizer", "scheduler", kPipelineIndex}) {
-        if (fs::exists(pipeline / name)) copy(pipeline / name, name);
-      }
-      description.text_encoder["path"] = ".";
-    }
-    write_file(target.staging / kOwnSettingsFile, to_json_text(description.to_json(), 2) + "\n");
+    export_pipeline(source, source.description.network.at("transformer"), {kTextEncoderFolder, "tokenizer", "scheduler", kPipelineIndex}, target.staging);
   }
 
   void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,

@@ -11,6 +11,7 @@
 #include "core/families/flux2/layouts.h"
 #include "core/families/flux2/prompt_encoder.h"
 #include "core/hub/model_files.h"
+#include "core/train/pipeline_folder.h"
 
 namespace calotype::flux2 {
 namespace {

@@ -6,15 +6,13 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
-#include "core/hub/model_files.h"
 #include "core/nn/packed_weights.h"
+#include "core/train/pipeline_folder.h"
 
 namespace calotype::flux2 {
 namespace {
 
 constexpr std::array<int64_t, 3> kTextDepths = {9, 18, 27};
-constexpr const char* kEncoderFolder = "text_encoder";
-constexpr const char* kTokenizerFile = "tokenizer/tokenizer.json";
 
 int64_t padding_id_of(const Tokenizer& tokenizer, const fs::path& file) {
   const auto id_of = [&](const char* token) {
@@ -29,11 +27,6 @@ int64_t padding_id_of(const Tokenizer& tokenizer, const fs::path& file) {
 
 }  // namespace
 
-fs::path text_pipeline(const std::string& path_or_name, FetchOptions fetch) {
-  fetch.components = {kEncoderFolder, "tokenizer"};
-  return model_files(path_or_name, fetch);
-}
-
 std::string chat_text(std::string_view prompt) {
   return cat("<|im_start|>user\n", prompt, "<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n");
 }
@@ -43,9 +36,9 @@ PromptEncoder::PromptEncoder(const fs::path& pipeline)
       tokenizer_(Tokenizer::read(pipeline / kTokenizerFile)),
       padding_id_(padding_id_of(tokenizer_, pipeline / kTokenizerFile)),
       network_(std::make_shared<Qwen3>(
-          Qwen3Config::read(PublishedConfig::beside(pipeline / kEncoderFolder), kTextDepths.back()))),
-      weights_(network_->needed_of(read_weights(pipeline / kEncoderFolder))) {
-  check_weights(*network_, weights_, pipeline / kEncoderFolder);
+          Qwen3Config::read(PublishedConfig::beside(pipeline / kTextEncoderFolder), kTextDepths.back()))),
+      weights_(network_->needed_of(read_weights(pipeline / kTextEncoderFolder))) {
+  check_weights(*network_, weights_, pipeline / kTextEncoderFolder);
   if (tokenizer_.largest_id() >= network_->config().vocabulary) {
     throw InputError(cat((pipeline / kTokenizerFile).string(), " has ids up to ", tokenizer_.largest_id(),
                          ", but the text encoder knows ", network_->config().vocabulary,
@@ -70,7 +63,7 @@ Tensor PromptEncoder::encode(const std::vector<std::string>& prompts, Pass& pass
   const Tokens tokens = tokenize(prompts, length);
   const PackedWeights loaded(network_, weights_, {pass.device, pass.dtype},
                              {stored_dtype(weights_), WeightStorage::Place::File},
-                             pipeline_ / kEncoderFolder);
+                             pipeline_ / kTextEncoderFolder);
   return at::cat(
       network_->hidden_states(tokens.ids, tokens.is_text, {kTextDepths.begin(), kTextDepths.end()}, pass),
       -1);
@@ -78,7 +71,7 @@ Tensor PromptEncoder::encode(const std::vector<std::string>& prompts, Pass& pass
 
 uint64_t PromptEncoder::fingerprint() const {
   return hash_stored(weights_, hash_number(hash_file(pipeline_ / kTokenizerFile),
-                                           hash_file(pipeline_ / kEncoderFolder / "config.json")));
+                                           hash_file(pipeline_ / kTextEncoderFolder / "config.json")));
 }
 
 int64_t PromptEncoder::width() const {

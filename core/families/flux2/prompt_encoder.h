@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/encoders/qwen3.h"
-#include "core/hub/fetch.h"
 #include "core/text/tokenizer.h"
 
 namespace calotype::flux2 {
@@ -12,9 +11,6 @@ inline constexpr int64_t kPromptLength = 512;
 
 /// A prompt as one turn of a chat, up to where Qwen3 would begin an answer without thinking.
 std::string chat_text(std::string_view prompt);
-
-/// A pipeline's folder. Of one on the hub, only what reads prompts is fetched.
-fs::path text_pipeline(const std::string& path_or_name, FetchOptions fetch);
 
 /// Prompts -> Qwen3's states after 9, 18 and 27 layers, side by side.
 class PromptEncoder {

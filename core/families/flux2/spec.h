@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/config/family_spec.h"
+#include "core/config/flow_options.h"
 
 // FLUX.2-klein's own settings.
 namespace calotype::flux2 {
@@ -21,12 +22,7 @@ struct NetworkOptions {
   std::optional<bool> distilled;
 };
 
-struct MethodOptions {
-  std::string noise_levels = "uniform";
-  double time_mean = 0;
-  double time_std = 1;
-  double shift = 1;
-  std::string weighting = "none";
+struct MethodOptions : FlowOptions {
   double copy_share = 0;
 
   int64_t rollout_steps = 4;
