@@ -22,9 +22,10 @@ using Sabotage = std::function<void(Batch&, int64_t step)>;
 /// The real method, given batches that were tampered with.
 class SabotagedMethod : public TrainingMethod {
  public:
-  SabotagedMethod(std::unique_ptr<TrainingMethod> real, Sabotage sabotage)
-      : real_(std::move(real)), sabotage_(std::move(sabotage)) {}
+  SabotagedMethod(std::unique_ptr<TrainingMethod> real, Sabotage sabotage, bool repeats)
+      : real_(std::move(real)), sabotage_(std::move(sabotage)), repeats_(repeats) {}
 
+  bool repeats_skipped_steps() const override { return repeats_; }
   int64_t weight_of(const Batch& batch) const override { return real_->weight_of(batch); }
   void accumulate(const Batch& batch, StepContext& context) override {
     Batch changed = batch;
@@ -35,17 +36,18 @@ class SabotagedMethod : public TrainingMethod {
  private:
   std::unique_ptr<TrainingMethod> real_;
   Sabotage sabotage_;
+  bool repeats_;
 };
 
 class TrainerFaults : public testing::Test, protected SmallRun {
  protected:
-  Verdict train_with(const Sabotage& sabotage, const std::vector<std::string>& overrides) {
+  Verdict train_with(const Sabotage& sabotage, const std::vector<std::string>& overrides, bool repeats = false) {
     create_folders(run.path());
     Reporter reporter(run);
     Job job(load_config(config, overrides, all_families().catalog), all_families(), run);
     job.load();
     job.learner = std::make_unique<Learner>(
-        *job.model, std::make_unique<SabotagedMethod>(job.model->make_method(job.settings, {}), sabotage),
+        *job.model, std::make_unique<SabotagedMethod>(job.model->make_method(job.settings, {}), sabotage, repeats),
         OptimizerConfig{}, EmaConfig{});
     Trainer trainer(job, reporter, encode_image);
     trainer.begin();
@@ -78,6 +80,19 @@ TEST_F(TrainerFaults, ABadSampleCostsOneStepAndIsNamed) {
   EXPECT_EQ(weights_at(3), weights_at(1));
   EXPECT_NE(weights_at(4), weights_at(3));
   EXPECT_EQ(weights_at(6), weights_at(4));
+}
+
+TEST_F(TrainerFaults, AMethodCanRepeatASkippedStepAlsoAfterResuming) {
+  std::vector<int64_t> seen;
+  const Sabotage spoil_the_second = [&](Batch& batch, int64_t step) {
+    if (!at::GradMode::is_enabled()) return;
+    seen.push_back(step);
+    if (seen.size() == 2) batch.examples[0].latent = batch.examples[0].latent * NAN;
+  };
+  ASSERT_EQ(train_with(spoil_the_second, {"train.steps=3"}, /*repeats=*/true).cause, "");
+  ASSERT_EQ(train_with(spoil_the_second, {"train.steps=5"}, /*repeats=*/true).cause, "");
+  EXPECT_THAT(seen, ElementsAre(1, 2, 2, 3, 4));
+  EXPECT_THAT(steps_of("step"), ElementsAre(1, 3, 4, 5));
 }
 
 TEST_F(TrainerFaults, SeveralBadStepsInARowFailTheRun) {
