@@ -74,7 +74,8 @@ void add_model_commands(Program& program) {
   eval.number("--data-count", 2, 10'000'000,
               "Real pictures to measure against. Default: as many as samples.");
   eval.value("--features", "MODEL", "A DINOv2 folder or hub name. Default facebook/dinov2-small.");
-  eval.number("--feature-size", 1, 1024, "The side to which pictures are resized for DINOv2. Default 224; less is quicker.");
+  eval.number("--feature-size", 1, 1024,
+              "The side to which pictures are resized for DINOv2. Default 224; less is quicker.");
   eval.value("--out", "DIR", "Where the results go. Default: beside the checkpoint.");
   eval.json_flag();
   add_sampler_arguments(eval);

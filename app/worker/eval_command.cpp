@@ -119,10 +119,11 @@ int eval_command(const WorkerRequest& request) {
   // In fp32 whatever the sampler's precision, so that figures from different machines compare.
   const auto features =
       Dinov2::load(model_files(features_name, terminal_downloads()), {model.compute().device, at::kFloat});
-  const int64_t feature_side = request.has("feature-size") ? std::stoll(request.get("feature-size")) : Dinov2::kUsualSide;
+  const int64_t feature_side =
+      request.has("feature-size") ? std::stoll(request.get("feature-size")) : Dinov2::kUsualSide;
   if (request.has("feature-size") && feature_side % features->patch_size() != 0) {
-    throw InputError(cat("--feature-size must be a multiple of ", features->patch_size(), ", the size of a patch of ",
-                         features_name, ", but is ", feature_side, "."));
+    throw InputError(cat("--feature-size must be a multiple of ", features->patch_size(),
+                         ", the size of a patch of ", features_name, ", but is ", feature_side, "."));
   }
   prepare_folder(folder, "--out");
 

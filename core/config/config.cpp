@@ -101,7 +101,8 @@ void describe(Binder& binder, MemoryConfig& memory) {
   binder.field("frozen_weights", memory.frozen_weights)
       .choices({"auto", "bf16", "int8", "fp8"})
       .help(
-          "How the model under a LoRA, or a frozen teacher, is kept. `auto` keeps it as it is in its file. Eight bits halve the "
+          "How the model under a LoRA, or a frozen teacher, is kept. `auto` keeps it as it is in its file. "
+          "Eight bits halve the "
           "memory of bf16, and "
           "change the results a little.");
   binder.field("stream_blocks", memory.stream_blocks)

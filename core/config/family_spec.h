@@ -25,7 +25,7 @@ struct FamilySpec {
   std::vector<std::string> lora_targets;    ///< by default
   bool reads_text = false;                  ///< and has no classes
   bool makes_clips = false;
-  std::vector<std::string> hub_parts;  ///< see FetchOptions::parts
+  std::vector<std::string> hub_parts;           ///< see FetchOptions::parts
   std::vector<std::string> distilling_methods;  ///< those that keep a whole frozen teacher
 
   /// Adds the family's own keys to the `model`, `method` and `sample` sections.

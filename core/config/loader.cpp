@@ -233,7 +233,8 @@ class ConfigReader {
     }
     const char* why = "applies only under a LoRA. Set lora.rank, or remove it";
     if (!settings.get("preview.model").is_null()) refuse("preview.model", why);
-    if (std::ranges::count(family.distilling_methods, settings.get("method.name").get<std::string>()) > 0) return;
+    if (std::ranges::count(family.distilling_methods, settings.get("method.name").get<std::string>()) > 0)
+      return;
     if (settings.get("memory.frozen_weights") != "auto") refuse("memory.frozen_weights", why);
     if (settings.get("memory.stream_blocks") == true) refuse("memory.stream_blocks", why);
   }

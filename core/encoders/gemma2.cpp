@@ -16,7 +16,8 @@ Gemma2Config Gemma2Config::read(const PublishedConfig& config) {
   config.choice("hidden_activation", {"gelu_pytorch_tanh"});
   Gemma2Config result = {DecoderSizes::read(config, /*usual_head_size=*/256)};
   result.score_scale = 1 / std::sqrt(config.positive("query_pre_attn_scalar", 1e6, 256));
-  if (const char* key = "attn_logit_softcapping"; config.has(key)) result.score_cap = config.positive(key, 1e6);
+  if (const char* key = "attn_logit_softcapping"; config.has(key))
+    result.score_cap = config.positive(key, 1e6);
   result.window = config.size("sliding_window", 1, 1 << 24, 4096);
   return result;
 }
@@ -43,7 +44,8 @@ Gemma2Layer::Gemma2Layer(const Gemma2Config& config)
       contract_(add<Linear>("mlp.down_proj", config.hidden, config.width, kGemma2Linear)),
       after_mlp_(add<Gemma2Norm>("post_feedforward_layernorm", config)) {}
 
-Tensor Gemma2Layer::forward(const Tensor& x, const CausalPositions& positions, const ScoreOptions& scores) const {
+Tensor Gemma2Layer::forward(const Tensor& x, const CausalPositions& positions,
+                            const ScoreOptions& scores) const {
   const Tensor normed = before_attention_.forward(x);
   const auto heads = [&](const Linear& layer) {
     return layer.forward(normed).unflatten(-1, {-1, head_size_}).transpose(1, 2);  // [B, H, T, d]
@@ -64,7 +66,8 @@ Gemma2::Gemma2(const Gemma2Config& config)
 }
 
 Tensor Gemma2::embed(const Tensor& ids, const Pass& pass) const {
-  return embedding_.forward(ids.to(pass.device)).to(pass.dtype) * std::sqrt(static_cast<double>(config_.width));
+  return embedding_.forward(ids.to(pass.device)).to(pass.dtype) *
+         std::sqrt(static_cast<double>(config_.width));
 }
 
 Tensor Gemma2::hidden_states(const Tensor& ids, const Tensor& is_text, bool caps_scores, Pass& pass) const {

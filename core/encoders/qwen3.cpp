@@ -37,7 +37,8 @@ Qwen3Layer::Qwen3Layer(const Qwen3Config& config)
       expand_(add<Linear>("mlp.up_proj", config.width, config.hidden, kQwen3Linear)),
       contract_(add<Linear>("mlp.down_proj", config.hidden, config.width, kQwen3Linear)) {}
 
-Tensor Qwen3Layer::attend(const Tensor& x, const CausalPositions& positions, const ActiveAdapters& adapters) const {
+Tensor Qwen3Layer::attend(const Tensor& x, const CausalPositions& positions,
+                          const ActiveAdapters& adapters) const {
   const auto heads = [&](const Linear& layer) {
     return adapters.apply(layer, x).unflatten(-1, {-1, head_size_}).transpose(1, 2);  // [B, H, T, d]
   };

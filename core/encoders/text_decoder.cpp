@@ -40,7 +40,8 @@ CausalPositions::CausalPositions(const DecoderSizes& sizes, const Tensor& is_tex
   const Tensor angles = at::outer(at::arange(length, at::kFloat), frequencies).repeat({1, 2});
   cos_ = angles.cos().to(pass.device, pass.dtype);
   sin_ = angles.sin().to(pass.device, pass.dtype);
-  visible_ = is_text.to(pass.device, at::kBool).view({-1, 1, 1, length}).expand({-1, 1, length, length}).tril();
+  visible_ =
+      is_text.to(pass.device, at::kBool).view({-1, 1, 1, length}).expand({-1, 1, length, length}).tril();
 }
 
 Tensor CausalPositions::rotate(const Tensor& x) const {
@@ -57,10 +58,12 @@ Tensor CausalPositions::attend(const Tensor& query, const Tensor& key, const Ten
   if (scores.cap) {
     const double scale = scores.scale.value_or(1 / std::sqrt(static_cast<double>(query.size(-1))));
     const Tensor capped = *scores.cap * at::tanh(query.matmul(keys.mT()) * (scale / *scores.cap));
-    const Tensor shares = at::softmax(capped.masked_fill(~visible_, -std::numeric_limits<double>::infinity()), -1, at::kFloat);
+    const Tensor shares =
+        at::softmax(capped.masked_fill(~visible_, -std::numeric_limits<double>::infinity()), -1, at::kFloat);
     mixed = shares.to(values.scalar_type()).matmul(values);
   } else {
-    mixed = at::scaled_dot_product_attention(query, keys, values, visible_, /*dropout_p=*/0, /*is_causal=*/false, scores.scale);
+    mixed = at::scaled_dot_product_attention(query, keys, values, visible_, /*dropout_p=*/0,
+                                             /*is_causal=*/false, scores.scale);
   }
   return mixed.transpose(1, 2).flatten(2);
 }

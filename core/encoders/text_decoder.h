@@ -36,7 +36,8 @@ class CausalPositions {
   Tensor rotate(const Tensor& x) const;
   /// Each token sees the text up to itself. Neighbouring query heads share a head of `key` and `value`.
   /// [B, H, T, d] each -> [B, T, H d]
-  Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value, const ScoreOptions& scores = {}) const;
+  Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value,
+                const ScoreOptions& scores = {}) const;
 
  private:
   Tensor cos_;      // [T, d]

@@ -20,10 +20,12 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
   // The fused kernels have no forward-mode derivative.
   const bool has_tangent = query._fw_grad(/*level=*/0).defined();
   if (!has_tangent && (!query.is_cpu() || key.size(-2) > kLongestPlainAttention)) {
-    return at::scaled_dot_product_attention(query, key, value, bias.defined() ? std::optional(bias) : std::nullopt);
+    return at::scaled_dot_product_attention(query, key, value,
+                                            bias.defined() ? std::optional(bias) : std::nullopt);
   }
   const double scale = 1 / std::sqrt(static_cast<double>(query.size(-1)));
-  const Tensor offsets = bias.defined() ? bias.expand({-1, query.size(1), -1, -1}).flatten(0, 1) : at::zeros({}, query.options());
+  const Tensor offsets = bias.defined() ? bias.expand({-1, query.size(1), -1, -1}).flatten(0, 1)
+                                        : at::zeros({}, query.options());
   const Tensor scores =
       at::baddbmm(offsets, query.flatten(0, 1), key.flatten(0, 1).mT(), bias.defined() ? 1 : 0, scale);
   return at::bmm(at::softmax(scores, -1), value.flatten(0, 1)).unflatten(0, {query.size(0), query.size(1)});

@@ -26,7 +26,8 @@ AdamW::AdamW(Module& module, OptimizerConfig settings) : Optimizer(module, std::
 void AdamW::step(double rate, double gradient_norm, int64_t number) {
   const at::NoGradGuard no_gradients;
   std::optional<Tensor> divisor;  // the kernel divides the gradients by it as it reads them
-  if (const auto excess = clipping_divisor(gradient_norm)) divisor = slots_.front().updates.new_full({}, *excess);
+  if (const auto excess = clipping_divisor(gradient_norm))
+    divisor = slots_.front().updates.new_full({}, *excess);
   const double dither = std::fmod(0.5 + static_cast<double>(number) * std::numbers::phi, 1);
   for (const bool decays : {true, false}) {
     std::vector<const Slot*> due;

@@ -38,7 +38,8 @@ Came::Came(const Shards& shards, OptimizerConfig config)
     : Optimizer(shards.pieces(), std::move(config)), group_(shards.mesh().shard) {
   for (const Trained& parameter : parameters()) {
     const Tensor weight = parameter.weight.detach();
-    const Shape whole = shards.whole_shape(parameter.name, weight.sizes().vec()).value_or(weight.sizes().vec());
+    const Shape whole =
+        shards.whole_shape(parameter.name, weight.sizes().vec()).value_or(weight.sizes().vec());
     const Span span(whole, group_.piece());
     const auto zeros = [&] {
       if (span.matrices.empty()) return Squares{.values = at::zeros_like(weight)};
@@ -69,11 +70,13 @@ void Came::track(const std::vector<Tracked>& all, double decay, double floor) co
     const int64_t after = element_count(span->block).value() - span->offset - span->count;
     const Tensor block = at::constant_pad_nd(fresh, {span->offset, after}).view(span->block);
     span->rows_of(means.emplace_back(at::zeros_like(squares->rows))).copy_(block.sum(2) / span->matrices[2]);
-    span->columns_of(means.emplace_back(at::zeros_like(squares->columns))).copy_(block.sum(1) / span->matrices[1]);
+    span->columns_of(means.emplace_back(at::zeros_like(squares->columns)))
+        .copy_(block.sum(1) / span->matrices[1]);
     statistics.insert(statistics.end(), {squares->rows, squares->columns});
   }
   sum_over_pieces(means);
-  for (size_t index = 0; index < means.size(); ++index) statistics[index].lerp_(means[index] + floor, 1 - decay);
+  for (size_t index = 0; index < means.size(); ++index)
+    statistics[index].lerp_(means[index] + floor, 1 - decay);
 }
 
 Tensor Came::inverse_root(const Span& span, const Squares& squares) {
@@ -101,7 +104,8 @@ void Came::step(double rate, double gradient_norm, int64_t /*number*/) {
 
   Tensors square_sums(due.size());
   for (size_t index = 0; index < due.size(); ++index)
-    square_sums[index] = updates[index].mul_(inverse_root(due[index]->span, due[index]->gradient)).square().sum();
+    square_sums[index] =
+        updates[index].mul_(inverse_root(due[index]->span, due[index]->gradient)).square().sum();
   sum_over_pieces(square_sums);
 
   std::vector<Tracked> residuals;
@@ -110,7 +114,8 @@ void Came::step(double rate, double gradient_norm, int64_t /*number*/) {
     // No update has a root mean square above 1.
     const Tensor& update = updates[index].div_((square_sums[index] / slot.span.total).sqrt().clamp_min(1));
     const Tensor mean = slot.span.own(slot.mean).lerp_(update, 1 - config().betas[0]);
-    if (slot.residual) residuals.push_back({&slot.span, &*slot.residual, [update, mean] { return update - mean; }});
+    if (slot.residual)
+      residuals.push_back({&slot.span, &*slot.residual, [update, mean] { return update - mean; }});
   }
   track(residuals, config().confidence_beta, kCameResidualFloor);
 

@@ -4,17 +4,19 @@
 
 namespace calotype {
 
-/// CAME (Luo et al., arXiv 2307.02047), as the came-pytorch package computes it. It divides the gradient by the
-/// root of its running square, averages that, and divides again by the root of how far the two disagree. For the
-/// matrices along a parameter's last two axes, both squares are kept only as means of rows and of columns.
+/// CAME (Luo et al., arXiv 2307.02047), as the came-pytorch package computes it. It divides the gradient by
+/// the root of its running square, averages that, and divides again by the root of how far the two disagree.
+/// For the matrices along a parameter's last two axes, both squares are kept only as means of rows and of
+/// columns.
 class Came : public Optimizer {
  public:
   Came(const Shards& shards, OptimizerConfig config);
 
-  /// Collective if the parameters are split: three sums, of rows and columns, of norms, and of rows and columns.
+  /// Collective if the parameters are split: three sums, of rows and columns, of norms, and of rows and
+  /// columns.
   void step(double rate, double gradient_norm, int64_t number) override;
-  /// "<name>.exp_avg", ".exp_avg_sq" and ".exp_avg_res". Factored ones are two, with "_row" and "_col", which are
-  /// whole on every rank.
+  /// "<name>.exp_avg", ".exp_avg_sq" and ".exp_avg_res". Factored ones are two, with "_row" and "_col", which
+  /// are whole on every rank.
   StateTensors state() const override;
   Tensors resident() const override;
 
@@ -31,8 +33,8 @@ class Came : public Optimizer {
 
     int64_t total = 0;  ///< values of the whole parameter
     int64_t count = 0;
-    Shape matrices;      ///< [M, R, C] of the whole parameter; empty if it is not factored
-    Shape block;         ///< [m, r, C]
+    Shape matrices;  ///< [M, R, C] of the whole parameter; empty if it is not factored
+    Shape block;     ///< [m, r, C]
     int64_t first_matrix = 0;
     int64_t first_row = 0;
     int64_t offset = 0;  ///< of this rank's first value in the block

@@ -27,10 +27,10 @@ inline std::string averaged_role(const std::string& role) {
 
 struct PartPolicy {
   bool trained = false;
-  Placement placement;   ///< a trained part's dtype is fp32
-  bool is_base = false;  ///< frozen, with the weights of the model that the run started from
-  std::string follows;   ///< the role of the trained part that this one is a slowly moving copy of
-  TextMap metadata;      ///< for its weights files
+  Placement placement;    ///< a trained part's dtype is fp32
+  bool is_base = false;   ///< frozen, with the weights of the model that the run started from
+  std::string follows;    ///< the role of the trained part that this one is a slowly moving copy of
+  TextMap metadata;       ///< for its weights files
   StoredTensors weights;  ///< of a base that comes from another model than that
 };
 

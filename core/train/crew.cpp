@@ -88,7 +88,8 @@ Crew::Step Crew::train_step() {
   step.result = job_.learner->train(data.batches, data.step - progress.repeated, step.rate,
                                     SeededDraws(job_.settings.get("train.seed"), progress.repeated));
   const bool is_skipped = !step.result.fault.empty();
-  progress = {data.step, progress.samples_seen + data.examples, is_skipped ? progress.skipped_in_a_row + 1 : 0, data.cursor,
+  progress = {data.step, progress.samples_seen + data.examples,
+              is_skipped ? progress.skipped_in_a_row + 1 : 0, data.cursor,
               progress.repeated + (is_skipped && job_.learner->method().repeats_skipped_steps() ? 1 : 0)};
   step.seconds = stopwatch.seconds();
   step.memory_bytes = job_.compute.memory_bytes();
@@ -120,12 +121,13 @@ SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncod
   const auto sample = [&] {
     if (world_.is_leader()) {
       sheet = plan.columns.empty() ? draw_sheet(plan.model(), plan.request, options, encode)
- : draw_rows(plan.model(), plan.request, plan.columns, options, encode);
+                                   : draw_rows(plan.model(), plan.request, plan.columns, options, encode);
       if (plan.teacher_request)
         add_teacher_pictures(sheet, plan.model(), *plan.teacher_request, options, encode);
     } else if (plan.model().is_split()) {  // only to lend its pieces
       if (plan.columns.empty()) plan.model().sample(plan.request, {});
-      for (const PreviewColumn& column : plan.columns) plan.model().sample(column_request(plan.request, column), {});
+      for (const PreviewColumn& column : plan.columns)
+        plan.model().sample(column_request(plan.request, column), {});
       if (plan.teacher_request) plan.model().sample(*plan.teacher_request, {});
     }
   };

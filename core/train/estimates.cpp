@@ -119,7 +119,8 @@ Proposal propose_settings(const Job& job, uint64_t device_bytes) {
     proposal.settings.push_back(
         cat("train.accumulate=", job.settings.get("train.accumulate").get<int64_t>() * choices.batch_parts));
   }
-  if (job.settings.get("optimizer.name") == "adamw" && attempt([](Choices& next) { next.has_small_moments = true; }))
+  if (job.settings.get("optimizer.name") == "adamw" &&
+      attempt([](Choices& next) { next.has_small_moments = true; }))
     proposal.settings.emplace_back("optimizer.moments=8bit");
   const bool is_whole =
       Sharding(job.settings, planned_place(job.settings)).piece_of(kPredictor, {.is_base = true}).count == 1;

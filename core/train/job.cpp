@@ -123,7 +123,7 @@ void Job::check_ranks_agree() const {
       {"network",
        {model->description().network,
         model->description().lora.is_null() ? Json() : model->description().lora["fingerprint"],
- model->description().teacher.is_null() ? Json() : model->description().teacher["fingerprint"]}}};
+        model->description().teacher.is_null() ? Json() : model->description().teacher["fingerprint"]}}};
   const Json first = world().leaders(own);
   for (const auto& [key, value] : own["settings"].items()) {
     if (const Json theirs = first["settings"].value(key, Json()); theirs != value) {

@@ -67,7 +67,8 @@ void accumulate_flow(const Batch& batch, const FlowOptions& options, const Veloc
               kTrainingLevels;
   const Tensor levels = flow_shift(unshifted, options.shift);
   const Tensor predicted = velocity(at::lerp(clean, noise, levels.view({-1, 1, 1, 1})), levels);
-  const Tensor losses = loss_weights(levels, options.weighting) * mean_squares(predicted - (noise - clean), batch);
+  const Tensor losses =
+      loss_weights(levels, options.weighting) * mean_squares(predicted - (noise - clean), batch);
   context.report_examples(levels, losses);
   context.backward(losses.mean());
 }

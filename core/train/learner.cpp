@@ -257,9 +257,9 @@ StateFile Learner::weights_file(const std::string& role, const std::shared_ptr<S
 
 std::vector<StateFile> Learner::files_of(const std::string& role, const TrainedPart& part) {
   const CheckpointFolder names({});
-  std::vector<StateFile> files = {
-      weights_file(role, part.shards, part.metadata),
-      {names.state_file(role + "." + part.optimizer->name() + ".safetensors"), part.shards, part.optimizer->state()}};
+  std::vector<StateFile> files = {weights_file(role, part.shards, part.metadata),
+                                  {names.state_file(role + "." + part.optimizer->name() + ".safetensors"),
+                                   part.shards, part.optimizer->state()}};
   if (part.average) {
     files.push_back({names.weights_file(averaged_role(role)), part.shards, state_of(part.average->weights()),
                      files[0].metadata});

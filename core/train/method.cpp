@@ -24,8 +24,8 @@ Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
   int64_t position = key.first_position;
   for (float& value : values) {
     // 24 bits, since rounding a double could give 1.
-    value =
-        static_cast<float>(RandomStream(seed_, key.purpose, key.step + lag_, position++).next() >> 40) * 0x1p-24F;
+    value = static_cast<float>(RandomStream(seed_, key.purpose, key.step + lag_, position++).next() >> 40) *
+            0x1p-24F;
   }
   return at::tensor(values);
 }

@@ -34,7 +34,8 @@ ModelDescription ModelDescription::from_json(const Json& json) {
           json.value("lora", Json()),
           json.value("base", Json()),
           json.value("frames", int64_t{0}),
-          json.value("frame_rate", 0.0), json.value("teacher", Json())};
+          json.value("frame_rate", 0.0),
+          json.value("teacher", Json())};
 }
 
 ModelDescription ModelDescription::read(const fs::path& file) {

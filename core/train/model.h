@@ -97,7 +97,6 @@ enum class FirstFrame { Never, Optional, Required };
 
 using Clip = std::vector<Image>;
 
-
 /// What a trained part starts from.
 struct Inheritance {
   StoredTensors weights;
@@ -155,7 +154,9 @@ class Model : public Container {
   /// Roughly what training on a batch keeps for its backward pass.
   virtual uint64_t activation_bytes(const Workload& /*batch*/) const { return 0; }
   /// For the weights of that role in the model that a run starts from.
-  virtual Inheritance inherit(const std::string& /*role*/, StoredTensors stored) const { return {std::move(stored)}; }
+  virtual Inheritance inherit(const std::string& /*role*/, StoredTensors stored) const {
+    return {std::move(stored)};
+  }
   /// May add the method's own parts. Throws InputError.
   virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
                                                       const MethodResources& resources) = 0;

@@ -16,13 +16,14 @@ fs::path text_pipeline(const std::string& path_or_name, FetchOptions fetch) {
   return model_files(path_or_name, fetch);
 }
 
-void export_pipeline(const ModelSource& source, const Json& config, const std::vector<std::string>& text_files,
-                     const fs::path& folder) {
+void export_pipeline(const ModelSource& source, const Json& config,
+                     const std::vector<std::string>& text_files, const fs::path& folder) {
   const fs::path predictor = folder / kTransformerFolder;
   create_folders(predictor);
   write_stored(predictor / "diffusion_pytorch_model.safetensors", source.weights.at(kPredictor));
   write_file(predictor / "config.json", to_json_text(config, 2) + "\n");
-  if (source.weights.contains(kTextEncoder)) write_stored(folder / kByteEncoderFile, source.weights.at(kTextEncoder));
+  if (source.weights.contains(kTextEncoder))
+    write_stored(folder / kByteEncoderFile, source.weights.at(kTextEncoder));
 
   ModelDescription description = source.description;
   const auto copy = [&](const fs::path& from, const std::string& name) {

@@ -72,15 +72,17 @@ SampleRequest column_request(SampleRequest request, const PreviewColumn& column)
   return request;
 }
 
-SampleSheet draw_rows(const Model& model, const SampleRequest& request, const std::vector<PreviewColumn>& columns,
-                      const SheetOptions& options, ImageEncoder encode) {
+SampleSheet draw_rows(const Model& model, const SampleRequest& request,
+                      const std::vector<PreviewColumn>& columns, const SheetOptions& options,
+                      ImageEncoder encode) {
   const int64_t width = std::ssize(columns);
   SampleSheet sheet{.index = {.seed = request.seed, .columns = width, .has_rows = true}};
   sheet.index.samples.resize(request.count() * width);
   sheet.clips.resize(request.count() * width);
   for (int64_t across = 0; across < width; ++across) {
     const PreviewColumn& column = columns[across];
-    SampleSheet own = draw_sheet(model, column_request(request, column), column.is_traced ? options : SheetOptions{}, encode);
+    SampleSheet own = draw_sheet(model, column_request(request, column),
+                                 column.is_traced ? options : SheetOptions{}, encode);
     if (column.is_traced) sheet.index.frames = own.index.frames;
     for (int64_t row = 0; row < request.count(); ++row) {
       const int64_t place = row * width + across;

@@ -33,8 +33,9 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
 /// The request as that column would have it.
 SampleRequest column_request(SampleRequest request, const PreviewColumn& column);
 /// A row for each of the request's pictures.
-SampleSheet draw_rows(const Model& model, const SampleRequest& request, const std::vector<PreviewColumn>& columns,
-                      const SheetOptions& options, ImageEncoder encode);
+SampleSheet draw_rows(const Model& model, const SampleRequest& request,
+                      const std::vector<PreviewColumn>& columns, const SheetOptions& options,
+                      ImageEncoder encode);
 
 /// Adds what a teacher drew for those of the sheet's pictures that had a reference.
 void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request,

@@ -22,8 +22,8 @@ void Resumption::write(const CheckpointFolder& checkpoint) const {
   create_folders(checkpoint.state_file(kProgressFile).parent_path());
   save_tensors(checkpoint.state_file(kDataFile), data);
   Json counters = {{"step", progress.step},
-                         {"samples_seen", progress.samples_seen},
-                         {"skipped_in_a_row", progress.skipped_in_a_row}};
+                   {"samples_seen", progress.samples_seen},
+                   {"skipped_in_a_row", progress.skipped_in_a_row}};
   if (progress.repeated > 0) counters["repeated"] = progress.repeated;
   write_file(checkpoint.state_file(kProgressFile), to_json_text(counters, 2) + "\n");
   write_file(checkpoint.model_file(), to_json_text(description.to_json(), 2) + "\n");

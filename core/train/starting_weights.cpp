@@ -189,7 +189,7 @@ void StartingWeights::load(Model& model, const Sharding& sharding) const {
     if (part.policy.is_base) {
       model.load_frozen(part.role, stored_base(part), model.compute().dtype,
                         storage_of(part, settings_.section<MemoryConfig>("memory")), placement.piece,
-base_ ? base_->path.string() : part.role);
+                        base_ ? base_->path.string() : part.role);
     } else if (is_resumed_ && (part.policy.trained || !part.policy.follows.empty())) {
       allocate_weights(*part.module, placement);
     } else if (!part.policy.follows.empty()) {
@@ -225,7 +225,8 @@ void StartingWeights::load_trained(const Model& model, const Part& part, const P
                                          "\nChoose other weights, or another size");
     }
     for (const std::string& pattern : added)
-      std::erase_if(mismatch.missing, [&](const std::string& name) { return matches_pattern(name, pattern); });
+      std::erase_if(mismatch.missing,
+                    [&](const std::string& name) { return matches_pattern(name, pattern); });
     if (part.role == kPredictor || part.role == kLora)
       notices_.push_back({Level::Info, cat("Starting from the weights of ", start_->path.string(), ".")});
     if (!mismatch.empty()) {

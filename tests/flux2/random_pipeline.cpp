@@ -72,9 +72,21 @@ void describe_wan(const std::string& size, const fs::path& folder) {
   write_file(folder / "model_index.json", to_json_text(index));
 }
 
+void describe_sana(const std::string& size, const fs::path& folder) {
+  const fs::path reference = test::source_path("tests/reference/sana");
+  fs::copy(reference / "real" / size, folder / "transformer");
+  fs::copy(reference / "real/gemma-2-2b-it", folder / "text_encoder");
+  fs::copy(reference / "real/dc-ae-f32c32-sana", folder / "vae");
+  fs::copy(reference / "teacher/tokenizer", folder / "tokenizer");
+  fs::copy(reference / "teacher/model_index.json", folder);
+}
+
 void write_pipeline(const std::string& size, const fs::path& folder) {
   create_folders(folder);
-  size.starts_with("wan") ? describe_wan(size, folder) : describe_klein(size, folder);
+  const auto describe = size.starts_with("wan")     ? describe_wan
+                        : size.starts_with("klein") ? describe_klein
+                                                    : describe_sana;
+  describe(size, folder);
   write_listed_weights(folder);
 }
 

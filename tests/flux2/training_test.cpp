@@ -101,8 +101,7 @@ TEST_P(Flux2, AFlowStepEndsWithTheAdapterOfDiffusers) {
 
 TEST(Flux2Flow, NoiseLevelsAndWeightsAreThoseOfDiffusers) {
   const auto generator = [] { return at::detail::createCPUGenerator(9); };
-  EXPECT_TRUE(
-      is_near(schedule_places(at::rand({6}, generator()), {}), flux2_case("density.u_none"), 1e-6));
+  EXPECT_TRUE(is_near(schedule_places(at::rand({6}, generator()), {}), flux2_case("density.u_none"), 1e-6));
   EXPECT_TRUE(is_near(schedule_places(at::rand({6}, generator()), {.noise_levels = "mode"}),
                       flux2_case("density.u_mode"), 1e-6));
   EXPECT_TRUE(is_near(schedule_places(at::randn({6}, generator()), {.noise_levels = "logit_normal"}),

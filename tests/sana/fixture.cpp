@@ -17,7 +17,6 @@ const Tensor& sana_case(const std::string& name) {
 testing::AssertionResult matches_case(const Tensor& actual, const std::string& name, double tolerance) {
   const Tensor& expected = sana_case(name);
   const auto largest = expected.abs().max().item<double>();
-  if (std::getenv("GAPS") && actual.defined() && actual.sizes() == expected.sizes()) std::cout << "GAP " << (actual.cpu().to(at::kDouble) - expected).abs().max().item<double>() / largest << " " << name << "\n";
   return is_near(actual, expected, tolerance * largest) << " in " << name;
 }
 
@@ -27,7 +26,8 @@ const sana::PromptEncoder& sana_prompt_encoder() {
 }
 
 std::shared_ptr<sana::Transformer> Sana::transformer_in(const std::string& folder) {
-  auto network = std::make_shared<sana::Transformer>(sana::Architecture::read(PublishedConfig::beside(sana_reference(folder))));
+  auto network = std::make_shared<sana::Transformer>(
+      sana::Architecture::read(PublishedConfig::beside(sana_reference(folder))));
   load_weights(*network, read_weights(sana_reference(folder)), {device()}, folder);
   return network;
 }
@@ -55,7 +55,8 @@ sana::PromptEncoder::Tokens Sana::instructed_tokens(const std::string& prompt, i
 
 sana::Text Sana::instructed(const std::vector<std::string>& prompts, Pass& pass) {
   std::vector<sana::PromptEncoder::Tokens> tokens(prompts.size());
-  std::ranges::transform(prompts, tokens.begin(), [](const std::string& prompt) { return instructed_tokens(prompt); });
+  std::ranges::transform(prompts, tokens.begin(),
+                         [](const std::string& prompt) { return instructed_tokens(prompt); });
   return sana::Text::padded(sana_prompt_encoder().encode(tokens, false, pass), pass.device);
 }
 

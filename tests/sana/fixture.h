@@ -32,7 +32,8 @@ class Sana : public testing::TestWithParam<at::DeviceType> {
   /// The `dit.*` inputs, at these times.
   static sana::Condition dit_condition(const std::string& times);
   /// Under the authors' instruction, whose tokens are taken from the stored ids.
-  static sana::PromptEncoder::Tokens instructed_tokens(const std::string& prompt, int64_t length = sana::kPromptLength);
+  static sana::PromptEncoder::Tokens instructed_tokens(const std::string& prompt,
+                                                       int64_t length = sana::kPromptLength);
   static sana::Text instructed(const std::vector<std::string>& prompts, Pass& pass);
 };
 

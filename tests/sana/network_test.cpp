@@ -19,7 +19,8 @@ TEST_P(Sana, EveryVariantMatchesDiffusersLayerByLayer) {
     EXPECT_TRUE(matches_case(embedded.time, prefix + "emb"));
     EXPECT_TRUE(matches_case(embedded.modulation, prefix + "mod"));
     EXPECT_TRUE(matches_case(embedded.text, prefix + "caption"));
-    const auto block = network->block(0).forward(embedded.tokens, embedded.modulation, embedded.text, {3, condition.text, pass});
+    const auto block = network->block(0).forward(embedded.tokens, embedded.modulation, embedded.text,
+                                                 {3, condition.text, pass});
     EXPECT_TRUE(matches_case(block.self_attention, prefix + "block0_attn1"));
     EXPECT_TRUE(matches_case(block.cross_attention, prefix + "block0_attn2"));
     EXPECT_TRUE(matches_case(block.feed_forward, prefix + "block0_ff"));
@@ -39,7 +40,8 @@ TEST(SanaSizes, EveryRealSizeHasExactlyItsListedTensors) {
     if (name.starts_with("gemma")) {
       module = std::make_shared<Gemma2>(Gemma2Config::read(config));
     } else if (name.starts_with("disc_heads")) {
-      module = std::make_shared<sana::Discriminator>(config.size("channels", 1, 9999), config.length("head_block_ids", 9));
+      module = std::make_shared<sana::Discriminator>(config.size("channels", 1, 9999),
+                                                     config.length("head_block_ids", 9));
     } else {
       const auto architecture = sana::Architecture::read(config);
       Json published = read_json_file(folder / "config.json");
@@ -59,10 +61,12 @@ TEST(SanaSizes, OlderConfigsTakeDefaultsAndOthersAreRefusedByKey) {
     values.merge_patch(Json::parse(changes));
     return sana::Architecture::read({values, "config.json"});
   };
-  EXPECT_EQ(read(R"({"guidance_embeds": null, "guidance_embeds_scale": null, "timestep_scale": null})"), read("{}"));
+  EXPECT_EQ(read(R"({"guidance_embeds": null, "guidance_embeds_scale": null, "timestep_scale": null})"),
+            read("{}"));
   EXPECT_THAT(refusal_of([&] { read(R"({"patch_size": 2})"); }), HasSubstr("patch_size must be 1"));
   EXPECT_THAT(refusal_of([&] { read(R"({"qk_norm": "layer_norm"})"); }), HasSubstr("qk_norm must be"));
-  EXPECT_THAT(refusal_of([&] { read(R"({"cross_attention_head_dim": 64})"); }), HasSubstr("cross_attention_head_dim"));
+  EXPECT_THAT(refusal_of([&] { read(R"({"cross_attention_head_dim": 64})"); }),
+              HasSubstr("cross_attention_head_dim"));
 }
 
 TEST_P(Sana, TheTrigFlowWrapperAndTheLogVarianceMatch) {
@@ -70,10 +74,15 @@ TEST_P(Sana, TheTrigFlowWrapperAndTheLogVarianceMatch) {
   const sana::Condition condition = dit_condition("trig.t");
   Pass pass = new_pass();
   EXPECT_TRUE(matches_case(sana::trigflow(*student, input("dit.x"), condition, pass), "trig.student"));
-  EXPECT_TRUE(matches_case(sana::trigflow(*transformer_in("teacher/transformer"), input("dit.x"), condition, pass), "trig.teacher"));
+  EXPECT_TRUE(
+      matches_case(sana::trigflow(*transformer_in("teacher/transformer"), input("dit.x"), condition, pass),
+                   "trig.teacher"));
   sana::LogVariance weighting(48);
-  load_weights(weighting, read_weights(sana_reference("distill/logvar.safetensors")), {device()}, "The fixture");
-  EXPECT_TRUE(matches_case(weighting.forward(student->embed_time(condition.time, condition.guidance, pass)).unsqueeze(1), "trig.logvar"));
+  load_weights(weighting, read_weights(sana_reference("distill/logvar.safetensors")), {device()},
+               "The fixture");
+  EXPECT_TRUE(matches_case(
+      weighting.forward(student->embed_time(condition.time, condition.guidance, pass)).unsqueeze(1),
+      "trig.logvar"));
 }
 
 // The stored tangents are of the network that samples: they could not match with softmax among the tokens.
@@ -81,8 +90,9 @@ TEST_P(Sana, TheTangentIsTheExactDerivativeOfTheLinearAttentionNetwork) {
   const auto student = transformer_in("model/transformer");
   const auto tangent = [&](double along_x, double along_t, at::ScalarType dtype = at::kFloat) {
     Pass pass = {device(), dtype, BlockRunner(/*recompute=*/true)};
-    return sana::trigflow_tangent(*student, input("dit.x"), dit_condition("trig.t"), along_x * input("trig.vx"),
-                                  along_t * input("trig.vt").to(at::kDouble), pass);
+    return sana::trigflow_tangent(*student, input("dit.x"), dit_condition("trig.t"),
+                                  along_x * input("trig.vx"), along_t * input("trig.vt").to(at::kDouble),
+                                  pass);
   };
   EXPECT_TRUE(matches_case(tangent(1, 1), "trig.jvp"));
   EXPECT_TRUE(matches_case(tangent(1, 0), "trig.jvp_x_only"));
@@ -99,18 +109,22 @@ TEST_P(Sana, ALongPromptTakesTheFusedKernelExceptForItsTangent) {
                     at::constant_pad_nd(condition.text.is_text, {0, 200})};
   Pass pass = new_pass();
   EXPECT_TRUE(matches_case(sana::trigflow(*student, input("dit.x"), condition, pass), "trig.student"));
-  EXPECT_TRUE(matches_case(sana::trigflow_tangent(*student, input("dit.x"), condition, input("trig.vx"), input("trig.vt"), pass), "trig.jvp"));
+  EXPECT_TRUE(matches_case(
+      sana::trigflow_tangent(*student, input("dit.x"), condition, input("trig.vx"), input("trig.vt"), pass),
+      "trig.jvp"));
 }
 
 TEST_P(Sana, TheHeadsMatchInBothModes) {
   const auto heads = stored_heads();
   heads->settle();  // which must leave stored vectors alone
   Pass pass = new_pass();
-  const Tensors features =
-      sana::trigflow_features(*transformer_in("teacher/transformer"), input("dit.x"), dit_condition("trig.t"), {0, 2}, pass);
+  const Tensors features = sana::trigflow_features(*transformer_in("teacher/transformer"), input("dit.x"),
+                                                   dit_condition("trig.t"), {0, 2}, pass);
   EXPECT_TRUE(matches_case(heads->forward(features, HeadMode::Judging, at::kFloat), "disc.logits"));
-  EXPECT_TRUE(matches_case(heads->head(1).forward(input("head.x"), HeadMode::Judging).unsqueeze(1), "head.eval"));
-  EXPECT_TRUE(matches_case(heads->head(1).forward(input("head.x"), HeadMode::Training).unsqueeze(1), "head.train"));
+  EXPECT_TRUE(
+      matches_case(heads->head(1).forward(input("head.x"), HeadMode::Judging).unsqueeze(1), "head.eval"));
+  EXPECT_TRUE(
+      matches_case(heads->head(1).forward(input("head.x"), HeadMode::Training).unsqueeze(1), "head.train"));
   for (const auto& [name, parameter] : heads->parameters()) {
     if (!parameter->is_buffer || !name.starts_with("1.")) continue;
     EXPECT_TRUE(matches_case(parameter->value, "head.after." + name.substr(2)));
@@ -125,7 +139,8 @@ TEST_P(Sana, NewHeadsStartWithTheirSpectralNormsConverged) {
   for (const std::string layer : {"0.main.0.0", "0.main.1.fn.0", "1.cls"}) {
     const Tensor matrix = weights.at(layer + ".weight_orig").flatten(1);
     const Tensor divisor = weights.at(layer + ".weight_u").dot(matrix.mv(weights.at(layer + ".weight_v")));
-    EXPECT_NEAR(divisor.item<double>() / at::linalg_svdvals(matrix.cpu())[0].item<double>(), 1, 0.03) << layer;
+    EXPECT_NEAR(divisor.item<double>() / at::linalg_svdvals(matrix.cpu())[0].item<double>(), 1, 0.03)
+        << layer;
   }
 }
 
@@ -135,7 +150,8 @@ TEST_P(Sana, TheHeadsTakeAnyBatchAndAnyNumberOfTokens) {
   at::manual_seed(0);
   for (const auto& [count, first_group] : {std::pair{9, 5}, {17, 6}, {20, 7}}) {
     const Tensor x = at::randn({count, 48, 6}).to(device());
-    EXPECT_TRUE(is_near(logits(x).slice(0, 0, first_group), logits(x.slice(0, 0, first_group)), 1e-5)) << count;
+    EXPECT_TRUE(is_near(logits(x).slice(0, 0, first_group), logits(x.slice(0, 0, first_group)), 1e-5))
+        << count;
   }
   // Padding is circular, so a short ring is judged as its repetition is.
   const Tensor ring = at::randn({2, 48, 3}).to(device());

@@ -37,7 +37,8 @@ TEST_P(Sana, PromptsAreCutAndLoseTheirInstructionAsInDiffusers) {
   for (const std::string name : {"text", "text_short"}) {
     const Json& settings = reference_cases("sana")[name];
     std::vector<sana::PromptEncoder::Tokens> tokens;
-    for (const Json& prompt : settings["prompts"]) tokens.push_back(instructed_tokens(prompt, settings["max_sequence_length"]));
+    for (const Json& prompt : settings["prompts"])
+      tokens.push_back(instructed_tokens(prompt, settings["max_sequence_length"]));
     const Tensors states = sana_prompt_encoder().encode(tokens, false, pass);
     for (int64_t row = 0; row < std::ssize(tokens); ++row) {
       EXPECT_EQ(tokens[row].ids, unpadded(sana_case(name + ".input_ids")[row]));
@@ -49,8 +50,8 @@ TEST_P(Sana, PromptsAreCutAndLoseTheirInstructionAsInDiffusers) {
 TEST_P(Sana, TheEmptyPromptGetsNoInstruction) {
   Pass pass = new_pass();
   const sana::PromptEncoder& encoder = sana_prompt_encoder();
-  expect_states(encoder.encode({encoder.tokenize("", {"Say this: "})}, false, pass)[0], sana_case("text.empty_embeds")[0],
-                sana_case("text.empty_mask")[0]);
+  expect_states(encoder.encode({encoder.tokenize("", {"Say this: "})}, false, pass)[0],
+                sana_case("text.empty_embeds")[0], sana_case("text.empty_mask")[0]);
 }
 
 TEST(SanaText, AnInstructionKeepsItsCapitalsAndDoesNotCountTowardsTheLength) {
@@ -60,7 +61,8 @@ TEST(SanaText, AnInstructionKeepsItsCapitalsAndDoesNotCountTowardsTheLength) {
   EXPECT_EQ(tokens.first_kept, 4);
   EXPECT_EQ(encoder.tokenize("a red fox", {"User Prompt: ", 3}).ids, (TokenIds{2, 400, 381, 271, 306, 396}));
   EXPECT_EQ(encoder.tokenize("a red fox", {"", 3}).ids, (TokenIds{2, 280, 396}));
-  EXPECT_THAT(refusal_of([&] { encoder.check({std::string(4000, '7')}); }), HasSubstr("Shorten the instruction_file"));
+  EXPECT_THAT(refusal_of([&] { encoder.check({std::string(4000, '7')}); }),
+              HasSubstr("Shorten the instruction_file"));
 }
 
 TEST(SanaText, TheAuthorsInstructionGivesTheStoredIds) {
@@ -80,11 +82,14 @@ TEST(SanaText, TheAuthorsInstructionGivesTheStoredIds) {
 
 TEST(SanaText, InstructionFilesAreTextOrAListOfLines) {
   const Workspace workspace;
-  const auto read = [&](const char* name, const char* bytes) { return sana::read_instruction(workspace.write(name, bytes)); };
+  const auto read = [&](const char* name, const char* bytes) {
+    return sana::read_instruction(workspace.write(name, bytes));
+  };
   EXPECT_EQ(read("a.txt", "One\nTwo: \r\n"), "One\nTwo: ");
   EXPECT_EQ(read("a.json", R"({"lines": ["One", "Two: "]})"), "One\nTwo: ");
   EXPECT_EQ(read("b.json", R"(["One", "Two: "])"), "One\nTwo: ");
-  EXPECT_THAT(refusal_of([&] { read("c.json", R"({"lines": [1]})"); }), HasSubstr("c.json must be a list of lines"));
+  EXPECT_THAT(refusal_of([&] { read("c.json", R"({"lines": [1]})"); }),
+              HasSubstr("c.json must be a list of lines"));
   EXPECT_THAT(refusal_of([&] { read("b.txt", "\xff"); }), HasSubstr("b.txt is not UTF-8"));
   EXPECT_THAT(refusal_of([&] { sana::read_instruction(workspace / "absent"); }), HasSubstr("absent"));
 }

@@ -13,7 +13,8 @@ class CaseDraws : public Draws {
  public:
   explicit CaseDraws(const std::string& name) {
     const auto take = [&](const char* purpose, const std::string& stored) {
-      if (reference_tensors("sana").contains(cat(name, ".", stored))) values_[purpose] = sana_case(cat(name, ".", stored));
+      if (reference_tensors("sana").contains(cat(name, ".", stored)))
+        values_[purpose] = sana_case(cat(name, ".", stored));
     };
     const Json& settings = reference_cases("sana")[name];
     if (!settings.contains("phase")) {
@@ -37,7 +38,9 @@ class CaseDraws : public Draws {
     take("misaligned noise", "draw.noise_M");
   }
 
-  Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override { return uniform(key, std::ssize(counts)); }
+  Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override {
+    return uniform(key, std::ssize(counts));
+  }
   Tensor uniform(const DrawKey& key, int64_t examples) const override {
     return values_.at(std::string(key.purpose)).narrow(0, key.first_position, examples).flatten();
   }
@@ -69,7 +72,8 @@ void expect_gradients(const std::string& name, const std::vector<Module*>& modul
       const double norm = norms.at(parameter);
       if (norm < 1e-6) continue;  // zero in theory
       EXPECT_NEAR(all.back().item<double>(), norm, kSanaGradientTolerance * norm) << name << " " << parameter;
-      if (const std::string stored = cat(name, ".grad.", parameter); reference_tensors("sana").contains(stored)) {
+      if (const std::string stored = cat(name, ".grad.", parameter);
+          reference_tensors("sana").contains(stored)) {
         EXPECT_TRUE(matches_case(weight.grad(), stored, kSanaGradientTolerance));
       }
     }
@@ -92,19 +96,24 @@ const TextMap kDiscriminatorMetrics = {
 
 /// The fixture's student, teacher, weighting and heads, as a job would put them together for a case.
 struct Distillation {
-  Distillation(const std::string& case_name, const Compute& compute, const sana::PromptReader& reader) : name(case_name), draws(name) {
+  Distillation(const std::string& case_name, const Compute& compute, const sana::PromptReader& reader)
+      : name(case_name), draws(name) {
     const Json& stored = reference_cases("sana")[name];
     const Settings settings =
-        read_config({cat("model: {path: ", sana_reference("model").string(), "}\ndata: {path: .}\n",
-                         "method: {name: sprint, head_blocks: [0, 2], teacher: ", sana_reference("teacher").string(),
-                         ", max_time_share: ", stored["max_time"] == true ? 0.5 : 0, ", misaligned_pairs: ", stored["misaligned"],
-                         ", adversarial_weight: ", stored["adv_lambda"], "}"),
-                     "./"},
-                    all_families().catalog)
+        read_config(
+            {cat("model: {path: ", sana_reference("model").string(), "}\ndata: {path: .}\n",
+                 "method: {name: sprint, head_blocks: [0, 2], teacher: ", sana_reference("teacher").string(),
+                 ", max_time_share: ", stored["max_time"] == true ? 0.5 : 0, ", misaligned_pairs: ",
+                 stored["misaligned"], ", adversarial_weight: ", stored["adv_lambda"], "}"),
+             "./"},
+            all_families().catalog)
             .settings;
-    const auto open = [](const std::string& path) { return open_model(path, WhichWeights::Best, all_families()); };
+    const auto open = [](const std::string& path) {
+      return open_model(path, WhichWeights::Best, all_families());
+    };
     const ModelSource source = open(sana_reference("model"));
-    model = std::make_unique<sana::SanaModel>(source.description, compute, load_autoencoder(source.description.autoencoder, {compute.device}));
+    model = std::make_unique<sana::SanaModel>(
+        source.description, compute, load_autoencoder(source.description.autoencoder, {compute.device}));
     model->make_method(settings, {.open_predictor = open});
     const std::map<std::string, StoredTensors> weights = {
         {kPredictor, source.weights.at(kPredictor)},
@@ -115,21 +124,28 @@ struct Distillation {
       if (model->has_part(role)) load_weights(*module(role), tensors, {compute.device}, role);
     }
     // The same method, but with prompts under the stored instruction.
-    auto own = std::make_unique<sana::SprintMethod>(model->sprint_networks(), reader, settings.section<sana::SprintOptions>("method"), Json());
+    auto own = std::make_unique<sana::SprintMethod>(model->sprint_networks(), reader,
+                                                    settings.section<sana::SprintOptions>("method"), Json());
     method = own.get();
-    learner.emplace(*model, std::move(own), OptimizerConfig{.weight_decay = 1e-4, .no_decay = {}, .clip_norm = 0.1}, EmaConfig{.enabled = false});
+    learner.emplace(*model, std::move(own),
+                    OptimizerConfig{.weight_decay = 1e-4, .no_decay = {}, .clip_norm = 0.1},
+                    EmaConfig{.enabled = false});
     batch = case_batch(name, model->autoencoder());
   }
 
   Module* module(const std::string& role) const { return model->part(role).module.get(); }
   /// The fixture counts from 0.
-  static int64_t step_of(const std::string& case_name) { return reference_cases("sana")[case_name]["global_step"].get<int64_t>() + 1; }
+  static int64_t step_of(const std::string& case_name) {
+    return reference_cases("sana")[case_name]["global_step"].get<int64_t>() + 1;
+  }
   StepContext context() { return {batch, step_of(name), 1, draws, model->compute().pass(), record}; }
   void expect_metrics(const TextMap& names) const {
-    for (const auto& [ours, stored] : names) EXPECT_TRUE(matches_case(record.metrics.at(ours), cat(name, ".", stored)));
+    for (const auto& [ours, stored] : names)
+      EXPECT_TRUE(matches_case(record.metrics.at(ours), cat(name, ".", stored)));
   }
   bool has_gradients(const std::string& role) const {
-    return std::ranges::any_of(weights_of(*module(role)), [](const auto& weight) { return weight.second.grad().defined(); });
+    return std::ranges::any_of(weights_of(*module(role)),
+                               [](const auto& weight) { return weight.second.grad().defined(); });
   }
 
   std::string name;
@@ -142,8 +158,10 @@ struct Distillation {
 };
 
 TEST_P(Sana, FlowTrainingGivesTheLossAndGradientsOfDiffusers) {
-  const auto autoencoder = load_autoencoder({{"type", "dc-ae"}, {"path", sana_reference("model/vae")}}, {device()});
-  for (const auto& [name, folder] : TextMap{{"flow", "teacher/transformer"}, {"flow_v1", "variants/transformer_v1"}}) {
+  const auto autoencoder =
+      load_autoencoder({{"type", "dc-ae"}, {"path", sana_reference("model/vae")}}, {device()});
+  for (const auto& [name, folder] :
+       TextMap{{"flow", "teacher/transformer"}, {"flow_v1", "variants/transformer_v1"}}) {
     const auto network = transformer_in(folder);
     for (const auto& [parameter, weight] : weights_of(*network)) weight.requires_grad_();
     const Json& settings = reference_cases("sana")[name];
@@ -158,7 +176,10 @@ TEST_P(Sana, FlowTrainingGivesTheLossAndGradientsOfDiffusers) {
     EXPECT_TRUE(matches_case(record.metrics.at("loss"), name + ".loss"));
     expect_gradients(name, {network.get()});
     const Tensor time = 1000 * network->architecture().time_scale * input(name + ".sigma");
-    EXPECT_TRUE(matches_case(network->forward(input(name + ".noisy"), {time, instructed(captions_of(batch), context.pass())}, context.pass()), name + ".pred"));
+    EXPECT_TRUE(
+        matches_case(network->forward(input(name + ".noisy"),
+                                      {time, instructed(captions_of(batch), context.pass())}, context.pass()),
+                     name + ".pred"));
   }
 }
 
@@ -167,14 +188,15 @@ TEST_P(Sana, TheGeneratorPhaseMatchesTermByTermAndLeavesTheHeadsNoGradient) {
     Distillation run(name, {device(), at::kFloat, /*recompute=*/name == "g"}, instructed);
     StepContext context = run.context();
     const auto terms = run.method->generator_phase(run.batch, context);
-    for (const auto& [stored, actual] : TensorMap{{"x0", sana::kDataDeviation * stacked(run.batch, &Example::latent, device())},
-                                                  {"t", terms.angles},
-                                                  {"x_t", terms.x_t},
-                                                  {"dxdt", terms.velocity},
-                                                  {"F", terms.f},
-                                                  {"jvp", terms.derivative},
-                                                  {"logvar", terms.log_variance},
-                                                  {"g", terms.tangent}})
+    for (const auto& [stored, actual] :
+         TensorMap{{"x0", sana::kDataDeviation * stacked(run.batch, &Example::latent, device())},
+                   {"t", terms.angles},
+                   {"x_t", terms.x_t},
+                   {"dxdt", terms.velocity},
+                   {"F", terms.f},
+                   {"jvp", terms.derivative},
+                   {"logvar", terms.log_variance},
+                   {"g", terms.tangent}})
       EXPECT_TRUE(matches_case(actual, cat(name, ".", stored)));
     EXPECT_EQ(run.record.metrics.at("tangent_warmup").item<double>(), 1500.0 / 4000);
     expect_gradients(name, {run.module(kPredictor), run.module(sana::kLogVariance)});
@@ -214,19 +236,23 @@ TEST_P(Sana, TheDiscriminatorPhaseMatchesWithTheLargestAngleAndMisalignedPairs) 
 
 TEST_P(Sana, FourAlternatingStepsOfTheSharedTrainerEndWithTheStoredWeights) {
   Distillation run("loop.0", {device()}, instructed);
+  EXPECT_TRUE(run.method->repeats_skipped_steps());
   for (const std::string name : {"loop.0", "loop.1", "loop.2", "loop.3"}) {
-    const StepResult result =
-        run.learner->train({case_batch(name, run.model->autoencoder())}, Distillation::step_of(name), 1e-4, CaseDraws(name));
+    const StepResult result = run.learner->train({case_batch(name, run.model->autoencoder())},
+                                                 Distillation::step_of(name), 1e-4, CaseDraws(name));
     const auto metric = [&](const std::string& ours) { return at::scalar_tensor(result.metrics.at(ours)); };
-    for (const auto& [ours, stored] : reference_cases("sana")[name]["phase"] == "G" ? kGeneratorMetrics : kDiscriminatorMetrics)
+    for (const auto& [ours, stored] :
+         reference_cases("sana")[name]["phase"] == "G" ? kGeneratorMetrics : kDiscriminatorMetrics)
       EXPECT_TRUE(matches_case(metric(ours), cat(name, ".", stored)));
     EXPECT_TRUE(matches_case(metric("grad_norm"), name + ".grad_norm", kSanaGradientTolerance));
     EXPECT_TRUE(run.learner->is_sound());  // which measures, and must change nothing
   }
   TensorMap weights = weights_of(*run.module(kPredictor));
   weights.merge(weights_of(*run.module(sana::kLogVariance)));
-  for (const auto& [name, weight] : weights_of(*run.module(sana::kDiscriminator))) weights["heads." + name] = weight;
-  for (const auto& [name, stored] : tensors_under(read_weights(sana_reference("cases.safetensors")), "loop.final."))
+  for (const auto& [name, weight] : weights_of(*run.module(sana::kDiscriminator)))
+    weights["heads." + name] = weight;
+  for (const auto& [name, stored] :
+       tensors_under(read_weights(sana_reference("cases.safetensors")), "loop.final."))
     EXPECT_TRUE(is_near(weights.at(name), load_tensor(stored), 2e-5)) << name;
 }
 
@@ -235,7 +261,8 @@ TEST_P(Sana, AccumulatedBatchesAreDividedOnce) {
   const StepResult result = run.learner->train({{{run.batch.examples[0]}, 0}, {{run.batch.examples[1]}, 1}},
                                                Distillation::step_of("g_scm"), 1e-4, run.draws);
   EXPECT_TRUE(matches_case(at::scalar_tensor(result.metrics.at("loss")), "g_scm.loss"));
-  EXPECT_TRUE(matches_case(at::scalar_tensor(result.metrics.at("grad_norm")), "g_scm.grad_norm", kSanaGradientTolerance));
+  EXPECT_TRUE(matches_case(at::scalar_tensor(result.metrics.at("grad_norm")), "g_scm.grad_norm",
+                           kSanaGradientTolerance));
 }
 
 TEST_P(Sana, InBf16TheSmallestUpdatesStillReachTheWeights) {

@@ -16,7 +16,8 @@ class Distilling : public SanaRun {
   TextMap checksums_at(int64_t step) const {
     TextMap sums;
     for (const auto& entry : fs::recursive_directory_iterator(checkpoint_at(run, step).path())) {
-      if (entry.path().extension() == ".safetensors") sums[entry.path().filename()] = to_hex(hash_file(entry.path()));
+      if (entry.path().extension() == ".safetensors")
+        sums[entry.path().filename()] = to_hex(hash_file(entry.path()));
     }
     return sums;
   }
@@ -43,10 +44,12 @@ class Distilling : public SanaRun {
 };
 
 TEST_F(Distilling, TheSavedStudentIsTheLiveOneAndNotItsTeacher) {
-  const Outcome outcome = train({"preview.every=4", "preview.prompts=[a fox]", "preview.trajectory_frames=8"});
+  const Outcome outcome =
+      train({"preview.every=4", "preview.prompts=[a fox]", "preview.trajectory_frames=8"});
   ASSERT_TRUE(succeeds(outcome));
   EXPECT_THAT(read_file(run.log_file()), Not(HasSubstr("do not fit")));
-  EXPECT_THAT(checkpoint_at(run, 4).roles(), testing::UnorderedElementsAre("discriminator", "log_variance", "predictor"));
+  EXPECT_THAT(checkpoint_at(run, 4).roles(),
+              testing::UnorderedElementsAre("discriminator", "log_variance", "predictor"));
   const StoredTensors saved = tensors_at(4, "predictor");
   const StoredTensors taught = read_weights(teacher / "transformer");
   EXPECT_EQ(changed_between(taught, saved).size(), taught.size());
@@ -60,7 +63,9 @@ TEST_F(Distilling, TheSavedStudentIsTheLiveOneAndNotItsTeacher) {
   const Words square = {"--prompt", "a fox", "--width", "64", "--height", "64"};
   for (const auto& [place, steps] : {std::pair{0, "1"}, {1, "2"}, {2, "4"}}) {
     EXPECT_THAT(index.samples[place].caption, testing::StartsWith(cat("a fox \u00b7 ", steps, " step")));
-    EXPECT_EQ(levels_between(draw(run.path(), square + Words{"--steps", steps}), previews / index.samples[place].file), 0);
+    EXPECT_EQ(levels_between(draw(run.path(), square + Words{"--steps", steps}),
+                             previews / index.samples[place].file),
+              0);
   }
   EXPECT_EQ(index.samples[3].caption, "a fox \u00b7 teacher, 20 steps");
   EXPECT_EQ(levels_between(draw(teacher, square), previews / index.samples[3].file), 0);
@@ -79,7 +84,8 @@ TEST_F(Distilling, TheSavedStudentIsTheLiveOneAndNotItsTeacher) {
 TEST_F(Distilling, PhasesAlternateEachTrainingItsOwnPartsAndResumeExactly) {
   const Words settings = {"checkpoint.every=1", "validation.every=2", "data.validation_fraction=0.25"};
   ASSERT_TRUE(succeeds(train(settings)));
-  for (const char* name : {"loss_generator", "loss_consistency", "loss_adversarial", "tangent_norm", "log_variance"})
+  for (const char* name :
+       {"loss_generator", "loss_consistency", "loss_adversarial", "tangent_norm", "log_variance"})
     EXPECT_THAT(metric(name), ElementsAre(testing::Key(1), testing::Key(3))) << name;
   for (const char* name : {"loss_discriminator", "logits_real", "logits_fake"})
     EXPECT_THAT(metric(name), ElementsAre(testing::Key(2), testing::Key(4))) << name;
@@ -91,13 +97,16 @@ TEST_F(Distilling, PhasesAlternateEachTrainingItsOwnPartsAndResumeExactly) {
   };
   EXPECT_THAT(changed_in(2, "predictor"), IsEmpty());
   EXPECT_THAT(changed_in(2, "log_variance"), IsEmpty());
-  EXPECT_THAT(changed_in(2, "discriminator"), testing::IsSupersetOf({"0.cls.weight_orig", "1.main.0.0.weight_u"}));
+  EXPECT_THAT(changed_in(2, "discriminator"),
+              testing::IsSupersetOf({"0.cls.weight_orig", "1.main.0.0.weight_u"}));
   EXPECT_THAT(changed_in(3, "discriminator"), IsEmpty());
   EXPECT_THAT(changed_in(3, "log_variance"), Not(IsEmpty()));
   // The guidance input is alive.
   for (const char* layer : {"linear_1", "linear_2"})
     EXPECT_THAT(changed_in(3, "predictor"), Contains(cat("time_embed.guidance_embedder.", layer, ".weight")));
-  EXPECT_GT(levels_between(draw(run.path(), fox + Words{"--guidance", "1"}), draw(run.path(), fox + Words{"--guidance", "50"})), 0);
+  EXPECT_GT(levels_between(draw(run.path(), fox + Words{"--guidance", "1"}),
+                           draw(run.path(), fox + Words{"--guidance", "50"})),
+            0);
 
   expect_exact_resume_in_both_phases(settings);
 }
@@ -123,7 +132,8 @@ TEST_F(Distilling, TwoRanksUnderZero3GiveTheConsistencyTermOfOne) {
   ASSERT_TRUE(succeeds(train(plain + split)));
   for (const auto& [name, values] : expected) {
     ASSERT_EQ(values.size(), 6);
-    for (const auto& [step, value] : values) EXPECT_NEAR(metric(name).at(step), value, 1e-4 * std::abs(value)) << name << step;
+    for (const auto& [step, value] : values)
+      EXPECT_NEAR(metric(name).at(step), value, 1e-4 * std::abs(value)) << name << step;
   }
 }
 
@@ -133,7 +143,8 @@ TEST_F(Distilling, AStudentNeedsItsTeacherOnlyToTrainOn) {
   ASSERT_TRUE(succeeds(train({"train.steps=2"})));
   fs::rename(copy / "transformer", workspace / "moved");
   draw(run.path(), fox);
-  configure(cat("model: {family: sana, path: ", copy.string(), "}\nmethod: {name: sprint, tangent_warmup_steps: 4}"));
+  configure(cat("model: {family: sana, path: ", copy.string(),
+                "}\nmethod: {name: sprint, tangent_warmup_steps: 4}"));
   EXPECT_TRUE(is_refused(train(), {"needs the teacher", "method.teacher"}));
   fs::copy(workspace / "moved", workspace / "other");
   const fs::path file = workspace / "other/diffusion_pytorch_model.safetensors";
@@ -157,7 +168,8 @@ TEST_F(Distilling, WhatCannotBeDistilledIsRefusedBeforeTheFirstStep) {
   EXPECT_TRUE(is_refused(check({"method.guidance_scales=[]"}), {"method.guidance_scales"}));
   EXPECT_TRUE(is_refused(check({"lora.rank=4"}), {"lora.rank", "sprint"}));
   EXPECT_TRUE(is_refused(check({"model.sprint_teacher=true"}), {"model.sprint_teacher", "flow"}));
-  EXPECT_TRUE(is_refused(check({"optimizer.name=came", "optimizer.moments=8bit"}), {"optimizer.moments", "AdamW"}));
+  EXPECT_TRUE(
+      is_refused(check({"optimizer.name=came", "optimizer.moments=8bit"}), {"optimizer.moments", "AdamW"}));
   configure_sprint(copy_teacher("unconverted", R"({"timestep_scale": 1.0})"));
   EXPECT_TRUE(is_refused(check({}), {"model.path", "timestep_scale of 1", "model.sprint_teacher"}));
   configure_sprint(student);
@@ -169,8 +181,10 @@ TEST_F(Distilling, WhatCannotBeDistilledIsRefusedBeforeTheFirstStep) {
 }
 
 TEST_F(Distilling, TheTinyRecipesMakeAStudentThatStandsAlone) {
-  const Words short_run = {"train.steps=4", "train.threads=1", "data.max_samples=40", "data.batch_size=9",
-                           "preview.every=0", "data.path=" + (fashion_mnist() / "t10k-images-idx3-ubyte.gz").string()};
+  const Words short_run = {
+      "train.steps=4",       "train.threads=1",
+      "data.max_samples=40", "data.batch_size=9",
+      "preview.every=0",     "data.path=" + (fashion_mnist() / "t10k-images-idx3-ubyte.gz").string()};
   config = source_path("configs/sana/garments.yaml");
   use_run("teacher");
   ASSERT_TRUE(succeeds(train(short_run)));
@@ -182,8 +196,12 @@ TEST_F(Distilling, TheTinyRecipesMakeAStudentThatStandsAlone) {
   EXPECT_THAT(changed_between(reader, tensors_at(4, "text_encoder")), IsEmpty());
   EXPECT_EQ(description_at(4)["sample"]["steps"], 2);
   fs::remove_all(teacher_run);
-  EXPECT_EQ(levels_between(draw(run.path(), {"--prompt", "Bag"}), draw(exported("folder", "exported"), {"--prompt", "Bag"})), 0);
-  EXPECT_TRUE(is_refused(control("sample", {"--prompt", "Bag", "--set", "binning=true", "--out", workspace / "a.png"}), {"binning"}));
+  EXPECT_EQ(levels_between(draw(run.path(), {"--prompt", "Bag"}),
+                           draw(exported("folder", "exported"), {"--prompt", "Bag"})),
+            0);
+  EXPECT_TRUE(is_refused(
+      control("sample", {"--prompt", "Bag", "--set", "binning=true", "--out", workspace / "a.png"}),
+      {"binning"}));
 }
 
 }  // namespace

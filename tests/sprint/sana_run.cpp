@@ -25,7 +25,8 @@ void SanaRun::configure_sprint(const fs::path& path) const {
 
 fs::path SanaRun::copy_teacher(const std::string& name, const char* changes) const {
   for (const auto& entry : fs::recursive_directory_iterator(teacher)) {
-    if (entry.is_regular_file()) workspace.write(name / entry.path().lexically_relative(teacher), read_file(entry.path()));
+    if (entry.is_regular_file())
+      workspace.write(name / entry.path().lexically_relative(teacher), read_file(entry.path()));
   }
   Json values = read_json_file(teacher / "transformer/config.json");
   values.merge_patch(Json::parse(changes));

@@ -8,7 +8,8 @@ class SanaTeacher : public SanaRun {};
 
 TEST_F(SanaTeacher, ALoraTrainsResumesAndTravelsWithItsInstruction) {
   const fs::path instruction = workspace.write("instruction.txt", "Describe This: \n");
-  configure(cat("model: {path: ", Json(teacher.string()), ", instruction_file: instruction.txt}\nlora: {rank: 4}"));
+  configure(
+      cat("model: {path: ", Json(teacher.string()), ", instruction_file: instruction.txt}\nlora: {rank: 4}"));
   const Words settings = {"optimizer.learning_rate=2e-2"};
   ASSERT_TRUE(succeeds(train(settings)));
   EXPECT_THAT(read_file(run.log_file()), testing::Not(HasSubstr("trained with an instruction")));
@@ -40,7 +41,8 @@ TEST_F(SanaTeacher, APublishedSanaIsConvertedAndCanThenBeDistilled) {
   const Json network = read_json_file(converted / "transformer/config.json");
   EXPECT_EQ(network["timestep_scale"], 0.001);
   EXPECT_EQ(network["qk_norm"], "rms_norm_across_heads");
-  EXPECT_EQ(read_weights(converted / "transformer").size(), read_weights(sana / "transformer").size() + 2 * 4);
+  EXPECT_EQ(read_weights(converted / "transformer").size(),
+            read_weights(sana / "transformer").size() + 2 * 4);
   EXPECT_EQ(read_json_file(converted / "scheduler/scheduler_config.json")["flow_shift"], 3);
   configure_sprint(converted);
   use_run("student");

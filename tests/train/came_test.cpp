@@ -15,7 +15,8 @@ constexpr double kCameTolerance = 1e-5;
 class CameCase {
  public:
   CameCase(World& world, at::Device device, int64_t group_size) : world_(world), device_(device) {
-    const StoredTensors start = tensors_under(read_weights(source_path("tests/reference/came/cases.safetensors")), "start.");
+    const StoredTensors start =
+        tensors_under(read_weights(source_path("tests/reference/came/cases.safetensors")), "start.");
     const auto module = std::make_shared<Listed>(start);
     const Mesh& mesh = world.mesh(group_size, device);
     load_weights(*module, start, {device, at::kFloat, mesh.shard.piece()}, "The fixture");
@@ -53,7 +54,8 @@ class CameCase {
 
   void expect_the_packages_weights() const {
     for (const auto& [name, weight] : weights_of(shards_->pieces()))
-      EXPECT_TRUE(is_near(weight, piece_of(reference_tensors("came").at("end." + name)), kCameTolerance)) << name;
+      EXPECT_TRUE(is_near(weight, piece_of(reference_tensors("came").at("end." + name)), kCameTolerance))
+          << name;
   }
 
  private:

@@ -41,13 +41,15 @@ class SabotagedMethod : public TrainingMethod {
 
 class TrainerFaults : public testing::Test, protected SmallRun {
  protected:
-  Verdict train_with(const Sabotage& sabotage, const std::vector<std::string>& overrides, bool repeats = false) {
+  Verdict train_with(const Sabotage& sabotage, const std::vector<std::string>& overrides,
+                     bool repeats = false) {
     create_folders(run.path());
     Reporter reporter(run);
     Job job(load_config(config, overrides, all_families().catalog), all_families(), run);
     job.load();
     job.learner = std::make_unique<Learner>(
-        *job.model, std::make_unique<SabotagedMethod>(job.model->make_method(job.settings, {}), sabotage, repeats),
+        *job.model,
+        std::make_unique<SabotagedMethod>(job.model->make_method(job.settings, {}), sabotage, repeats),
         OptimizerConfig{}, EmaConfig{});
     Trainer trainer(job, reporter, encode_image);
     trainer.begin();

@@ -77,7 +77,8 @@ class Flux2Family : public Family {
   }
 
   void export_model(const ModelSource& source, const ExportTarget& target) const override {
-    export_pipeline(source, source.description.network.at("transformer"), {kTextEncoderFolder, "tokenizer", "scheduler", kPipelineIndex}, target.staging);
+    export_pipeline(source, source.description.network.at("transformer"),
+                    {kTextEncoderFolder, "tokenizer", "scheduler", kPipelineIndex}, target.staging);
   }
 
   void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,

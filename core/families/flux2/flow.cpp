@@ -5,8 +5,7 @@
 namespace calotype::flux2 {
 
 bool PictureMethod::can_share_pass(const Example& first, const Example& second) const {
-  return LatentMethod::can_share_pass(first, second) &&
-         have_same_sizes(first.references, second.references);
+  return LatentMethod::can_share_pass(first, second) && have_same_sizes(first.references, second.references);
 }
 
 Conditioning PictureMethod::as_captioned(const Batch& batch, Pass& pass) const {
@@ -48,7 +47,8 @@ void FlowMethod::accumulate(const Batch& batch, StepContext& context) {
   };
   const bool is_copy = context.step() > 0 && copies_by(context.step()) > copies_by(context.step() - 1);
   const auto velocity = [&](const Tensor& noisy, const Tensor& levels) {
-    return predict_velocity(model().transformer(), noisy, levels, is_copy ? as_copies(batch, pass) : as_captioned(batch, pass), pass);
+    return predict_velocity(model().transformer(), noisy, levels,
+                            is_copy ? as_copies(batch, pass) : as_captioned(batch, pass), pass);
   };
   accumulate_flow(batch, options(), velocity, context);
 }

@@ -10,7 +10,8 @@ constexpr const char* kQkNorm = "rms_norm_across_heads";
 
 Architecture Architecture::read(const PublishedConfig& config) {
   constexpr int64_t kWidest = 1 << 20;
-  config.choice("_class_name", {kTransformerClass, "SanaTrigFlow"});  // the second from diffusers' training script
+  config.choice("_class_name",
+                {kTransformerClass, "SanaTrigFlow"});  // the second from diffusers' training script
   config.size("patch_size", 1, 1, 1);
   for (const char* key : {"attention_bias", "norm_elementwise_affine"}) {
     if (config.flag(key, false)) config.refuse(key, "false");
@@ -31,7 +32,8 @@ Architecture Architecture::read(const PublishedConfig& config) {
   sizes.sample_size = config.size("sample_size", 1, 4096, sizes.sample_size);
   if (config.has("interpolation_scale")) {
     sizes.interpolation_scale = config.positive("interpolation_scale", 1024);
-    if (sizes.width % 4 != 0) config.refuse("interpolation_scale", "null, unless the width is a multiple of 4");
+    if (sizes.width % 4 != 0)
+      config.refuse("interpolation_scale", "null, unless the width is a multiple of 4");
   }
   config.choice("qk_norm", {kQkNorm});
   sizes.has_qk_norm = config.has("qk_norm");

@@ -31,7 +31,8 @@ PictureSize nearest_bin(int64_t sample_size, PictureSize size) {
   const double wanted = static_cast<double>(size.height) / static_cast<double>(size.width);
   // The authors list each ratio to two decimals.
   const auto [height, width] = std::ranges::min(bins_for(sample_size), {}, [&](const auto& bin) {
-    const double listed = std::nearbyint(100 * static_cast<double>(bin.first) / static_cast<double>(bin.second)) / 100;
+    const double listed =
+        std::nearbyint(100 * static_cast<double>(bin.first) / static_cast<double>(bin.second)) / 100;
     return std::pair(std::abs(listed - wanted), listed);
   });
   return {width * sample_size, height * sample_size};
@@ -39,11 +40,13 @@ PictureSize nearest_bin(int64_t sample_size, PictureSize size) {
 
 Image covering(const Image& picture, PictureSize size) {
   if (size == PictureSize{picture.width, picture.height}) return picture;
-  const double scale = std::max(static_cast<double>(size.width) / picture.width, static_cast<double>(size.height) / picture.height);
+  const double scale = std::max(static_cast<double>(size.width) / picture.width,
+                                static_cast<double>(size.height) / picture.height);
   const int64_t width = std::max(size.width, static_cast<int64_t>(picture.width * scale));
   const int64_t height = std::max(size.height, static_cast<int64_t>(picture.height * scale));
-  const Tensor resized = at::upsample_bilinear2d(to_tensor(picture).unsqueeze(0).to(at::kFloat), {height, width},
-                                                 /*align_corners=*/false)[0];
+  const Tensor resized =
+      at::upsample_bilinear2d(to_tensor(picture).unsqueeze(0).to(at::kFloat), {height, width},
+                              /*align_corners=*/false)[0];
   return to_image(resized.narrow(1, (height - size.height) / 2, size.height)
                       .narrow(2, (width - size.width) / 2, size.width)
                       .round()

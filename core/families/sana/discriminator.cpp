@@ -59,7 +59,8 @@ Tensor SpectralConvolution::forward(const Tensor& x, HeadMode mode) const {
 }
 
 LocalBatchNorm::LocalBatchNorm(int64_t channels)
-    : weight_(add_parameter("weight", {channels}, Init::constant(1))), bias_(add_parameter("bias", {channels})) {}
+    : weight_(add_parameter("weight", {channels}, Init::constant(1))),
+      bias_(add_parameter("bias", {channels})) {}
 
 Tensor LocalBatchNorm::forward(const Tensor& x, HeadMode mode) const {
   // The groups are equal where they can be, and else differ by one sample, so that any batch will do.
@@ -81,7 +82,8 @@ Head::Head(int64_t width)
       logits_(add<SpectralConvolution>("cls", width, 1, 1)) {}
 
 Tensor Head::forward(const Tensor& features, HeadMode mode) const {
-  const Tensor x = at::leaky_relu(pointwise_norm_.forward(pointwise_.forward(features, mode), mode), kLeakySlope);
+  const Tensor x =
+      at::leaky_relu(pointwise_norm_.forward(pointwise_.forward(features, mode), mode), kLeakySlope);
   const Tensor branch = at::leaky_relu(wide_norm_.forward(wide_.forward(x, mode), mode), kLeakySlope);
   return logits_.forward((x + branch) / std::numbers::sqrt2, mode).squeeze(1).to(at::kFloat);
 }

@@ -32,7 +32,8 @@ Architecture preset_architecture(const Settings& settings, const NetworkOptions&
     return large;
   }
   const int64_t width = options.width.value_or(128);
-  Architecture tiny = sized(width, options.depth.value_or(4), width / kHeadSize, settings.get("model.pixel_patch"));
+  Architecture tiny =
+      sized(width, options.depth.value_or(4), width / kHeadSize, settings.get("model.pixel_patch"));
   tiny.interpolation_scale = 1;  // with few blocks, the convolutions alone say little of where a token is
   convert_to_sprint_teacher(tiny);
   return tiny;
@@ -42,12 +43,15 @@ Architecture preset_architecture(const Settings& settings, const NetworkOptions&
 std::optional<int64_t> design_text_encoder(Json& text, const Settings& settings, const FetchOptions& fetch) {
   const auto options = settings.section<NetworkOptions>("model");
   if (const Json& preset = settings.get("model.preset"); preset.is_string())
-    text = preset == kTinyPreset ? Json{{"tokens", kTinyTextTokens}} : Json{{"tokens", kPromptLength}, {"path", kUsualPipeline}};
-  if (!options.text_encoder.empty()) text.update({{"tokens", kPromptLength}, {"path", options.text_encoder.string()}});
+    text = preset == kTinyPreset ? Json{{"tokens", kTinyTextTokens}}
+                                 : Json{{"tokens", kPromptLength}, {"path", kUsualPipeline}};
+  if (!options.text_encoder.empty())
+    text.update({{"tokens", kPromptLength}, {"path", options.text_encoder.string()}});
   if (options.text_tokens) text["tokens"] = *options.text_tokens;
   if (!text.contains("path")) {
     for (const char* key : {"model.instruction_file", "model.softcap"}) {
-      if (!settings.get(key).is_null()) settings.refuse(key, "applies only to Gemma. Remove it, or set model.text_encoder");
+      if (!settings.get(key).is_null())
+        settings.refuse(key, "applies only to Gemma. Remove it, or set model.text_encoder");
     }
     return std::nullopt;
   }
@@ -56,7 +60,8 @@ std::optional<int64_t> design_text_encoder(Json& text, const Settings& settings,
   try {
     const PromptEncoder encoder(text_pipeline(text["path"], fetch));
     key = "model.instruction_file";
-    text["instruction"] = options.instruction_file.empty() ? text.value("instruction", "") : read_instruction(options.instruction_file);
+    text["instruction"] = options.instruction_file.empty() ? text.value("instruction", "")
+                                                           : read_instruction(options.instruction_file);
     encoder.check({text["instruction"], text["tokens"]});
     return encoder.width();
   } catch (const InputError& error) {
@@ -79,23 +84,29 @@ class SanaFamily : public Family {
  public:
   ModelSource open_published(const fs::path& path) const override { return open_pipeline(path); }
 
-  void export_model(const ModelSource& source, const ExportTarget& target) const override { write_pipeline(source, target); }
+  void export_model(const ModelSource& source, const ExportTarget& target) const override {
+    write_pipeline(source, target);
+  }
 
   void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
               const FetchOptions& fetch) const override {
     const auto options = settings.section<NetworkOptions>("model");
-    Architecture architecture =
-        settings.get("model.preset").is_string() ? preset_architecture(settings, options) : architecture_of(description);
+    Architecture architecture = settings.get("model.preset").is_string()
+                                    ? preset_architecture(settings, options)
+                                    : architecture_of(description);
     architecture.channels = latent_channels;
-    architecture.text_width = design_text_encoder(description.text_encoder, settings, fetch).value_or(architecture.text_width);
+    architecture.text_width =
+        design_text_encoder(description.text_encoder, settings, fetch).value_or(architecture.text_width);
     if (settings.get("method.name") == kSprint) {
       design_student(description, architecture, settings);
     } else if (architecture.embeds_guidance) {
       settings.refuse("model.path",
-                      "is a Sprint student, which flow training would undo. Train its teacher, or go on with method.name: sprint");
+                      "is a Sprint student, which flow training would undo. Train its teacher, or go on with "
+                      "method.name: sprint");
     } else if (options.sprint_teacher) {
       if (!description.lora.is_null())
-        settings.refuse("model.sprint_teacher", "changes the network, which a LoRA leaves as it is. Remove the `lora` section");
+        settings.refuse("model.sprint_teacher",
+                        "changes the network, which a LoRA leaves as it is. Remove the `lora` section");
       convert_to_sprint_teacher(architecture);
     }
     description.network["transformer"] = architecture.to_config();

@@ -53,19 +53,22 @@ ModelSource open_pipeline(const fs::path& path) {
   const fs::path transformer = is_outer ? path / kTransformerFolder : path;
   fs::path folder = is_outer ? path : path.parent_path();
   if (!is_outer && folder.filename() == kTransformerFolder) folder = folder.parent_path();
-  const bool has_parts = fs::is_regular_file(folder / kPipelineIndex) && (is_outer || fs::exists(folder / kTextEncoderFolder));
+  const bool has_parts =
+      fs::is_regular_file(folder / kPipelineIndex) && (is_outer || fs::exists(folder / kTextEncoderFolder));
   const Architecture architecture = Architecture::read(PublishedConfig::beside(transformer));
   const int64_t side = architecture.sample_size * kPixelsPerToken;
   ModelSource source = {
       path,
       {.family = kSana,
        .network = {{"transformer", architecture.to_config()}},
-       .autoencoder = {{"type", "dc-ae"}, {"path", has_parts ? portable_name(folder / "vae") : kUsualPipeline + "/vae"}},
+       .autoencoder = {{"type", "dc-ae"},
+                       {"path", has_parts ? portable_name(folder / "vae") : kUsualPipeline + "/vae"}},
        .size = {side, side},
        .sample = {{"steps", architecture.embeds_guidance ? 2 : 20},
                   {"guidance", 4.5},
                   {"shift", published_shift(folder, architecture)}},
-       .text_encoder = {{"tokens", kPromptLength}, {"path", has_parts ? portable_name(folder) : kUsualPipeline}}}};
+       .text_encoder = {{"tokens", kPromptLength},
+                        {"path", has_parts ? portable_name(folder) : kUsualPipeline}}}};
   // diffusers' training script leaves the weighting in the student's file, and the heads beside its folder.
   for (auto& [name, tensor] : read_weights(transformer))
     source.weights[name.starts_with("logvar_linear.") ? kLogVariance : kPredictor][name] = std::move(tensor);
@@ -79,21 +82,25 @@ void write_pipeline(const ModelSource& source, const ExportTarget& target) {
   ModelDescription& description = local.description;
   description.teacher = nullptr;
   // diffusers looks for every part in the folder, so those of the hub go along too.
-  if (Json& own = description.autoencoder; own.contains("path")) own["path"] = model_files(own["path"], target.fetch).string();
-  if (Json& own = description.text_encoder; own.contains("path")) own["path"] = text_pipeline(own["path"], target.fetch).string();
-  export_pipeline(local, description.network.at("transformer"), {kTextEncoderFolder, "tokenizer"}, target.staging);
+  if (Json& own = description.autoencoder; own.contains("path"))
+    own["path"] = model_files(own["path"], target.fetch).string();
+  if (Json& own = description.text_encoder; own.contains("path"))
+    own["path"] = text_pipeline(own["path"], target.fetch).string();
+  export_pipeline(local, description.network.at("transformer"), {kTextEncoderFolder, "tokenizer"},
+                  target.staging);
   if (description.autoencoder.at("type") != "dc-ae" || !description.text_encoder.contains("path")) return;
 
   const Json scheduler = scheduler_config(description);
   write_json(target.staging / kSchedulerFile, scheduler);
   const auto from = [](const char* library, const Json& name) { return Json::array({library, name}); };
-  write_json(target.staging / kPipelineIndex,
-             {{"_class_name", architecture_of(description).embeds_guidance ? "SanaSprintPipeline" : "SanaPipeline"},
-              {"scheduler", from("diffusers", scheduler["_class_name"])},
-              {"text_encoder", from("transformers", "Gemma2Model")},
-              {"tokenizer", from("transformers", "GemmaTokenizer")},
-              {"transformer", from("diffusers", "SanaTransformer2DModel")},
-              {"vae", from("diffusers", "AutoencoderDC")}});
+  write_json(
+      target.staging / kPipelineIndex,
+      {{"_class_name", architecture_of(description).embeds_guidance ? "SanaSprintPipeline" : "SanaPipeline"},
+       {"scheduler", from("diffusers", scheduler["_class_name"])},
+       {"text_encoder", from("transformers", "Gemma2Model")},
+       {"tokenizer", from("transformers", "GemmaTokenizer")},
+       {"transformer", from("diffusers", "SanaTransformer2DModel")},
+       {"vae", from("diffusers", "AutoencoderDC")}});
 }
 
 }  // namespace calotype::sana

@@ -10,11 +10,13 @@ namespace calotype::sana {
 
 /// A teacher or a student. Its description has
 ///   network        {"transformer": diffusers' config}
-///   text_encoder   {"tokens": T, "path": a pipeline, "instruction": text, "softcap": bool}, without a path for the
+///   text_encoder   {"tokens": T, "path": a pipeline, "instruction": text, "softcap": bool}, without a path
+///   for the
 ///                  built-in one, and without an instruction for a published model
 class SanaModel : public Model {
  public:
-  SanaModel(const ModelDescription& description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder);
+  SanaModel(const ModelDescription& description, const Compute& compute,
+            std::shared_ptr<Autoencoder> autoencoder);
 
   const Transformer& transformer() const { return *transformer_; }
   /// Once make_method has added Sprint's parts.
@@ -26,7 +28,8 @@ class SanaModel : public Model {
   int64_t size_multiple() const override { return autoencoder().compression(); }
   uint64_t activation_bytes(const Workload& batch) const override;
   Inheritance inherit(const std::string& role, StoredTensors stored) const override;
-  std::unique_ptr<TrainingMethod> make_method(const Settings& settings, const MethodResources& resources) override;
+  std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
+                                              const MethodResources& resources) override;
   void check_request(const SampleRequest& request) const override;
   std::vector<std::string> warnings_for(const SampleRequest& request) const override;
   Tensor sample(const SampleRequest& request, const SampleObserver& observer) const override;

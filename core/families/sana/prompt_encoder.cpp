@@ -35,7 +35,8 @@ std::string read_instruction(const fs::path& file) {
 PromptEncoder::PromptEncoder(const fs::path& pipeline)
     : pipeline_(pipeline),
       tokenizer_(Tokenizer::read(pipeline / kTokenizerFile)),
-      network_(std::make_shared<Gemma2>(Gemma2Config::read(PublishedConfig::beside(pipeline / kTextEncoderFolder)))),
+      network_(std::make_shared<Gemma2>(
+          Gemma2Config::read(PublishedConfig::beside(pipeline / kTextEncoderFolder)))),
       weights_(read_weights(pipeline / kTextEncoderFolder)) {
   check_weights(*network_, weights_, pipeline / kTextEncoderFolder);
   const std::string file = pipeline / kTokenizerFile;
@@ -44,14 +45,16 @@ PromptEncoder::PromptEncoder(const fs::path& pipeline)
                          network_->config().vocabulary, " tokens. Check that they belong together."));
   }
   if (tokenizer_.encode("") != TokenIds{tokenizer_.id_of("<bos>").value_or(-1)})
-    throw InputError(file + " must put <bos> before a text, and nothing after it. Sana needs Gemma's tokenizer.");
+    throw InputError(file +
+                     " must put <bos> before a text, and nothing after it. Sana needs Gemma's tokenizer.");
 }
 
 void PromptEncoder::check(const Reading& reading) const {
   const int64_t taken = std::ssize(tokenizer_.encode(reading.instruction));
   if (const int64_t window = network_->config().window; taken + reading.length > window) {
     throw InputError(cat("An instruction of ", taken, " tokens and a prompt of ", reading.length,
-                         " are more than the ", window, " that Gemma sees at once. Shorten the instruction_file."));
+                         " are more than the ", window,
+                         " that Gemma sees at once. Shorten the instruction_file."));
   }
 }
 
@@ -73,10 +76,14 @@ Tensors PromptEncoder::encode(const std::vector<Tokens>& prompts, bool softcap, 
   }
   const Tensor ids = at::pad_sequence(rows, /*batch_first=*/true);
   const PackedWeights loaded(network_, weights_, {pass.device, pass.dtype},
-                             {stored_dtype(weights_), WeightStorage::Place::File}, pipeline_ / kTextEncoderFolder);
-  rows = network_->hidden_states(ids, at::arange(ids.size(1)) < at::tensor(counts).unsqueeze(1), softcap, pass).unbind();
+                             {stored_dtype(weights_), WeightStorage::Place::File},
+                             pipeline_ / kTextEncoderFolder);
+  rows =
+      network_->hidden_states(ids, at::arange(ids.size(1)) < at::tensor(counts).unsqueeze(1), softcap, pass)
+          .unbind();
   for (size_t index = 0; index < rows.size(); ++index)
-    rows[index] = at::cat({rows[index].slice(0, 0, 1), rows[index].slice(0, prompts[index].first_kept, counts[index])});
+    rows[index] =
+        at::cat({rows[index].slice(0, 0, 1), rows[index].slice(0, prompts[index].first_kept, counts[index])});
   return rows;
 }
 

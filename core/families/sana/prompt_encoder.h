@@ -26,11 +26,12 @@ class PromptEncoder {
  public:
   struct Tokens {
     TokenIds ids;
-    int64_t first_kept = 1;  ///< the states between the first and this one are the instruction's, and are dropped
+    int64_t first_kept =
+        1;  ///< the states between the first and this one are the instruction's, and are dropped
   };
 
-  /// From a diffusers folder's `tokenizer` and `text_encoder`. The weights stay in their files, and pass through
-  /// memory a layer at a time. Throws InputError.
+  /// From a diffusers folder's `tokenizer` and `text_encoder`. The weights stay in their files, and pass
+  /// through memory a layer at a time. Throws InputError.
   explicit PromptEncoder(const fs::path& pipeline);
 
   /// Throws InputError if the instruction leaves no room for prompts.

@@ -10,12 +10,15 @@
 namespace calotype::sana {
 namespace {
 
-/// Pictures do not interact, so they go through the network a few at a time: up to this many values in its stream.
+/// Pictures do not interact, so they go through the network a few at a time: up to this many values in its
+/// stream.
 constexpr int64_t kSampledValuesAtOnce = int64_t{4096} * 2240;
 
 /// `predict` takes the first of a few pictures and their end.
-Tensor in_groups(const Transformer& network, const Tensor& x, const std::function<Tensor(int64_t, int64_t)>& predict) {
-  const int64_t most = std::max<int64_t>(1, kSampledValuesAtOnce / (network.architecture().width * x.size(2) * x.size(3)));
+Tensor in_groups(const Transformer& network, const Tensor& x,
+                 const std::function<Tensor(int64_t, int64_t)>& predict) {
+  const int64_t most =
+      std::max<int64_t>(1, kSampledValuesAtOnce / (network.architecture().width * x.size(2) * x.size(3)));
   Tensors groups;
   for (int64_t first = 0; first < x.size(0); first += most)
     groups.push_back(predict(first, std::min(first + most, x.size(0))));
@@ -55,10 +58,12 @@ Tensor sample_teacher(const Transformer& teacher, const Shape& shape, const Text
     const double level = levels[step];
     const Tensor velocity = in_groups(teacher, x, [&](int64_t first, int64_t end) {
       const Tensor few = x.slice(0, first, end);
-      const Tensor time = few.new_full({end - first}, std::floor(1000 * level) * teacher.architecture().time_scale);
+      const Tensor time =
+          few.new_full({end - first}, std::floor(1000 * level) * teacher.architecture().time_scale);
       Tensor prompted = teacher.forward(few, {time, text.rows(first, end)}, pass);
       if (options.guidance <= 1) return prompted;
-      return at::lerp(teacher.forward(few, {time, unguided.repeated(end - first)}, pass), prompted, options.guidance);
+      return at::lerp(teacher.forward(few, {time, unguided.repeated(end - first)}, pass), prompted,
+                      options.guidance);
     });
     const Tensor estimate = x - level * velocity;
     if (observer) observer({step, options.steps, level, x, estimate});
@@ -89,7 +94,8 @@ Tensor sample_student(const Transformer& student, const Shape& shape, const Text
     const Tensor scaled = x / kDataDeviation;
     const Tensor f = in_groups(student, x, [&](int64_t first, int64_t end) {
       return trigflow(student, scaled.slice(0, first, end),
-                      {angle.slice(0, first, end), text.rows(first, end), guidance.slice(0, first, end)}, pass);
+                      {angle.slice(0, first, end), text.rows(first, end), guidance.slice(0, first, end)},
+                      pass);
     });
     const Tensor estimate = clean_estimate(angle, x, f);
     if (observer) {

@@ -18,11 +18,11 @@ std::vector<double> teacher_levels(int64_t steps, double shift);
 /// steps + 1 angles, falling to 0.
 std::vector<double> student_angles(int64_t steps, double middle_angle);
 
-/// Both return latents of `shape`, [B, C, h, w], in fp32. All noise comes from one CPU generator, so the two start
-/// alike. The observer may be empty.
+/// Both return latents of `shape`, [B, C, h, w], in fp32. All noise comes from one CPU generator, so the two
+/// start alike. The observer may be empty.
 ///
-/// Second-order multistep DPM-Solver++ (Lu et al., arXiv 2211.01095). `unguided` is one row, which is needed for
-/// guidance above 1.
+/// Second-order multistep DPM-Solver++ (Lu et al., arXiv 2211.01095). `unguided` is one row, which is needed
+/// for guidance above 1.
 Tensor sample_teacher(const Transformer& teacher, const Shape& shape, const Text& text, const Text& unguided,
                       const SamplerOptions& options, Pass& pass, const SampleObserver& observer);
 /// Each step estimates the clean latents, and mixes them with fresh noise.

@@ -76,10 +76,12 @@ void validate_sana(const Settings& settings, std::vector<Problem>& problems) {
     refuse("model.preset", "cannot go with `sprint`, whose student has its teacher's shape. Remove it");
   }
   if (!settings.get("lora.rank").is_null())
-    refuse("lora.rank", "cannot go with `sprint`, which gives the student new layers. Remove the `lora` section");
+    refuse("lora.rank",
+           "cannot go with `sprint`, which gives the student new layers. Remove the `lora` section");
   if (network.sprint_teacher) {
     refuse("model.sprint_teacher",
-           "changes the network, which must then be trained again. Use it with method.name `flow`, and distil that run");
+           "changes the network, which must then be trained again. Use it with method.name `flow`, and "
+           "distil that run");
   }
   if (sprint.guidance_scales.empty()) refuse("method.guidance_scales", "is empty. Give at least one scale");
   if (std::ranges::adjacent_find(sprint.head_blocks, std::greater_equal()) != sprint.head_blocks.end())
@@ -95,7 +97,8 @@ bool is_sana(const fs::path& path) {
     if (value_of(kPipelineIndex, "_class_name") == pipeline) return true;
   }
   if (value_of(kOwnSettingsFile, "family") == kSana) return true;
-  const StoredTensors weights = read_weights(fs::is_directory(path / "transformer") ? path / "transformer" : path);
+  const StoredTensors weights =
+      read_weights(fs::is_directory(path / "transformer") ? path / "transformer" : path);
   return weights.contains("transformer_blocks.0.ff.conv_depth.weight");
 }
 
@@ -111,13 +114,15 @@ void describe(Binder& binder, NetworkOptions& network) {
       .label("Convert to a Sprint teacher")
       .fixed()
       .help(
-          "Adds norms to queries and keys and divides the time input by 1,000, as `sprint` needs of a teacher. "
+          "Adds norms to queries and keys and divides the time input by 1,000, as `sprint` needs of a "
+          "teacher. "
           "Flow training must then get the network used to that. `tiny` is made so.");
   binder.field("text_encoder", network.text_encoder)
       .may_be_hub_name()
       .fixed()
       .help(
-          "A diffusers pipeline whose Gemma-2 and tokenizer read the prompts. Unset, that of the model; `tiny` "
+          "A diffusers pipeline whose Gemma-2 and tokenizer read the prompts. Unset, that of the model; "
+          "`tiny` "
           "trains its own, on bytes.");
   binder.field("text_tokens", network.text_tokens)
       .between(2, 2048)
@@ -130,34 +135,45 @@ void describe(Binder& binder, NetworkOptions& network) {
           "keeps it. Unset, what the model has kept, if anything.");
   binder.field("softcap", network.softcap)
       .fixed()
-      .help("Caps Gemma's attention scores as its config asks. Unset, the model's; the published pipelines do not.");
+      .help(
+          "Caps Gemma's attention scores as its config asks. Unset, the model's; the published pipelines do "
+          "not.");
 }
 
 void describe(Binder& binder, SprintOptions& method) {
   binder.field("teacher", method.teacher)
       .may_be_hub_name()
       .help(
-          "For `sprint`, the teacher, where `model.path` is already a student or the teacher has moved. Unset, "
+          "For `sprint`, the teacher, where `model.path` is already a student or the teacher has moved. "
+          "Unset, "
           "`model.path`, or the teacher of that run.");
   binder.field("guidance_scales", method.guidance_scales)
       .between(1, 100)
       .help("For `sprint`, the teacher's guidance scales that the student learns. Each example draws one.");
   binder.field("angle_mean", method.angle_mean)
       .between(-10, 10)
-      .help("The student trains at angles t for which ln(0.5 tan t) is normal, with this mean. Higher is noisier.");
-  binder.field("angle_std", method.angle_std).label("Angle spread").between(0, 3).help("That standard deviation.");
+      .help(
+          "The student trains at angles t for which ln(0.5 tan t) is normal, with this mean. Higher is "
+          "noisier.");
+  binder.field("angle_std", method.angle_std)
+      .label("Angle spread")
+      .between(0, 3)
+      .help("That standard deviation.");
   binder.field("tangent_warmup_steps", method.tangent_warmup_steps)
       .label("Tangent warm-up steps")
       .at_least(0)
       .help("Steps, of both phases, over which the derivative enters the consistency target.");
   binder.field("adversarial_weight", method.adversarial_weight)
       .at_least(0)
-      .help("The weight of the adversarial loss. With 0 there is no discriminator, and every step trains the student.");
+      .help(
+          "The weight of the adversarial loss. With 0 there is no discriminator, and every step trains the "
+          "student.");
   binder.field("head_blocks", method.head_blocks)
       .at_least(0)
       .fixed()
       .help(
-          "The teacher's blocks, counted from 0, whose outputs the discriminator's heads judge. An empty list takes "
+          "The teacher's blocks, counted from 0, whose outputs the discriminator's heads judge. An empty "
+          "list takes "
           "2, 8, 14 and 19, or with fewer than 20 blocks the middle one and the last.");
   binder.field("critic_angle_mean", method.critic_angle_mean)
       .between(-10, 10)
@@ -179,15 +195,21 @@ void describe(Binder& binder, SprintOptions& method) {
 void describe(Binder& binder, SampleOptions& sample) {
   binder.field("shift", sample.shift)
       .between(0.01, 100)
-      .help("For a teacher, multiplies the odds of each noise level, so that more steps fall where it is high.");
+      .help(
+          "For a teacher, multiplies the odds of each noise level, so that more steps fall where it is "
+          "high.");
   binder.field("middle_angle", sample.middle_angle)
       .above(0)
       .below(1.5708)
       .help("For a student that takes two steps, the angle between them.");
   binder.field("binning", sample.binning)
-      .help("Draws at the published size of the nearest shape, and then resizes and crops, as diffusers does by default.");
+      .help(
+          "Draws at the published size of the nearest shape, and then resizes and crops, as diffusers does "
+          "by default.");
   binder.field("instruction_file", sample.instruction_file)
-      .help("For `calotype sample`, an instruction in place of the model's. In a config, `model.instruction_file`.");
+      .help(
+          "For `calotype sample`, an instruction in place of the model's. In a config, "
+          "`model.instruction_file`.");
   binder.field("softcap", sample.softcap).help("Likewise for `model.softcap`.");
 }
 

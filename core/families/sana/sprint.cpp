@@ -9,7 +9,8 @@ namespace {
 constexpr double kTangentFloor = 0.1;
 
 /// ln(sd tan t) is normal.
-Tensor draw_angles(const Batch& batch, const StepContext& context, std::string_view purpose, double mean, double spread) {
+Tensor draw_angles(const Batch& batch, const StepContext& context, std::string_view purpose, double mean,
+                   double spread) {
   const Tensor normal = context.normal(purpose, Shape(batch.examples.size(), 1));
   return at::atan(at::exp(mean + spread * normal) / kDataDeviation);
 }
@@ -30,7 +31,8 @@ SprintMethod::SprintMethod(const SprintNetworks& networks, PromptReader read_pro
       teacher_sampler_(std::move(teacher_sampler)) {}
 
 bool SprintMethod::is_discriminator_step(int64_t step) const {
-  return networks_.discriminator != nullptr && step > 0 && step % 2 == 0;  // validation, step 0, measures the student
+  return networks_.discriminator != nullptr && step > 0 &&
+         step % 2 == 0;  // validation, step 0, measures the student
 }
 
 bool SprintMethod::trains(const std::string& role, int64_t step) const {
@@ -45,7 +47,8 @@ double SprintMethod::rate_factor(const std::string& role) const {
 std::vector<PreviewColumn> SprintMethod::preview_columns() const {
   std::vector<PreviewColumn> columns;
   for (const int64_t steps : {1, 2, 4})
-    columns.push_back({.title = counted(steps, "step"), .options = {{"steps", steps}}, .is_traced = steps == 4});
+    columns.push_back(
+        {.title = counted(steps, "step"), .options = {{"steps", steps}}, .is_traced = steps == 4});
   columns.push_back({.title = "teacher, " + counted(teacher_sampler_.at("steps"), "step"),
                      .options = teacher_sampler_,
                      .by_teacher = true});
@@ -69,31 +72,36 @@ Tensor SprintMethod::draw_judged_angles(const Batch& batch, const StepContext& c
   return angles.masked_fill(context.uniform("max time") < options_.max_time_share, kLargestAngle);
 }
 
-Tensor SprintMethod::draw_critic_angles(const Batch& batch, const StepContext& context, std::string_view purpose) const {
+Tensor SprintMethod::draw_critic_angles(const Batch& batch, const StepContext& context,
+                                        std::string_view purpose) const {
   return draw_angles(batch, context, purpose, options_.critic_angle_mean, options_.critic_angle_std);
 }
 
-Tensor SprintMethod::teacher_velocity(const Tensor& x_t, const Tensor& angles, const Text& text, const Tensor& guidance,
-                                      Pass& pass) const {
+Tensor SprintMethod::teacher_velocity(const Tensor& x_t, const Tensor& angles, const Text& text,
+                                      const Tensor& guidance, Pass& pass) const {
   const at::NoGradGuard no_gradients;
-  const Tensors f =
-      trigflow(networks_.teacher, (x_t / kDataDeviation).repeat({2, 1, 1, 1}), {angles.repeat({2}), text}, pass).chunk(2);
+  const Tensors f = trigflow(networks_.teacher, (x_t / kDataDeviation).repeat({2, 1, 1, 1}),
+                             {angles.repeat({2}), text}, pass)
+                        .chunk(2);
   return kDataDeviation * (f[1] + per_picture(guidance) * (f[0] - f[1]));
 }
 
-Tensor SprintMethod::redraw(const Tensor& clean, const Tensor& noise, const AngleCondition& condition, Pass& pass) const {
+Tensor SprintMethod::redraw(const Tensor& clean, const Tensor& noise, const AngleCondition& condition,
+                            Pass& pass) const {
   const Tensor x_t = mix_at(condition.time, clean, noise);
-  return clean_estimate(condition.time, x_t, trigflow(networks_.student, x_t / kDataDeviation, condition, pass));
+  return clean_estimate(condition.time, x_t,
+                        trigflow(networks_.student, x_t / kDataDeviation, condition, pass));
 }
 
-Tensors SprintMethod::critic_features(const Tensor& clean, const Tensor& noise, const Tensor& angles, const Text& text,
-                                      Pass& pass) const {
+Tensors SprintMethod::critic_features(const Tensor& clean, const Tensor& noise, const Tensor& angles,
+                                      const Text& text, Pass& pass) const {
   return trigflow_features(networks_.teacher, mix_at(angles, clean, noise) / kDataDeviation, {angles, text},
                            options_.head_blocks, pass);
 }
 
 void SprintMethod::accumulate(const Batch& batch, StepContext& context) {
-  if (networks_.discriminator != nullptr && !std::exchange(are_heads_settled_, true)) networks_.discriminator->settle();
+  if (networks_.discriminator != nullptr && !std::exchange(are_heads_settled_, true))
+    networks_.discriminator->settle();
   if (is_discriminator_step(context.step())) {
     discriminator_phase(batch, context);
   } else {
@@ -109,7 +117,8 @@ SprintMethod::GeneratorTerms SprintMethod::generator_phase(const Batch& batch, S
   const Text with_empty = without_gradients([&] { return read_prompts_(prompts, pass); });
   const Tensor clean = kDataDeviation * stacked(batch, &Example::latent, pass.device);
 
-  GeneratorTerms terms = {.angles = draw_angles(batch, context, "angle", options_.angle_mean, options_.angle_std)};
+  GeneratorTerms terms = {.angles =
+                              draw_angles(batch, context, "angle", options_.angle_mean, options_.angle_std)};
   const AngleCondition condition = {terms.angles, with_empty.rows(0, count), draw_guidance(context)};
   terms.x_t = mix_at(terms.angles, clean, noise_for(batch, context));
   terms.velocity = teacher_velocity(terms.x_t, terms.angles, with_empty, condition.guidance, pass);
@@ -118,16 +127,20 @@ SprintMethod::GeneratorTerms SprintMethod::generator_phase(const Batch& batch, S
   terms.derivative = trigflow_tangent(networks_.student, x, condition,
                                       per_picture(cos_sin) * terms.velocity / kDataDeviation, cos_sin, pass);
   terms.f = trigflow(networks_.student, x, condition, pass);
-  terms.log_variance = networks_.log_variance.forward(networks_.student.embed_time(terms.angles, condition.guidance, pass));
+  terms.log_variance =
+      networks_.log_variance.forward(networks_.student.embed_time(terms.angles, condition.guidance, pass));
 
-  // cos t times the rate at which the estimate of the clean picture moves along the teacher's path. It should not.
+  // cos t times the rate at which the estimate of the clean picture moves along the teacher's path. It should
+  // not.
   const double warmup = tangent_warmup(context.step());
   const Tensor fixed_f = terms.f.detach();
-  const Tensor tangent = -per_picture(terms.angles.cos().square()) * (kDataDeviation * fixed_f - terms.velocity) -
-                         warmup * (per_picture(cos_sin) * terms.x_t + kDataDeviation * terms.derivative);
+  const Tensor tangent =
+      -per_picture(terms.angles.cos().square()) * (kDataDeviation * fixed_f - terms.velocity) -
+      warmup * (per_picture(cos_sin) * terms.x_t + kDataDeviation * terms.derivative);
   const Tensor norms = tangent.flatten(1).norm(2, 1);
   terms.tangent = tangent / per_picture(norms + kTangentFloor);
-  const Tensor errors = mean_squares(terms.f - fixed_f - terms.tangent, batch) / (kDataDeviation * terms.angles.tan());
+  const Tensor errors =
+      mean_squares(terms.f - fixed_f - terms.tangent, batch) / (kDataDeviation * terms.angles.tan());
   const Tensor losses = errors / terms.log_variance.exp() + terms.log_variance;
   const Tensor consistency = losses.mean();
   context.report_examples(noise_level_at(terms.angles), losses);
@@ -148,8 +161,9 @@ SprintMethod::GeneratorTerms SprintMethod::generator_phase(const Batch& batch, S
     } else {
       terms.estimate = clean_estimate(terms.angles, terms.x_t, terms.f);
     }
-    const Tensors features = critic_features(terms.estimate, noise_for(batch, context, "fake noise"),
-                                             draw_critic_angles(batch, context, "critic angle"), condition.text, pass);
+    const Tensors features =
+        critic_features(terms.estimate, noise_for(batch, context, "fake noise"),
+                        draw_critic_angles(batch, context, "critic angle"), condition.text, pass);
     terms.logits = networks_.discriminator->forward(features, HeadMode::Judging, pass.dtype);
     const Tensor adversarial = -terms.logits.mean();
     context.report("loss_adversarial", adversarial);
@@ -160,7 +174,8 @@ SprintMethod::GeneratorTerms SprintMethod::generator_phase(const Batch& batch, S
   return terms;
 }
 
-SprintMethod::DiscriminatorTerms SprintMethod::discriminator_phase(const Batch& batch, StepContext& context) const {
+SprintMethod::DiscriminatorTerms SprintMethod::discriminator_phase(const Batch& batch,
+                                                                   StepContext& context) const {
   Pass& pass = context.pass();
   const int64_t count = std::ssize(batch.examples);
   DiscriminatorTerms terms = {.angles = draw_judged_angles(batch, context)};
@@ -168,7 +183,8 @@ SprintMethod::DiscriminatorTerms SprintMethod::discriminator_phase(const Batch& 
   const Tensors features = without_gradients([&] {
     const Text text = read_prompts_(captions_of(batch), pass);
     const Tensor clean = kDataDeviation * stacked(batch, &Example::latent, pass.device);
-    terms.estimate = redraw(clean, noise_for(batch, context, "judged noise"), {terms.angles, text, draw_guidance(context)}, pass);
+    terms.estimate = redraw(clean, noise_for(batch, context, "judged noise"),
+                            {terms.angles, text, draw_guidance(context)}, pass);
     const Tensor angle = draw_critic_angles(batch, context, "critic angle");
     Tensors pictures = {terms.estimate, clean};
     Tensors noises = {noise_for(batch, context, "fake noise"), noise_for(batch, context, "real noise")};
@@ -178,7 +194,8 @@ SprintMethod::DiscriminatorTerms SprintMethod::discriminator_phase(const Batch& 
       noises.insert(noises.begin() + 1, noise_for(batch, context, "misaligned noise"));
       angles.insert(angles.begin() + 1, draw_critic_angles(batch, context, "misaligned angle"));
     }
-    return critic_features(at::cat(pictures), at::cat(noises), at::cat(angles), text.repeated(std::ssize(pictures)), pass);
+    return critic_features(at::cat(pictures), at::cat(noises), at::cat(angles),
+                           text.repeated(std::ssize(pictures)), pass);
   });
   // Measuring must leave the spectral norms' vectors as they are.
   const HeadMode mode = at::GradMode::is_enabled() ? HeadMode::Training : HeadMode::Judging;

@@ -12,7 +12,8 @@ namespace calotype::sana {
 inline const std::string kDiscriminator = "discriminator";
 inline const std::string kLogVariance = "log_variance";
 
-/// The learnt weighting of the consistency loss. It plays no part in sampling, so it is kept apart from the student.
+/// The learnt weighting of the consistency loss. It plays no part in sampling, so it is kept apart from the
+/// student.
 class LogVariance : public Module {
  public:
   explicit LogVariance(int64_t width) : layer_(add<Linear>("logvar_linear", width, 1)) {}
@@ -53,7 +54,8 @@ class SprintMethod : public LatentMethod {
   };
 
   /// `options.head_blocks` must be filled in. `teacher_sampler` is for previews.
-  SprintMethod(const SprintNetworks& networks, PromptReader read_prompts, SprintOptions options, Json teacher_sampler);
+  SprintMethod(const SprintNetworks& networks, PromptReader read_prompts, SprintOptions options,
+               Json teacher_sampler);
 
   bool trains(const std::string& role, int64_t step) const override;
   double rate_factor(const std::string& role) const override;

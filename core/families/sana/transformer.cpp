@@ -21,7 +21,8 @@ Init table_init(const Architecture& architecture) {
   return Init::normal(1 / std::sqrt(static_cast<double>(architecture.width)));
 }
 
-/// [sin, cos] of the column and then of the row, with a side of any grid scaled to that of training. -> [N, D]
+/// [sin, cos] of the column and then of the row, with a side of any grid scaled to that of training. -> [N,
+/// D]
 Tensor position_table(const Architecture& architecture, int64_t rows, int64_t columns, at::Device device) {
   const double span = static_cast<double>(architecture.sample_size) / *architecture.interpolation_scale;
   const int64_t quarter = architecture.width / 4;
@@ -55,7 +56,8 @@ Text Text::repeated(int64_t times) const {
 BlockContext::BlockContext(int64_t grid_rows, const Text& text, const Pass& pass)
     : rows(grid_rows), dtype(pass.dtype), adapters(pass.adapters) {
   if (!text.is_text.defined()) return;
-  text_bias = (text.is_text.logical_not().to(pass.device, pass.dtype) * kPaddingScore).unsqueeze(1).unsqueeze(1);
+  text_bias =
+      (text.is_text.logical_not().to(pass.device, pass.dtype) * kPaddingScore).unsqueeze(1).unsqueeze(1);
 }
 
 Attention::Attention(const Architecture& architecture, int64_t heads, bool has_biases)
@@ -80,13 +82,16 @@ Tensor Attention::among(const Tensor& x, const BlockContext& context) const {
   const auto heads = [&](const Linear& layer, const RmsNorm* norm) {
     return project(layer, norm, input, context).to(at::kFloat).permute({0, 2, 3, 1});  // [B, H, d, N]
   };
-  const Tensor mixed = linear_attention(heads(query_, query_norm_), heads(key_, key_norm_), heads(value_, nullptr));
+  const Tensor mixed =
+      linear_attention(heads(query_, query_norm_), heads(key_, key_norm_), heads(value_, nullptr));
   return context.adapters.apply(output_, mixed.flatten(1, 2).mT().to(context.dtype).contiguous());
 }
 
 Tensor Attention::across(const Tensor& x, const Tensor& text, const BlockContext& context) const {
   const auto heads = [&](const Linear& layer, const RmsNorm* norm, const Tensor& input) {
-    return project(layer, norm, input.to(context.dtype), context).to(context.dtype).transpose(1, 2);  // [B, H, L, d]
+    return project(layer, norm, input.to(context.dtype), context)
+        .to(context.dtype)
+        .transpose(1, 2);  // [B, H, L, d]
   };
   const Tensor mixed = attention(heads(query_, query_norm_, x), heads(key_, key_norm_, text),
                                  heads(value_, nullptr, text), context.text_bias);
@@ -105,7 +110,8 @@ Block::Outputs Block::forward(const Tensor& tokens, const Tensor& modulation, co
   // Shift, scale and gate, twice: [B, 1, D] each.
   const Tensors vectors = (modulation.unflatten(1, {6, -1}) + table_.like(modulation)).chunk(6, 1);
   Outputs out;
-  out.self_attention = self_attention_.among(modulated_layer_norm(tokens, vectors[0], vectors[1], epsilon_), context);
+  out.self_attention =
+      self_attention_.among(modulated_layer_norm(tokens, vectors[0], vectors[1], epsilon_), context);
   Tensor x = tokens + vectors[2] * out.self_attention;
   out.cross_attention = cross_attention_.across(x, text, context);
   x = x + out.cross_attention;
@@ -120,7 +126,8 @@ ScalarEmbedder::ScalarEmbedder(int64_t width, Init output_init)
       output_(add<Linear>("linear_2", width, width, LinearOptions{.init = output_init})) {}
 
 Tensor ScalarEmbedder::forward(const Tensor& values, const ActiveAdapters& adapters) const {
-  return adapters.apply(output_, at::silu(adapters.apply(input_, sinusoidal_features(values, kTimeFeatures))));
+  return adapters.apply(output_,
+                        at::silu(adapters.apply(input_, sinusoidal_features(values, kTimeFeatures))));
 }
 
 std::string time_embedder_name(const Architecture& architecture) {
@@ -133,8 +140,10 @@ Transformer::Transformer(const Architecture& architecture)
       patches_(add<PatchProjection>("patch_embed.proj", architecture.channels, 1, architecture.width)),
       time_(add<ScalarEmbedder>(time_embedder_name(architecture), architecture.width, kSmallInit)),
       modulation_(add<Linear>("time_embed.linear", architecture.width, 6 * architecture.width, kSmallLinear)),
-      text_in_(add<Linear>("caption_projection.linear_1", architecture.text_width, architecture.width, kSmallLinear)),
-      text_out_(add<Linear>("caption_projection.linear_2", architecture.width, architecture.width, kSmallLinear)),
+      text_in_(add<Linear>("caption_projection.linear_1", architecture.text_width, architecture.width,
+                           kSmallLinear)),
+      text_out_(
+          add<Linear>("caption_projection.linear_2", architecture.width, architecture.width, kSmallLinear)),
       text_norm_(add<RmsNorm>("caption_norm", architecture.width, kRmsEpsilon)),
       output_(add<Linear>("proj_out", architecture.width, architecture.channels)) {
   // It starts as no change to the teacher. Were its first layer zero too, neither would ever get a gradient.
@@ -147,10 +156,12 @@ Transformer::Transformer(const Architecture& architecture)
 Tensor Transformer::embed_time(const Tensor& time, const Tensor& guidance, const Pass& pass) const {
   Tensor embedded = time_.forward(time.to(pass.device), pass.adapters);
   if (guidance_ == nullptr) return embedded;
-  return embedded + guidance_->forward(guidance.to(pass.device) * architecture_.guidance_scale, pass.adapters);
+  return embedded +
+         guidance_->forward(guidance.to(pass.device) * architecture_.guidance_scale, pass.adapters);
 }
 
-Transformer::Embedded Transformer::embed(const Tensor& latents, const Condition& condition, const Pass& pass) const {
+Transformer::Embedded Transformer::embed(const Tensor& latents, const Condition& condition,
+                                         const Pass& pass) const {
   const ActiveAdapters& adapters = pass.adapters;
   const Tensor cells = latents.to(pass.device, at::kFloat).flatten(2).mT().flatten(0, 1);  // [B N, C]
   Tensor tokens = patches_.forward(cells).unflatten(0, {latents.size(0), -1});
@@ -168,9 +179,10 @@ Tensors Transformer::run_blocks(const Embedded& embedded, const BlockContext& co
   Tensor x = embedded.tokens;
   for (int64_t index = 0; outputs.size() < kept.size(); ++index) {
     const Block* block = blocks_.at(index);
-    x = pass.blocks.run(*block, {x, embedded.modulation, embedded.text}, [block, context](const Tensors& inputs) {
-      return Tensors{block->forward(inputs[0], inputs[1], inputs[2], context).tokens};
-    })[0];
+    x = pass.blocks.run(*block, {x, embedded.modulation, embedded.text},
+                        [block, context](const Tensors& inputs) {
+                          return Tensors{block->forward(inputs[0], inputs[1], inputs[2], context).tokens};
+                        })[0];
     if (index == kept[outputs.size()]) outputs.push_back(x);
   }
   return outputs;
@@ -183,7 +195,8 @@ Tensors Transformer::features(const Tensor& latents, const Condition& condition,
 
 Tensor Transformer::forward(const Tensor& latents, const Condition& condition, Pass& pass) const {
   const Embedded embedded = embed(latents, condition, pass);
-  const Tensor x = run_blocks(embedded, {latents.size(2), condition.text, pass}, {architecture_.depth - 1}, pass)[0];
+  const Tensor x =
+      run_blocks(embedded, {latents.size(2), condition.text, pass}, {architecture_.depth - 1}, pass)[0];
   const Tensors vectors = (embedded.time.unsqueeze(1) + table_.like(x)).chunk(2, 1);  // shift, scale
   const Tensor normed = modulated_layer_norm(x, vectors[0], vectors[1], kOutputEpsilon);
   return pass.adapters.apply(output_, normed).mT().reshape(latents.sizes());

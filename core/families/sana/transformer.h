@@ -5,9 +5,9 @@
 #include "core/nn/convolution.h"
 #include "core/nn/layers.h"
 
-// The Sana transformer (Xie et al., arXiv 2410.10629), under diffusers' names. A batch has B pictures of N = h w
-// tokens, each with T tokens of text. The stream, norms and modulations are fp32 whatever the pass, since a
-// forward-mode derivative runs through them; the pass's dtype is that of the matrix products.
+// The Sana transformer (Xie et al., arXiv 2410.10629), under diffusers' names. A batch has B pictures of N =
+// h w tokens, each with T tokens of text. The stream, norms and modulations are fp32 whatever the pass, since
+// a forward-mode derivative runs through them; the pass's dtype is that of the matrix products.
 namespace calotype::sana {
 
 /// A row of prompt states for each picture.
@@ -52,7 +52,8 @@ class Attention : public Module {
 
  private:
   /// -> [B, L, H, d]
-  Tensor project(const Linear& layer, const RmsNorm* norm, const Tensor& x, const BlockContext& context) const;
+  Tensor project(const Linear& layer, const RmsNorm* norm, const Tensor& x,
+                 const BlockContext& context) const;
 
   int64_t heads_;
   const Linear& query_;

@@ -52,8 +52,9 @@ Tensor trigflow_tangent(const Transformer& network, const Tensor& x, const Angle
   const auto dual = [&](const Tensor& value, const Tensor& direction) {
     return at::_make_dual(value, direction.to(value.scalar_type()), static_cast<int64_t>(level));
   };
-  const Tensor f = trigflow(network, dual(x, x_direction),
-                            {dual(condition.time, angle_direction), condition.text, condition.guidance}, pass);
+  const Tensor f =
+      trigflow(network, dual(x, x_direction),
+               {dual(condition.time, angle_direction), condition.text, condition.guidance}, pass);
   Tensor tangent = std::get<1>(at::_unpack_dual(f, static_cast<int64_t>(level)));
   TORCH_CHECK(tangent.defined(), "the network dropped its tangent");
   return tangent;

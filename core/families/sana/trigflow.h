@@ -2,8 +2,9 @@
 
 #include "core/families/sana/transformer.h"
 
-// A flow-matching network seen as a TrigFlow one (Chen et al., arXiv 2503.09641). At an angle t, data x0 and noise
-// e mix as x_t = cos t x0 + sin t sd e, and sd F(x_t / sd, t) estimates dx_t / dt. Angles are [B], in fp32.
+// A flow-matching network seen as a TrigFlow one (Chen et al., arXiv 2503.09641). At an angle t, data x0 and
+// noise e mix as x_t = cos t x0 + sin t sd e, and sd F(x_t / sd, t) estimates dx_t / dt. Angles are [B], in
+// fp32.
 namespace calotype::sana {
 
 /// sd: latents are scaled by it, and so is the noise.
