@@ -54,7 +54,8 @@ TEST_F(Distilling, TheSavedStudentIsTheLiveOneAndNotItsTeacher) {
   const StoredTensors taught = read_weights(teacher / "transformer");
   EXPECT_EQ(changed_between(taught, saved).size(), taught.size());
 
-  // Previews are drawn by the networks in memory.
+  // Previews are drawn by the networks in memory. Their prompts were encoded among others, so they round
+  // differently.
   const fs::path previews = preview_folder(run, 4);
   const PreviewIndex index = PreviewIndex::read(previews).value();
   EXPECT_TRUE(index.has_rows);
@@ -63,12 +64,12 @@ TEST_F(Distilling, TheSavedStudentIsTheLiveOneAndNotItsTeacher) {
   const Words square = {"--prompt", "a fox", "--width", "64", "--height", "64"};
   for (const auto& [place, steps] : {std::pair{0, "1"}, {1, "2"}, {2, "4"}}) {
     EXPECT_THAT(index.samples[place].caption, testing::StartsWith(cat("a fox \u00b7 ", steps, " step")));
-    EXPECT_EQ(levels_between(draw(run.path(), square + Words{"--steps", steps}),
+    EXPECT_LE(levels_between(draw(run.path(), square + Words{"--steps", steps}),
                              previews / index.samples[place].file),
-              0);
+              1);
   }
   EXPECT_EQ(index.samples[3].caption, "a fox \u00b7 teacher, 20 steps");
-  EXPECT_EQ(levels_between(draw(teacher, square), previews / index.samples[3].file), 0);
+  EXPECT_LE(levels_between(draw(teacher, square), previews / index.samples[3].file), 1);
   EXPECT_GT(levels_between(preview_folder(run, 0) / "001.png", previews / "001.png"), 10);
   EXPECT_EQ(index.frames.size(), 5);
   EXPECT_TRUE(fs::exists(previews / index.samples[2].estimate_strip));
@@ -78,7 +79,7 @@ TEST_F(Distilling, TheSavedStudentIsTheLiveOneAndNotItsTeacher) {
   EXPECT_EQ(read_json_file(folder / "model_index.json")["_class_name"], "SanaSprintPipeline");
   EXPECT_THAT(read_file(folder / "calotype.json"), Not(HasSubstr(reference.string())));
   fs::remove(folder / "calotype.json");
-  EXPECT_EQ(levels_between(draw(folder, square), previews / "001.png"), 0);
+  EXPECT_LE(levels_between(draw(folder, square), previews / "001.png"), 1);
 }
 
 TEST_F(Distilling, PhasesAlternateEachTrainingItsOwnPartsAndResumeExactly) {
@@ -119,11 +120,11 @@ TEST_F(Distilling, TwoRanksUnderZero3GiveTheConsistencyTermOfOne) {
   use_run("split");
   ASSERT_TRUE(succeeds(train(came + split + Words{"preview.every=4"})));
   EXPECT_NEAR(metric("loss_consistency").at(1), alone, 1e-4 * std::abs(alone));
-  EXPECT_EQ(levels_between(draw(run.path(), {"--prompt", "a fox"}), preview_folder(run, 4) / "001.png"), 0);
+  EXPECT_LE(levels_between(draw(run.path(), {"--prompt", "a fox"}), preview_folder(run, 4) / "001.png"), 1);
   expect_exact_resume_in_both_phases(came + split);
 
   // The heads normalise over a rank's own examples, so only without them do whole runs agree.
-  const Words plain = came + Words{"method.adversarial_weight=0", "train.steps=6"};
+  const Words plain = came + Words{"method.adversarial_weight=0", "train.steps=6", "checkpoint.every=0"};
   use_run("plain");
   ASSERT_TRUE(succeeds(train(plain)));
   std::map<std::string, std::map<int64_t, double>> expected;

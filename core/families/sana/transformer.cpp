@@ -16,6 +16,7 @@ constexpr double kOutputEpsilon = 1e-6;
 constexpr double kPaddingScore = -10000;
 constexpr Init kSmallInit = {Init::Kind::Normal, 0.02};
 constexpr LinearOptions kSmallLinear = {.bias = true, .init = kSmallInit};
+constexpr LinearOptions kStartsAtZero = {.bias = true, .init = {}};
 
 Init table_init(const Architecture& architecture) {
   return Init::normal(1 / std::sqrt(static_cast<double>(architecture.width)));
@@ -60,12 +61,14 @@ BlockContext::BlockContext(int64_t grid_rows, const Text& text, const Pass& pass
       (text.is_text.logical_not().to(pass.device, pass.dtype) * kPaddingScore).unsqueeze(1).unsqueeze(1);
 }
 
-Attention::Attention(const Architecture& architecture, int64_t heads, bool has_biases)
+Attention::Attention(const Architecture& architecture, int64_t heads, bool reads_text)
     : heads_(heads),
-      query_(add<Linear>("to_q", architecture.width, architecture.width, LinearOptions{has_biases})),
-      key_(add<Linear>("to_k", architecture.width, architecture.width, LinearOptions{has_biases})),
-      value_(add<Linear>("to_v", architecture.width, architecture.width, LinearOptions{has_biases})),
-      output_(add<Linear>("to_out.0", architecture.width, architecture.width)) {
+      query_(add<Linear>("to_q", architecture.width, architecture.width, LinearOptions{.bias = reads_text})),
+      key_(add<Linear>("to_k", architecture.width, architecture.width, LinearOptions{.bias = reads_text})),
+      value_(add<Linear>("to_v", architecture.width, architecture.width, LinearOptions{.bias = reads_text})),
+      // Cross-attention has no gate, and at full strength would drown a new network's tokens.
+      output_(add<Linear>("to_out.0", architecture.width, architecture.width,
+                          reads_text ? kStartsAtZero : LinearOptions{})) {
   if (!architecture.has_qk_norm) return;
   query_norm_ = &add<RmsNorm>("norm_q", architecture.width, kRmsEpsilon);
   key_norm_ = &add<RmsNorm>("norm_k", architecture.width, kRmsEpsilon);
@@ -101,8 +104,8 @@ Tensor Attention::across(const Tensor& x, const Tensor& text, const BlockContext
 Block::Block(const Architecture& architecture)
     : epsilon_(architecture.epsilon),
       table_(add_parameter("scale_shift_table", {6, architecture.width}, table_init(architecture))),
-      self_attention_(add<Attention>("attn1", architecture, architecture.heads, /*has_biases=*/false)),
-      cross_attention_(add<Attention>("attn2", architecture, architecture.cross_heads, /*has_biases=*/true)),
+      self_attention_(add<Attention>("attn1", architecture, architecture.heads, /*reads_text=*/false)),
+      cross_attention_(add<Attention>("attn2", architecture, architecture.cross_heads, /*reads_text=*/true)),
       feed_forward_(add<GatedConvolution>("ff", architecture.width, architecture.hidden())) {}
 
 Block::Outputs Block::forward(const Tensor& tokens, const Tensor& modulation, const Tensor& text,
@@ -145,7 +148,7 @@ Transformer::Transformer(const Architecture& architecture)
       text_out_(
           add<Linear>("caption_projection.linear_2", architecture.width, architecture.width, kSmallLinear)),
       text_norm_(add<RmsNorm>("caption_norm", architecture.width, kRmsEpsilon)),
-      output_(add<Linear>("proj_out", architecture.width, architecture.channels)) {
+      output_(add<Linear>("proj_out", architecture.width, architecture.channels, kStartsAtZero)) {
   // It starts as no change to the teacher. Were its first layer zero too, neither would ever get a gradient.
   if (architecture.embeds_guidance)
     guidance_ = &add<ScalarEmbedder>("time_embed.guidance_embedder", architecture.width, Init::constant(0));

@@ -43,7 +43,7 @@ struct BlockContext {
 
 class Attention : public Module {
  public:
-  Attention(const Architecture& architecture, int64_t heads, bool has_biases);
+  Attention(const Architecture& architecture, int64_t heads, bool reads_text);
 
   /// Linear attention among the tokens. [B, N, D] -> the same
   Tensor among(const Tensor& x, const BlockContext& context) const;
