@@ -67,6 +67,18 @@ TEST_F(EvalCommand, ResultsAreRepeatableAndLieBesideAnIntactCheckpoint) {
   EXPECT_NE(reseeded["report"], report["report"]);
 }
 
+TEST_F(EvalCommand, FeaturesOfAnotherSizeMakeAnotherReport) {
+  const Json usual = eval({"--json"}).json();
+  const Json small = eval({"--json", "--feature-size", "56"}).json();
+  EXPECT_FALSE(usual.contains("feature_size"));
+  EXPECT_EQ(small["feature_size"], 56);
+  EXPECT_NE(small["frechet_distance"], usual["frechet_distance"]);
+  EXPECT_NE(small["report"], usual["report"]);
+  const Outcome odd = eval({"--feature-size", "57"});
+  EXPECT_EQ(odd.status, 2);
+  EXPECT_THAT(odd.err, HasSubstr("--feature-size must be a multiple of"));
+}
+
 TEST_F(EvalCommand, OtherDataSizesAndPlaces) {
   const Outcome outcome =
       eval({"--data", held_out(), "--data-count", "4", "--width", "32", "--out", *space / "out"});
