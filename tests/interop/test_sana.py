@@ -1,4 +1,4 @@
-"""The real diffusers draws Calotype's pictures from the Sana models and LoRAs it exports. Run by scripts/test-interop."""
+"""The real diffusers draws Calotype's pictures from its Sana models and LoRAs. Run by scripts/test-interop."""
 
 import json
 import shutil
@@ -89,7 +89,9 @@ class SanaExchange(unittest.TestCase):
             self.assert_draws_as_the_run(draw(pipeline, steps, intermediate_timesteps=None), steps)
 
         weights = load(TEACHER).transformer.state_dict()
-        pipeline.transformer.load_state_dict({name.replace(".emb.", "."): weights[name] for name in weights}, strict=False)
+        pipeline.transformer.load_state_dict(
+            {name.replace(".emb.", "."): weights[name] for name in weights}, strict=False
+        )
         self.assertGreater(np.abs(draw(pipeline, 2) - picture).mean(), MOVED)
 
     def test_the_plain_pipeline_draws_a_converted_teachers_picture(self):
