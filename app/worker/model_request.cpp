@@ -176,6 +176,7 @@ SampleRequest RequestedModel::sample_request(const WorkerRequest& request,
                        .options = settings.values_of("sample"),
                        .frames = clip_length(request, *model)};
   model->check_request(sample);
+  for (const std::string& warning : model->warnings_for(sample)) std::cerr << "warning: " << warning << "\n";
   return sample;
 }
 

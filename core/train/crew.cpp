@@ -19,7 +19,6 @@ Crew::Crew(Job& job)
       world_(job.world()),
       optimizer_(job.settings.section<OptimizerConfig>("optimizer")),
       held_out_(*job.plan, *job.examples),
-      draws_(job.settings.get("train.seed")),
       files_(job.learner->state_files()) {}
 
 std::optional<World::Spell> Crew::together(const Json& order) {
@@ -85,10 +84,13 @@ Crew::Step Crew::train_step() {
   Step step{loader_->next()};
   const StepData& data = step.data;
   step.rate = learning_rate_at(optimizer_, data.step, job_.total_steps);
-  step.result = job_.learner->train(data.batches, data.step, step.rate, draws_);
   Progress& progress = job_.progress;
+  step.result = job_.learner->train(data.batches, data.step - progress.repeated, step.rate,
+                                    SeededDraws(job_.settings.get("train.seed"), progress.repeated));
+  const bool is_skipped = !step.result.fault.empty();
   progress = {data.step, progress.samples_seen + data.examples,
-              step.result.fault.empty() ? 0 : progress.skipped_in_a_row + 1, data.cursor};
+              is_skipped ? progress.skipped_in_a_row + 1 : 0, data.cursor,
+              progress.repeated + (is_skipped && job_.learner->method().repeats_skipped_steps() ? 1 : 0)};
   step.seconds = stopwatch.seconds();
   step.memory_bytes = job_.compute.memory_bytes();
 
@@ -118,11 +120,14 @@ SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncod
   const PreviewPlan& plan = *job_.previews;
   const auto sample = [&] {
     if (world_.is_leader()) {
-      sheet = draw_sheet(plan.model(), plan.request, options, encode);
+      sheet = plan.columns.empty() ? draw_sheet(plan.model(), plan.request, options, encode)
+                                   : draw_rows(plan.model(), plan.request, plan.columns, options, encode);
       if (plan.teacher_request)
         add_teacher_pictures(sheet, plan.model(), *plan.teacher_request, options, encode);
     } else if (plan.model().is_split()) {  // only to lend its pieces
-      plan.model().sample(plan.request, {});
+      if (plan.columns.empty()) plan.model().sample(plan.request, {});
+      for (const PreviewColumn& column : plan.columns)
+        plan.model().sample(column_request(plan.request, column), {});
       if (plan.teacher_request) plan.model().sample(*plan.teacher_request, {});
     }
   };

@@ -23,7 +23,7 @@ uint64_t part_bytes(const Job& job, const Part& part, const Sharding& sharding, 
   const uint64_t count = part.module->parameter_count();
   const int64_t pieces = sharding.piece_of(part.role, part.policy).count;
   if (part.policy.is_base) {
-    WeightStorage storage = job.start->storage_of(part.role, choices.memory);
+    WeightStorage storage = job.start->storage_of(part, choices.memory);
     if (job.compute.device.is_cpu()) storage.place = WeightStorage::Place::Device;
     return PackedWeights::device_bytes(*part.module, job.compute.dtype, storage) / pieces;
   }
@@ -122,7 +122,8 @@ Proposal propose_settings(const Job& job, uint64_t device_bytes) {
     proposal.settings.push_back(
         cat("train.accumulate=", job.settings.get("train.accumulate").get<int64_t>() * choices.batch_parts));
   }
-  if (attempt([](Choices& next) { next.has_small_moments = true; }))
+  if (job.settings.get("optimizer.name") == "adamw" &&
+      attempt([](Choices& next) { next.has_small_moments = true; }))
     proposal.settings.emplace_back("optimizer.moments=8bit");
   const bool is_whole =
       Sharding(job.settings, planned_place(job.settings)).piece_of(kPredictor, {.is_base = true}).count == 1;

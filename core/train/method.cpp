@@ -13,7 +13,7 @@ Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& count
   std::span<float> rest(values.mutable_data_ptr<float>(), values.numel());
   int64_t position = key.first_position;
   for (const int64_t count : counts) {
-    RandomStream(seed_, key.purpose, key.step, position++).fill_normal(rest.first(count));
+    RandomStream(seed_, key.purpose, key.step + lag_, position++).fill_normal(rest.first(count));
     rest = rest.subspan(count);
   }
   return values;
@@ -24,8 +24,8 @@ Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
   int64_t position = key.first_position;
   for (float& value : values) {
     // 24 bits, since rounding a double could give 1.
-    value =
-        static_cast<float>(RandomStream(seed_, key.purpose, key.step, position++).next() >> 40) * 0x1p-24F;
+    value = static_cast<float>(RandomStream(seed_, key.purpose, key.step + lag_, position++).next() >> 40) *
+            0x1p-24F;
   }
   return at::tensor(values);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/json.h"
 #include "core/data/batch.h"
 #include "core/nn/block_runner.h"
 #include "core/train/container.h"
@@ -31,12 +32,14 @@ class Draws {
 /// Each example's draws depend only on the seed, the purpose, the step and its position.
 class SeededDraws : public Draws {
  public:
-  explicit SeededDraws(int64_t seed) : seed_(seed) {}
+  /// `lag` is added to every step, so that one that is repeated draws anew.
+  explicit SeededDraws(int64_t seed, int64_t lag = 0) : seed_(seed), lag_(lag) {}
   Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override;
   Tensor uniform(const DrawKey& key, int64_t examples) const override;
 
  private:
   int64_t seed_;
+  int64_t lag_;
 };
 
 /// What the batches of one step have reported, still on the device.
@@ -86,6 +89,14 @@ Tensor stacked(const Batch& batch, Tensor Example::* member, at::Device device);
 /// [B, h, w]; undefined if no example has a mask.
 Tensor loss_masks(const Batch& batch, at::Device device);
 
+/// One of several ways in which a preview draws each of its pictures, side by side and from the same noise.
+struct PreviewColumn {
+  std::string title;
+  Json options;  ///< in place of those of the `sample` section
+  bool by_teacher = false;
+  bool is_traced = false;  ///< whether its trajectories are kept. Only one column's can be.
+};
+
 /// A family's mathematics: batch in, losses out. Optimisers, accumulation, clipping and saving are the
 /// trainer's.
 class TrainingMethod {
@@ -94,6 +105,10 @@ class TrainingMethod {
 
   /// Whether a step updates a trained part. It depends on the step alone, so resuming is exact.
   virtual bool trains(const std::string& /*role*/, int64_t /*step*/) const { return true; }
+  /// Whether it takes up a skipped step again, on the next batch. Its steps then lag behind the run's.
+  virtual bool repeats_skipped_steps() const { return false; }
+  /// A trained part's learning rate, as a multiple of the run's.
+  virtual double rate_factor(const std::string& /*role*/) const { return 1; }
   /// The share of itself that a part which follows another keeps, after a step.
   virtual double follower_decay(int64_t /*step*/) const { return 1; }
   /// Whether neighbouring examples can go through the network together. If not, their batch is cut there.
@@ -104,6 +119,8 @@ class TrainingMethod {
   virtual std::optional<std::string> teacher_prompt(const std::string& /*caption*/) const {
     return std::nullopt;
   }
+  /// None, if each picture is drawn once.
+  virtual std::vector<PreviewColumn> preview_columns() const { return {}; }
   /// Above 0, it wants Example::pixels, with this many along each side of a token.
   virtual int64_t pixels_per_token() const { return 0; }
   /// Whether it wants Example::opening.

@@ -23,6 +23,7 @@ Json ModelDescription::to_json() const {
   if (!lora.is_null()) json["lora"] = lora;
   if (!base.is_null()) json["base"] = base;
   if (frames > 0) json.update({{"frames", frames}, {"frame_rate", frame_rate}});
+  if (!teacher.is_null()) json["teacher"] = teacher;
   return json;
 }
 
@@ -38,7 +39,8 @@ ModelDescription ModelDescription::from_json(const Json& json) {
           json.value("lora", Json()),
           json.value("base", Json()),
           json.value("frames", int64_t{0}),
-          json.value("frame_rate", 0.0)};
+          json.value("frame_rate", 0.0),
+          json.value("teacher", Json())};
 }
 
 ModelDescription ModelDescription::read(const fs::path& file) {

@@ -30,6 +30,7 @@ struct ModelDescription {
   Json base;           ///< without an adapter: a base_reference for the frozen parts, if there are any
   int64_t frames = 0;  ///< to sample; 0 for a model of pictures
   double frame_rate = 0;
+  Json teacher;  ///< a base_reference, for a student. It is needed only to train on.
 
   std::string class_name(int64_t label) const;
   /// The description of the part with that role, if it is a pretrained encoder; else null.
@@ -65,6 +66,8 @@ struct SamplerStep {
 
 using SampleObserver = std::function<void(const SamplerStep&)>;
 
+struct ModelSource;
+
 /// What a method may need in order to load its own parts.
 struct MethodResources {
   FetchOptions fetch;
@@ -72,6 +75,8 @@ struct MethodResources {
   /// What this rank is to load of a frozen part.
   std::function<Piece(const std::string& role)> piece_of = [](const std::string&) { return Piece{}; };
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  /// As open_model, but of a pipeline on the hub only the predictor is fetched.
+  std::function<ModelSource(const std::string& path_or_name)> open_predictor;
 };
 
 class TextStates;
@@ -93,6 +98,12 @@ struct Expert {
 enum class FirstFrame { Never, Optional, Required };
 
 using Clip = std::vector<Image>;
+
+/// What a trained part starts from.
+struct Inheritance {
+  StoredTensors weights;
+  std::vector<std::string> added;  ///< patterns of tensors that may well be missing, and then start anew
+};
 
 class Model : public Container {
  public:
@@ -146,16 +157,25 @@ class Model : public Container {
   virtual int64_t size_multiple() const = 0;
   /// Roughly what training on a batch keeps for its backward pass.
   virtual uint64_t activation_bytes(const Workload& /*batch*/) const { return 0; }
+  /// For the weights of that role in the model that a run starts from.
+  virtual Inheritance inherit(const std::string& /*role*/, StoredTensors stored) const {
+    return {std::move(stored)};
+  }
   /// May add the method's own parts. Throws InputError.
   virtual std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
                                                       const MethodResources& resources) = 0;
   /// Throws InputError for a request that this model cannot serve.
   virtual void check_request(const SampleRequest& request) const = 0;
+  /// What the user should know of a request that it can serve.
+  virtual std::vector<std::string> warnings_for(const SampleRequest& /*request*/) const { return {}; }
+  /// A decoded picture at the size that was asked for, if it was drawn at another.
+  virtual Image fitted(Image picture, const SampleRequest& /*request*/) const { return picture; }
   /// Returns latents. The observer may be empty.
   virtual Tensor sample(const SampleRequest& request, const SampleObserver& observer) const = 0;
 
  protected:
   void set_network(Json network) { description_.network = std::move(network); }
+  void set_teacher(Json reference) { description_.teacher = std::move(reference); }
 
  private:
   ModelDescription description_;

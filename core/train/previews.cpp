@@ -37,6 +37,9 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
                               .strip_rows = recorder.rows(),
                               .experts = recorder.experts()},
                     .clips = model.decode_clips(latents)};
+  for (Clip& clip : sheet.clips) {
+    for (Image& frame : clip) frame = model.fitted(std::move(frame), request);
+  }
   const auto add = [&](std::string name, const Image& image) {
     sheet.files[name] = encode(image, name);
     return name;
@@ -60,6 +63,40 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
     sheet.index.samples.push_back(std::move(sample));
   }
   add("grid.png", tile_images(sheet.first_frames(), columns, 2));
+  return sheet;
+}
+
+SampleRequest column_request(SampleRequest request, const PreviewColumn& column) {
+  request.options.update(column.options);
+  request.by_teacher = column.by_teacher;
+  return request;
+}
+
+SampleSheet draw_rows(const Model& model, const SampleRequest& request,
+                      const std::vector<PreviewColumn>& columns, const SheetOptions& options,
+                      ImageEncoder encode) {
+  const int64_t width = std::ssize(columns);
+  SampleSheet sheet{.index = {.seed = request.seed, .columns = width, .has_rows = true}};
+  sheet.index.samples.resize(request.count() * width);
+  sheet.clips.resize(request.count() * width);
+  for (int64_t across = 0; across < width; ++across) {
+    const PreviewColumn& column = columns[across];
+    SampleSheet own = draw_sheet(model, column_request(request, column),
+                                 column.is_traced ? options : SheetOptions{}, encode);
+    if (column.is_traced) sheet.index.frames = own.index.frames;
+    for (int64_t row = 0; row < request.count(); ++row) {
+      const int64_t place = row * width + across;
+      PreviewSample& sample = sheet.index.samples[place] = own.index.samples[row];
+      sample.caption += " \u00b7 " + column.title;
+      for (std::string* file : {&sample.file, &sample.state_strip, &sample.estimate_strip}) {
+        if (file->empty()) continue;
+        const std::string name = picture_stem(place) + file->substr(file->find('.'));
+        sheet.files[name] = std::move(own.files.at(std::exchange(*file, name)));
+      }
+      sheet.clips[place] = std::move(own.clips[row]);
+    }
+  }
+  sheet.files["grid.png"] = encode(tile_images(sheet.first_frames(), static_cast<int>(width), 2), "grid.png");
   return sheet;
 }
 
