@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/encoders/dc_ae.h"
 #include "core/encoders/flux2_autoencoder.h"
+#include "core/encoders/grn_tokenizer.h"
 #include "core/encoders/pixel_autoencoder.h"
 #include "core/encoders/wan_autoencoder.h"
 #include "core/hub/model_files.h"
@@ -26,7 +27,11 @@ Tensor Autoencoder::latent_of(const Tensor& levels) const {
 }
 
 Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch) {
-  return {{"type", autoencoder_type_at(model_files(path_or_name, fetch))}, {"path", path_or_name}};
+  const fs::path path = model_files(path_or_name, fetch);
+  if (!is_grn_tokenizer(path)) return {{"type", autoencoder_type_at(path)}, {"path", path_or_name}};
+  // A run may train on, so its checkpoint is named instead.
+  const fs::path opened = open_grn_tokenizer(path).path;
+  return {{"type", GrnTokenizer::kType}, {"path", opened == path ? path_or_name : opened.string()}};
 }
 
 std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement,
@@ -35,13 +40,16 @@ std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Pla
   if (type == "pixels") {
     return std::make_shared<PixelAutoencoder>(description.at("channels"), description.at("patch"));
   }
-  if (type == "dc-ae" || type == "flux2" || type == "wan") {
+  if (type == GrnTokenizer::kType && !description.contains("path"))
+    return std::make_shared<GrnTokenizer>(GrnTokenizer::network_of(description), placement.device);
+  if (type == "dc-ae" || type == "flux2" || type == "wan" || type == GrnTokenizer::kType) {
     std::optional<Tiling> tiling;
     if (description.contains("tile_size"))
       tiling = Tiling{description.at("tile_size"), description.at("tile_stride")};
     const fs::path path = model_files(description.at("path"), fetch);
     if (type == "flux2") return Flux2Autoencoder::load(path, placement, tiling, description);
     if (type == "wan") return WanAutoencoder::load(path, placement, tiling, description);
+    if (type == GrnTokenizer::kType) return GrnTokenizer::load(path, placement, tiling, description);
     return DcAe::load(path, placement, tiling, description);
   }
   throw InputError(

@@ -37,13 +37,15 @@ class Autoencoder : public Module {
   virtual void keep_loaded() {}
 };
 
-/// For a diffusers folder, a file of Wan's authors or a hub name, of whichever kind it is.
+/// For a diffusers folder, a file of Wan's or GRN's authors, a run that trained a tokenizer or a hub name, of
+/// whichever kind it is.
 Json describe_autoencoder(const std::string& path_or_name, const FetchOptions& fetch = {});
 
 /// Opens the autoencoder that a model's description names, which one of these makes:
 ///   PixelAutoencoder::description   {"type": "pixels", "channels": 1, "patch": 4}
 ///   DcAe::description               {"type": "dc-ae", "path": a folder or a hub name}
-///   describe_autoencoder            the same, or with the type "flux2" or "wan"
+///   describe_autoencoder            the same, or with the type "flux2", "wan" or "grn"
+///   GrnTokenizer::description       {"type": "grn"} with its sizes. It comes without storage.
 /// One with a path may also have "tile_size" and "tile_stride", and "weights" as with_replacements takes
 /// them. Throws InputError, and what model_files throws.
 std::shared_ptr<Autoencoder> load_autoencoder(const Json& description, const Placement& placement,

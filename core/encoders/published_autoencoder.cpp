@@ -17,11 +17,11 @@ PublishedAutoencoder::PublishedAutoencoder(int64_t compression, std::optional<Ti
 }
 
 void PublishedAutoencoder::unload_encoder() {
-  if (!stays_loaded_) encoder_half().unload();
+  if (!stays_loaded_ && !stored_.empty()) encoder_half().unload();
 }
 
 void PublishedAutoencoder::unload_decoder() {
-  if (!stays_loaded_) decoder_half().unload();
+  if (!stays_loaded_ && !stored_.empty()) decoder_half().unload();
 }
 
 void PublishedAutoencoder::load_from(StoredTensors published, const fs::path& path,
@@ -34,7 +34,7 @@ void PublishedAutoencoder::load_from(StoredTensors published, const fs::path& pa
 
 void PublishedAutoencoder::ensure_loaded(Module& half, std::string_view prefix) const {
   const std::scoped_lock lock(loading_);
-  if (half.parameters().front().parameter->value.defined()) return;
+  if (stored_.empty() || half.parameters().front().parameter->value.defined()) return;
   load_weights(half, tensors_under(stored_, prefix), placement_, "The autoencoder");
 }
 

@@ -30,6 +30,8 @@ class PublishedAutoencoder : public Autoencoder {
   /// Throws InputError.
   void load_from(StoredTensors published, const fs::path& path, const Placement& placement,
                  const Json& description);
+  /// For weights that come from elsewhere, in fp32.
+  void stay_on(at::Device device) { placement_.device = device; }
   /// These bring their half back if it was unloaded, and return fp32.
   Tensor run_encoder(const Tensor& pixels, const TileFunction& encode_tile) const;
   Tensor run_decoder(const Tensor& latents, const TileFunction& decode_tile) const;

@@ -66,19 +66,22 @@ T5Layer::T5Layer(const T5Config& config, int64_t index)
       key_(add<Linear>("layer.0.SelfAttention.k", config.width, config.heads * head_size_, kT5Linear)),
       value_(add<Linear>("layer.0.SelfAttention.v", config.width, config.heads * head_size_, kT5Linear)),
       output_(add<Linear>("layer.0.SelfAttention.o", config.heads * head_size_, config.width, kT5Linear)),
-      position_bias_(add<Embedding>("layer.0.SelfAttention.relative_attention_bias", config.buckets,
-                                    config.heads, Init::normal(0.02))),
+      position_bias_(config.shares_position_bias
+                         ? nullptr
+                         : &add<Embedding>(kT5BiasTable, config.buckets, config.heads, Init::normal(0.02))),
       mlp_norm_(add<RmsNorm>("layer.1.layer_norm", config.width, config.epsilon)),
       gate_(add<Linear>("layer.1.DenseReluDense.wi_0", config.width, config.hidden, kT5Linear)),
       expand_(add<Linear>("layer.1.DenseReluDense.wi_1", config.width, config.hidden, kT5Linear)),
       contract_(add<Linear>("layer.1.DenseReluDense.wo", config.hidden, config.width, kT5Linear)) {}
 
-Tensor T5Layer::attend(const Tensor& x, const Batch& batch, const ActiveAdapters& adapters) const {
+Tensor T5Layer::attend(const Tensor& x, const Tensor& shared_bias, const Batch& batch,
+                       const ActiveAdapters& adapters) const {
   const auto heads = [&](const Linear& layer) {
     return adapters.apply(layer, x).unflatten(-1, {-1, head_size_}).transpose(1, 2);  // [B, H, T, d]
   };
   // Spelt out, since a fused kernel would draw its own dropout. T5 does not divide the scores by sqrt(d).
-  const Tensor bias = position_bias_.forward(batch.buckets).permute({2, 0, 1}).to(at::kFloat);  // [H, T, T]
+  const Tensor by_pair = position_bias_ != nullptr ? position_bias_->forward(batch.buckets) : shared_bias;
+  const Tensor bias = by_pair.permute({2, 0, 1}).to(at::kFloat);  // [H, T, T]
   const Tensor scores = at::matmul(heads(query_), heads(key_).transpose(2, 3)).to(at::kFloat) + bias;
   const Tensor hidden_keys = batch.is_padding.unsqueeze(1).unsqueeze(1);
   const Tensor shares =
@@ -92,9 +95,10 @@ Tensor T5Layer::feed_forward(const Tensor& x, const Batch& batch, const ActiveAd
   return adapters.apply(contract_, batch.dropout.apply(gated, "gated", index_, {1}));
 }
 
-Tensor T5Layer::forward(const Tensor& x, const Batch& batch, const ActiveAdapters& adapters) const {
-  const Tensor y =
-      x + batch.dropout.apply(attend(attention_norm_.forward(x), batch, adapters), "attention", index_, {1});
+Tensor T5Layer::forward(const Tensor& x, const Tensor& shared_bias, const Batch& batch,
+                        const ActiveAdapters& adapters) const {
+  const Tensor y = x + batch.dropout.apply(attend(attention_norm_.forward(x), shared_bias, batch, adapters),
+                                           "attention", index_, {1});
   return y + batch.dropout.apply(feed_forward(mlp_norm_.forward(y), batch, adapters), "feed_forward", index_,
                                  {1});
 }
@@ -102,6 +106,10 @@ Tensor T5Layer::forward(const Tensor& x, const Batch& batch, const ActiveAdapter
 T5Encoder::T5Encoder(const T5Config& config)
     : config_(config),
       embedding_(add<Embedding>("shared", config.vocabulary, config.width, Init::normal(1))) {
+  // It is stored with the first layer, but must outlast that block.
+  if (config.shares_position_bias)
+    shared_bias_ = &add<Embedding>(cat("encoder.block.0.", kT5BiasTable), config.buckets, config.heads,
+                                   Init::normal(0.02));
   for (int64_t index = 0; index < config.layers; ++index)
     layers_.push_back(&add_block<T5Layer>(cat("encoder.block.", index), config, index));
   final_norm_ = &add<RmsNorm>("encoder.final_layer_norm", config.width, config.epsilon);
@@ -123,10 +131,13 @@ Tensor T5Encoder::forward(const std::vector<std::vector<int64_t>>& rows, Pass& p
       .dropout = {.rate = config_.dropout, .seeds = dropout_seeds, .lengths = lengths}};
 
   Tensor x = batch.dropout.apply(embedding_.forward(ids.to(pass.device)).to(pass.dtype), "embedding", 0, {1});
+  const Tensor bias = shared_bias_ != nullptr ? shared_bias_->forward(batch.buckets) : Tensor();
   for (const T5Layer* layer : layers_) {
-    x = pass.blocks.run(*layer, {x}, [layer, batch, adapters = pass.adapters](const Tensors& inputs) {
-      return Tensors{layer->forward(inputs[0], batch, adapters)};
-    })[0];
+    x = pass.blocks.run(*layer, bias.defined() ? Tensors{x, bias} : Tensors{x},
+                        [layer, batch, adapters = pass.adapters](const Tensors& inputs) {
+                          return Tensors{layer->forward(inputs[0], inputs.size() > 1 ? inputs[1] : Tensor(),
+                                                        batch, adapters)};
+                        })[0];
   }
   return batch.dropout.apply(final_norm_->forward(x), "output", 0, {1})
       .masked_fill(batch.is_padding.unsqueeze(2), 0);

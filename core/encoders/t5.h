@@ -5,9 +5,11 @@
 #include "core/nn/layers.h"
 #include "core/nn/weights.h"
 
-// The encoder of UMT5 (Chung et al., arXiv 2304.09151), in the layout of transformers. It is that of T5 v1.1,
-// except that every layer has its own table of position biases.
+// The encoders of T5 v1.1, which Flan-T5 has, and of UMT5 (Chung et al., arXiv 2304.09151), in the layout of
+// transformers. The layers of the first share one table of position biases, and the second's have one each.
 namespace calotype {
+
+inline constexpr const char* kT5BiasTable = "layer.0.SelfAttention.relative_attention_bias";
 
 struct T5Config {
   int64_t vocabulary = 0;
@@ -20,6 +22,7 @@ struct T5Config {
   int64_t longest_distance = 128;  ///< tokens further apart share the last bucket
   double dropout = 0.1;
   double epsilon = 1e-6;
+  bool shares_position_bias = false;
 
   /// Throws InputError if it describes no such network.
   static T5Config read(const PublishedConfig& config);
@@ -52,11 +55,13 @@ class T5Layer : public Module {
   };
 
   T5Layer(const T5Config& config, int64_t index);
-  /// [B, T, width] -> the same
-  Tensor forward(const Tensor& x, const Batch& batch, const ActiveAdapters& adapters) const;
+  /// [B, T, width] -> the same. `shared_bias` is [T, T, heads], for a layer without a table of its own.
+  Tensor forward(const Tensor& x, const Tensor& shared_bias, const Batch& batch,
+                 const ActiveAdapters& adapters) const;
 
  private:
-  Tensor attend(const Tensor& x, const Batch& batch, const ActiveAdapters& adapters) const;
+  Tensor attend(const Tensor& x, const Tensor& shared_bias, const Batch& batch,
+                const ActiveAdapters& adapters) const;
   Tensor feed_forward(const Tensor& x, const Batch& batch, const ActiveAdapters& adapters) const;
 
   int64_t index_;
@@ -66,7 +71,7 @@ class T5Layer : public Module {
   const Linear& key_;
   const Linear& value_;
   const Linear& output_;
-  const Embedding& position_bias_;
+  const Embedding* position_bias_;
   const RmsNorm& mlp_norm_;
   const Linear& gate_;
   const Linear& expand_;
@@ -87,6 +92,7 @@ class T5Encoder : public Module {
  private:
   T5Config config_;
   const Embedding& embedding_;
+  const Embedding* shared_bias_ = nullptr;
   std::vector<const T5Layer*> layers_;
   const RmsNorm* final_norm_;
 };
@@ -99,7 +105,7 @@ struct StoredT5 {
 /// A folder of transformers, or the single file of Wan's authors, whose sizes follow from its shapes. Throws
 /// InputError.
 StoredT5 open_t5(const fs::path& path);
-/// A T5Encoder's weights under the names of that single file.
+/// A T5Encoder's weights under the names of that single file, where each layer gets a copy of a shared table.
 StoredTensors native_t5(const StoredTensors& weights);
 
 }  // namespace calotype

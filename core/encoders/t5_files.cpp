@@ -16,7 +16,7 @@ NativeLayers native_t5_layers(int64_t layers) {
       {"attn.k", "layer.0.SelfAttention.k"},
       {"attn.v", "layer.0.SelfAttention.v"},
       {"attn.o", "layer.0.SelfAttention.o"},
-      {"pos_embedding.embedding", "layer.0.SelfAttention.relative_attention_bias"},
+      {"pos_embedding.embedding", kT5BiasTable},
       {"norm2", "layer.1.layer_norm"},
       {"ffn.gate.0", "layer.1.DenseReluDense.wi_0"},
       {"ffn.fc1", "layer.1.DenseReluDense.wi_1"},
@@ -69,8 +69,10 @@ StoredT5 from_transformers_t5(StoredTensors tensors, const fs::path& path) {
 
 T5Config T5Config::read(const PublishedConfig& config) {
   constexpr int64_t kLargest = 1 << 24;
-  if (config.text("model_type") != "umt5") config.refuse("model_type", "umt5");
-  config.choice("feed_forward_proj", {"gated-gelu"});
+  const std::string type = config.text("model_type");
+  if (type != "umt5" && type != "t5") config.refuse("model_type", "umt5 or t5");
+  if (config.text("feed_forward_proj", type == "t5" ? "relu" : "gated-gelu") != "gated-gelu")
+    config.refuse("feed_forward_proj", "gated-gelu, as in Flan-T5 and UMT5");
   config.choice("dense_act_fn", {"gelu_new", "gelu_pytorch_tanh"});
   const T5Config usual;
   const int64_t rows = config.size("relative_attention_num_buckets", 4, 256, usual.buckets);
@@ -84,12 +86,13 @@ T5Config T5Config::read(const PublishedConfig& config) {
           .longest_distance =
               config.size("relative_attention_max_distance", rows / 4 + 1, kLargest, usual.longest_distance),
           .dropout = config.share("dropout_rate", T5Config().dropout),
-          .epsilon = config.positive("layer_norm_epsilon", 1, usual.epsilon)};
+          .epsilon = config.positive("layer_norm_epsilon", 1, usual.epsilon),
+          .shares_position_bias = type == "t5"};
 }
 
 Json T5Config::to_config() const {
-  return {{"architectures", Json::array({"UMT5EncoderModel"})},
-          {"model_type", "umt5"},
+  return {{"architectures", Json::array({shares_position_bias ? "T5EncoderModel" : "UMT5EncoderModel"})},
+          {"model_type", shares_position_bias ? "t5" : "umt5"},
           {"feed_forward_proj", "gated-gelu"},
           {"vocab_size", vocabulary},
           {"d_model", width},
@@ -113,9 +116,13 @@ StoredT5 open_t5(const fs::path& path) {
 }
 
 StoredTensors native_t5(const StoredTensors& weights) {
-  NativeLayers backwards = native_t5_layers(count_t5_layers(weights, "encoder.block."));
+  const int64_t layers = count_t5_layers(weights, "encoder.block.");
+  const auto table = [](int64_t layer) { return cat("encoder.block.", layer, ".", kT5BiasTable, ".weight"); };
+  StoredTensors unshared = weights;
+  for (int64_t layer = 1; layer < layers; ++layer) unshared.try_emplace(table(layer), weights.at(table(0)));
+  NativeLayers backwards = native_t5_layers(layers);
   for (NativeLayer& layer : backwards) std::swap(layer.name, layer.parts.front());
-  return from_native_names(weights, backwards);
+  return from_native_names(unshared, backwards);
 }
 
 }  // namespace calotype

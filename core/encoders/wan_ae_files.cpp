@@ -12,10 +12,6 @@ namespace {
 constexpr const char* kNativeInput = "encoder.conv1.weight";
 constexpr const char* kNativeOutput = "decoder.head.2.weight";
 
-bool has_native_names(const StoredTensors& tensors) {
-  return tensors.contains(kNativeInput) && tensors.contains(kNativeOutput);
-}
-
 /// 2.2 nests the layers of each level in a list of their own, and 2.1 numbers them through.
 std::string native_layer_name(const std::string& list, bool is_nested, size_t level, int64_t index,
                               int64_t per_level) {
@@ -100,6 +96,25 @@ Json native_sizes(const StoredTensors& native, const std::string& source) {
 }
 
 }  // namespace
+
+bool has_native_names(const StoredTensors& tensors) {
+  return tensors.contains(kNativeInput) && tensors.contains(kNativeOutput);
+}
+
+NetworkConfig network_of_native(const StoredTensors& native, const std::string& source) {
+  return NetworkConfig::read({native_sizes(native, source), source});
+}
+
+StoredTensors with_diffusers_names(const StoredTensors& native, const NetworkConfig& network) {
+  TextMap layers;
+  for (const auto& [ours, theirs] : native_layer_names(network)) layers[theirs] = ours;
+  return with_layers_renamed(native, layers);
+}
+
+StoredTensors with_native_names(const StoredTensors& weights, const NetworkConfig& network) {
+  return with_layers_renamed(weights, native_layer_names(network));
+}
+
 }  // namespace calotype::wan_ae
 
 namespace calotype {
@@ -117,14 +132,12 @@ StoredWanAutoencoder open_wan_autoencoder(const fs::path& path) {
 
 StoredWanAutoencoder from_native_wan_autoencoder(const StoredTensors& native, const std::string& source) {
   const auto config = wan_ae::Config::read({wan_ae::native_sizes(native, source), source});
-  TextMap layers;
-  for (const auto& [ours, theirs] : wan_ae::native_layer_names(config.network)) layers[theirs] = ours;
-  return {config.to_json(), wan_ae::with_layers_renamed(native, layers)};
+  return {config.to_json(), wan_ae::with_diffusers_names(native, config.network)};
 }
 
 StoredTensors native_wan_autoencoder(const StoredWanAutoencoder& stored) {
   const auto network = wan_ae::NetworkConfig::read({stored.config, "The autoencoder's config"});
-  return wan_ae::with_layers_renamed(stored.weights, wan_ae::native_layer_names(network));
+  return wan_ae::with_native_names(stored.weights, network);
 }
 
 }  // namespace calotype

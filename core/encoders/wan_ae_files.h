@@ -1,10 +1,21 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/encoders/wan_ae_config.h"
 #include "core/formats/stored_tensor.h"
 
 // The two forms in which Wan's autoencoders are published: a diffusers folder, and the authors' single file.
 namespace calotype {
+namespace wan_ae {
+
+bool has_native_names(const StoredTensors& tensors);
+/// From the shapes. Throws an InputError that names `source`.
+NetworkConfig network_of_native(const StoredTensors& native, const std::string& source);
+/// A tensor that the network lacks keeps its name.
+StoredTensors with_diffusers_names(const StoredTensors& native, const NetworkConfig& network);
+StoredTensors with_native_names(const StoredTensors& weights, const NetworkConfig& network);
+
+}  // namespace wan_ae
 
 struct StoredWanAutoencoder {
   Json config;            ///< diffusers' config.json, complete

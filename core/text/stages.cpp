@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/base/text.h"
+#include "core/text/character_map.h"
 #include "core/text/pattern.h"
 #include "core/text/unicode.h"
 
@@ -39,6 +40,22 @@ Normalizer replace_stage(const PublishedConfig& config, const std::string& sourc
   if (pattern.may_match_nothing()) config.refuse("pattern", "one that matches at least a character");
   return [pattern, content = config.text("content")](std::string_view text) {
     return pattern.replaced(text, content);
+  };
+}
+
+Normalizer strip_stage(const PublishedConfig& config, const std::string& source) {
+  std::vector<std::string> ends = {"(?!)"};
+  if (config.flag("strip_left", true)) ends.emplace_back(R"(\A\p{White_Space}+)");
+  if (config.flag("strip_right", true)) ends.emplace_back(R"((?<!\p{White_Space})\p{White_Space}++\z)");
+  return [spaces = Pattern(join(ends, "|"), Pattern::Syntax::Regex, source)](std::string_view text) {
+    return spaces.replaced(text, "");
+  };
+}
+
+PreTokenizer whitespace_stage(const std::string& source) {
+  return [word = Pattern(R"(\P{White_Space}+)", Pattern::Syntax::Regex, source)](std::string_view text) {
+    const auto words = word.matches(text);
+    return std::vector<std::string>(words.begin(), words.end());
   };
 }
 
@@ -104,7 +121,11 @@ std::vector<Stage> read_stages(const Json& stage, const std::string& source, con
 }
 
 Normalizer read_normalizer(const PublishedConfig& config, const std::string& source) {
-  const std::string type = config.choice("type", {"NFC", "NFD", "NFKC", "NFKD", "Replace"});
+  const std::string type =
+      config.choice("type", {"NFC", "NFD", "NFKC", "NFKD", "Replace", "Precompiled", "Strip"});
+  if (type == "Precompiled")
+    return [map = CharacterMap(config)](std::string_view text) { return map.apply(text); };
+  if (type == "Strip") return strip_stage(config, source);
   if (type == "Replace") return replace_stage(config, source);
   using unicode::Form;
   const std::map<std::string, Form> forms = {
@@ -114,7 +135,8 @@ Normalizer read_normalizer(const PublishedConfig& config, const std::string& sou
 }
 
 PreTokenizer read_pre_tokenizer(const PublishedConfig& config, const std::string& source) {
-  const std::string type = config.choice("type", {"Split", "ByteLevel", "Metaspace"});
+  const std::string type = config.choice("type", {"Split", "ByteLevel", "Metaspace", "WhitespaceSplit"});
+  if (type == "WhitespaceSplit") return whitespace_stage(source);
   if (type == "Metaspace") return metaspace_stage(config);
   return type == "Split" ? split_stage(config, source) : byte_level_stage(config, source);
 }

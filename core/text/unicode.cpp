@@ -47,6 +47,21 @@ char32_t first_character(std::string_view text) {
   return character;
 }
 
+size_t first_cluster_size(std::string_view text) {
+  utf8proc_int32_t state = 0;
+  size_t last = 0;
+  size_t end = first_character_size(text);
+  const auto character_at = [&](size_t at) {
+    return static_cast<utf8proc_int32_t>(first_character(text.substr(at)));
+  };
+  while (const size_t size = first_character_size(text.substr(end))) {
+    if (utf8proc_grapheme_break_stateful(character_at(last), character_at(end), &state)) break;
+    last = end;
+    end += size;
+  }
+  return end;
+}
+
 std::string to_utf8(char32_t character) {
   std::array<utf8proc_uint8_t, 4> bytes{};
   const utf8proc_ssize_t size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(character), bytes.data());

@@ -12,6 +12,8 @@ void require_utf8(std::string_view prompt);
 size_t first_character_size(std::string_view text);
 /// `text` must start with one.
 char32_t first_character(std::string_view text);
+/// The bytes of what a reader takes for one character, such as a letter with its accents. 0 as above.
+size_t first_cluster_size(std::string_view text);
 std::string to_utf8(char32_t character);
 
 /// The character itself, if it has no capital.

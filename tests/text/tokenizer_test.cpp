@@ -172,8 +172,10 @@ TEST(Tokenizer, RefusesWhatItWouldNotInterpretFaithfully) {
       {R"({"model": {"vocab": {"a": -1}}})", ": model: the id of 'a'"},
       {R"({"model": {"merges": [["a"]]}})", ": model: merges[0] must be a pair"},
       {R"({"model": {"merges": ["b c", "c a"]}})", ": model: merges[1] needs 'ca'"},
-      {R"({"normalizer": {"type": "Sequence", "normalizers": [{"type": "NFC"}, {"type": "Precompiled"}]}})",
+      {R"({"normalizer": {"type": "Sequence", "normalizers": [{"type": "NFC"}, {"type": "Nmt"}]}})",
        ": normalizer: normalizers[1]: type must be NFC or"},
+      {R"({"normalizer": {"type": "Precompiled", "precompiled_charsmap": "CAAAAAAA"}})",
+       ": normalizer: precompiled_charsmap must be SentencePiece's table"},
       {R"({"pre_tokenizer": {"type": "Digits"}})", ": pre_tokenizer: type must be Split or ByteLevel"},
       {R"({"pre_tokenizer": {"type": "Metaspace", "replacement": "ab"}})",
        ": pre_tokenizer: replacement must be one"},
@@ -197,6 +199,17 @@ TEST(Tokenizer, RefusesWhatItWouldNotInterpretFaithfully) {
       {R"({"added_tokens": [{"id": 20, "content": ""}]})", ": added_tokens[0]: content must be at least"}};
   for (const auto& one : cases)
     EXPECT_THAT(refusal_of([&] { small_tokenizer(one.first); }), HasSubstr(cat("small.json", one.second)));
+}
+
+TEST(TokenizerStages, StripAndSplitAtWhiteSpace) {
+  const auto stripped = [](bool left, bool right) {
+    const Json stage = {{"type", "Strip"}, {"strip_left", left}, {"strip_right", right}};
+    return read_normalizers(stage, "test").at(0)("\u3000 a  b \n");
+  };
+  EXPECT_EQ(stripped(false, true), "\u3000 a  b");
+  EXPECT_EQ(stripped(true, false), "a  b \n");
+  EXPECT_EQ(read_pre_tokenizers({{"type", "WhitespaceSplit"}}, "test").at(0)(" a,b\u00A0\tc "),
+            (std::vector<std::string>{"a,b", "c"}));
 }
 
 }  // namespace

@@ -159,7 +159,7 @@ TEST(WanText, RefusesOtherNetworksAndForeignTokens) {
   const auto refusal = [&](const char* path) { return refusal_of([&] { open_t5(workspace / path); }); };
   EXPECT_THAT(refusal("t5"), HasSubstr("config.json is missing"));
   const std::vector<std::pair<Json, const char*>> cases = {
-      {{{"model_type", "t5"}}, "config.json: model_type must be umt5"},
+      {{{"model_type", "bert"}}, "config.json: model_type must be umt5 or t5"},
       {{{"feed_forward_proj", "relu"}}, "feed_forward_proj must be gated-gelu"},
       {{{"dropout_rate", -0.1}}, "dropout_rate must be a number from 0 to"},
       {{{"dropout_rate", 1}}, "dropout_rate must be a number from 0 to"},

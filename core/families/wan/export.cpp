@@ -3,11 +3,11 @@
 #include "core/encoders/wan_autoencoder.h"
 #include "core/families/wan/layouts.h"
 #include "core/families/wan/names.h"
-#include "core/families/wan/prompt_encoder.h"
 #include "core/families/wan/spec.h"
 #include "core/formats/weights.h"
 #include "core/hub/model_files.h"
 #include "core/nn/torch_archive_writer.h"
+#include "core/train/t5_prompts.h"
 
 namespace calotype::wan {
 namespace {
@@ -77,7 +77,9 @@ void write_diffusers(const ModelSource& source, const Network& network, const Ex
                 text.stored().weights);
   write_tokenizer(text.tokenizer_file(), folder / "tokenizer");
   if (!description.autoencoder.contains("path")) return;
-  write_json(folder / kPipelineIndex, pipeline_index(network));
+  Json index = pipeline_index(network);
+  index["text_encoder"][1] = text.stored().config.to_config()["architectures"][0];
+  write_json(folder / kPipelineIndex, index);
   write_json(folder / kSchedulerFile, {{"_class_name", "UniPCMultistepScheduler"},
                                        {"flow_shift", description.sample.at("shift")},
                                        {"num_train_timesteps", 1000},

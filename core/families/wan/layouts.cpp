@@ -3,10 +3,10 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/families/wan/names.h"
-#include "core/families/wan/prompt_encoder.h"
 #include "core/families/wan/spec.h"
 #include "core/formats/weights.h"
 #include "core/hub/model_files.h"
+#include "core/train/t5_prompts.h"
 
 namespace calotype::wan {
 namespace {

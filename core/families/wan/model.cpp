@@ -96,19 +96,7 @@ const PromptEncoder& WanModel::prompt_encoder() const {
 TextStates* WanModel::text_states() const {
   if (has_part(kTextEncoder)) return nullptr;
   if (text_states_) return &*text_states_;
-  constexpr int64_t kUsualTokens = 128;
-  const PromptEncoder& encoder = prompt_encoder();
-  const Pass plain = {compute().device, compute().dtype, BlockRunner()};
-  return &text_states_.emplace(TextStates::Encoder{
-      .encode =
-          [&encoder, plain](const std::vector<std::string>& prompts) {
-            Pass pass = plain;
-            return encoder.encode(prompts, pass);
-          },
-      .fingerprint = [&encoder,
-                      plain] { return hash_bytes(cat("UMT5 states ", plain.dtype), encoder.fingerprint()); },
-      .bytes_per_prompt = kUsualTokens * network_.architecture.text_width * at::elementSize(plain.dtype),
-      .prompts_at_once = plain.device.is_cpu() ? 8U : 32U});
+  return &text_states_.emplace(prompt_encoder().states(compute()));
 }
 
 Tensor WanModel::encode_text(const std::vector<std::string>& prompts, Pass& pass,

@@ -2,9 +2,9 @@
 
 #include "core/encoders/byte_encoder.h"
 #include "core/families/wan/layouts.h"
-#include "core/families/wan/prompt_encoder.h"
 #include "core/families/wan/spec.h"
 #include "core/families/wan/transformer.h"
+#include "core/train/t5_prompts.h"
 #include "core/train/text_states.h"
 
 namespace calotype::wan {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/config/family_spec.h"
+#include "core/formats/t5_names.h"
 
 // Wan's own settings.
 namespace calotype::wan {
@@ -26,8 +27,6 @@ inline constexpr const char* kHighFolder = "high_noise_model";
 inline constexpr const char* kLowFolder = "low_noise_model";
 inline constexpr const char* kNativeAutoencoder21 = "Wan2.1_VAE.pth";
 inline constexpr const char* kNativeAutoencoder22 = "Wan2.2_VAE.pth";
-inline constexpr const char* kNativeTextEncoder = "models_t5_umt5-xxl-enc-bf16.pth";
-inline constexpr const char* kNativeTokenizer = "google/umt5-xxl/tokenizer.json";
 
 struct NetworkOptions {
   std::optional<int64_t> width;

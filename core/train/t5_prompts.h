@@ -3,21 +3,20 @@
 #include "core/encoders/t5.h"
 #include "core/hub/fetch.h"
 #include "core/text/tokenizer.h"
+#include "core/train/compute.h"
+#include "core/train/text_states.h"
 
-namespace calotype::wan {
+namespace calotype {
 
-/// What the published models were trained with. The transformer attends to the padding too, so another length
-/// gives another clip.
-inline constexpr int64_t kPromptLength = 512;
-
-/// Whether a model's folder has UMT5 in it, in either layout.
+/// Whether a model's folder has UMT5 or Flan-T5 in it: as diffusers, transformers, or the authors of Wan or
+/// of GRN lay it out.
 bool has_text_encoder(const fs::path& folder);
 
-/// Prompts -> UMT5's last states. Its weights stay in their files.
+/// Prompts -> the last states of UMT5 or Flan-T5. Its weights stay in their files.
 class PromptEncoder {
  public:
-  /// From ModelDescription::text_encoder. Of a model on the hub, only what reads prompts is fetched. Throws
-  /// InputError.
+  /// From ModelDescription::text_encoder: {"tokens": the most, "path": a folder or a hub name}. Of a model on
+  /// the hub, only what reads prompts is fetched. Throws InputError.
   PromptEncoder(const Json& description, FetchOptions fetch);
 
   /// Cleaned and cut to length, with their end marks.
@@ -25,6 +24,8 @@ class PromptEncoder {
   /// [its tokens, width] for each prompt, without gradients. The weights pass through memory a layer at a
   /// time.
   Tensors encode(const std::vector<std::string>& prompts, Pass& pass) const;
+  /// The same, through a cache. It must not outlive this.
+  TextStates states(const Compute& compute) const;
 
   const StoredT5& stored() const { return stored_; }
   const fs::path& tokenizer_file() const { return tokenizer_file_; }
@@ -32,7 +33,8 @@ class PromptEncoder {
   uint64_t fingerprint() const;
 
  private:
-  PromptEncoder(const Json& description, const fs::path& folder);
+  /// The encoder's weights, and its tokenizer.json.
+  PromptEncoder(const Json& description, const std::pair<fs::path, fs::path>& files);
 
   int64_t length_;
   fs::path encoder_path_;
@@ -41,4 +43,4 @@ class PromptEncoder {
   Tokenizer tokenizer_;
 };
 
-}  // namespace calotype::wan
+}  // namespace calotype
