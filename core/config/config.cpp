@@ -363,7 +363,7 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
     field("data.frames").default_value = 1;
   } else {
     unused.insert(unused.end(), {"data.frames", "data.frame_rate", "data.windows", "data.window_stride",
-                                 "data.window_count"});
+                                 "data.window_count", "data.min_frames"});
   }
   std::erase_if(schema.fields, [&](const Field& any) { return std::ranges::count(unused, any.key) > 0; });
   if (!family.makes_clips) {

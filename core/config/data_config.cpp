@@ -11,12 +11,22 @@ constexpr double kLongestSide = 8192;
 
 void describe_sizes(Binder& binder, DataConfig& data) {
   binder.field("layout", data.layout)
-      .choices({"buckets", "square", "native", "area"})
+      .choices({"buckets", "square", "native", "area", "ratios"})
       .basic()
       .help(
           "How pictures get their size: the aspect bucket of the nearest shape, a square crop, their own "
-          "size, of which `resolution` is then the upper limit, or their own shape at the resolution's "
-          "area.");
+          "size, of which `resolution` is then the upper limit, or at the resolution's area their own shape "
+          "or "
+          "the nearest of 15 fixed ratios.");
+  binder.field("other_resolutions", data.other_resolutions)
+      .between(1, kLongestSide)
+      .help(
+          "Each use of a sample draws one of these or `resolution`, among those of whose area its file has "
+          "over 70%.");
+  binder.field("resolution_weights", data.resolution_weights)
+      .above(0)
+      .at_most(1e6)
+      .help("The odds of `resolution` and of each of `other_resolutions`. An empty list makes them equal.");
   binder.field("pack_tokens", data.pack_tokens)
       .label("Tokens in a pack")
       .between(1, 1e7)
@@ -26,6 +36,20 @@ void describe_sizes(Binder& binder, DataConfig& data) {
       .label("Pictures in a pack")
       .at_least(1)
       .help("The most pictures in one pack. Unset, there is no limit.");
+  binder.field("pack_overhead", data.pack_overhead)
+      .between(0, 1e6)
+      .help("Tokens of a pack that are set aside for each sample, such as for its caption.");
+  binder.field("pack_share", data.pack_share)
+      .above(0)
+      .at_most(1)
+      .help(
+          "Leaves out samples that take more than this share of a pack. Unset, every sample must fit in "
+          "one.");
+  binder.field("pack_rule", data.pack_rule)
+      .choices({"histogram", "ends"})
+      .help(
+          "How packs are filled: longest pack first, or with the longest samples left and then the "
+          "shortest.");
   binder.field("extra_squares", data.extra_squares)
       .between(1, kLongestSide)
       .help(
@@ -75,6 +99,9 @@ void describe_clips(Binder& binder, DataConfig& data) {
       .between(1, 10'000)
       .basic()
       .help("Frames in a window, the part of a clip that is one sample. A still picture has one frame.");
+  binder.field("min_frames", data.min_frames)
+      .between(1, 10'000)
+      .help("Skips clips whose window has fewer frames, as a `full` one may. Still pictures stay.");
   binder.field("frame_rate", data.frame_rate)
       .between(0.1, 240)
       .basic()
@@ -119,6 +146,9 @@ void describe_conditions(Binder& binder, DataConfig& data) {
   binder.field("caption_dropout", data.caption_dropout)
       .between(0, 1)
       .help("The share of samples trained with an empty caption, which guidance by text needs.");
+  binder.field("short_caption_share", data.short_caption_share)
+      .between(0, 1)
+      .help("The share of samples trained with their short caption, or else with the first few sentences.");
 }
 
 }  // namespace
@@ -132,6 +162,8 @@ void describe(Binder& binder, SourceConfig& source) {
   binder.field("references", source.references)
       .help("Folders of reference pictures, named like the pictures.");
   binder.field("validation", source.validation).help("Holds all of it out for validation.");
+  binder.field("caption_suffix", source.caption_suffix)
+      .help("Is put after each of its captions, such as to name their quality.");
 }
 
 void describe(Binder& binder, DataConfig& data) {
@@ -146,7 +178,7 @@ void describe(Binder& binder, DataConfig& data) {
       .help(
           "Datasets to mix, beside `path` or in its place. Each has a `path` and may have `repeats`, "
           "`masks`, "
-          "`references` and `validation`.");
+          "`references`, `validation` and `caption_suffix`.");
   binder.field("resolution", data.resolution)
       .between(1, kLongestSide)
       .basic()
@@ -207,15 +239,21 @@ void validate_data(const Settings& settings, std::vector<Problem>& problems) {
     problems.push_back(settings.problem("data.references",
                                         "goes with data.path. Give each of data.sources its own references"));
   }
-  if (data.frames && data.pack_tokens) {
+  for (const char* key : {"data.pack_pictures", "data.pack_share"}) {
+    if (!settings.get(key).is_null() && !data.pack_tokens && settings.was_given(key))
+      problems.push_back(settings.problem(key, "needs data.pack_tokens, which turns packing on"));
+  }
+  if (data.pack_tokens && data.pack_overhead >= *data.pack_tokens)
+    problems.push_back(settings.problem("data.pack_overhead", "must be below data.pack_tokens"));
+  if (!data.resolution_weights.empty() &&
+      data.resolution_weights.size() != data.other_resolutions.size() + 1) {
     problems.push_back(settings.problem(
-        "data.pack_tokens",
-        "does not go with a model of clips, whose batches have one size and length. Remove it"));
+        "data.resolution_weights",
+        cat("must have ", data.other_resolutions.size() + 1,
+            " entries: one for data.resolution, and one for each of data.other_resolutions")));
   }
-  if (data.pack_pictures && !data.pack_tokens) {
-    problems.push_back(
-        settings.problem("data.pack_pictures", "needs data.pack_tokens, which turns packing on"));
-  }
+  if (data.frames && data.min_frames > *data.frames)
+    problems.push_back(settings.problem("data.min_frames", "must be at most data.frames"));
 }
 
 void check_outside_dataset(const Settings& settings, const fs::path& path, const std::string& flag) {

@@ -17,17 +17,23 @@ struct SourceConfig {
   std::filesystem::path masks;
   std::vector<std::filesystem::path> references;
   bool validation = false;
+  std::string caption_suffix;
 };
 
 struct DataConfig {
   std::filesystem::path path;
   std::vector<SourceConfig> sources;
   int64_t resolution = 32;
+  std::vector<int64_t> other_resolutions;
+  std::vector<double> resolution_weights;
   int64_t batch_size = 64;
 
   std::string layout = "buckets";
   std::optional<int64_t> pack_tokens;
   std::optional<int64_t> pack_pictures;
+  int64_t pack_overhead = 0;
+  std::optional<double> pack_share;
+  std::string pack_rule = "histogram";
   std::vector<int64_t> extra_squares;
   std::optional<int64_t> bucket_step;
   std::optional<int64_t> bucket_min_side;
@@ -43,6 +49,7 @@ struct DataConfig {
   int64_t clip_frames = 1;
 
   std::optional<int64_t> frames;  ///< unset for a family of stills
+  int64_t min_frames = 1;
   double frame_rate = 16;
   std::string windows = "head";
   std::optional<int64_t> window_stride;
@@ -57,6 +64,7 @@ struct DataConfig {
   std::string text_encoding = "windows-1252";
   std::string trigger_word;
   double caption_dropout = 0;
+  double short_caption_share = 0;
 
   double validation_fraction = 0;
   bool folder_repeats = true;

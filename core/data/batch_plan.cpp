@@ -79,14 +79,19 @@ Groups BatchPlan::plan_epoch(int64_t epoch) const {
       return static_cast<size_t>(sample.repeats * static_cast<double>(epochs) +
                                  (phases_.empty() ? 0 : phases_[at]));
     };
-    if (!sample.held_out) order.insert(order.end(), uses_after(epoch) - uses_after(epoch - 1), view);
+    if (sample.held_out) continue;
+    RandomStream draws(seed_, "resolution", epoch,
+                       config_.other_resolutions.empty() ? 0 : static_cast<int64_t>(views_.id(view)));
+    for (size_t use = uses_after(epoch - 1); use < uses_after(epoch); ++use) {
+      if (const auto drawn = views_.drawn_for(view, draws.uniform())) order.push_back(*drawn);
+    }
   }
   RandomStream(seed_, "order", epoch).shuffle(order);
   return group(std::move(order), seed_, epoch);
 }
 
 Groups BatchPlan::group(std::vector<View> order, int64_t seed, int64_t epoch) const {
-  if (!config_.pack_tokens && !config_.frames && config_.layout != "buckets" && config_.layout != "area")
+  if (!config_.pack_tokens && !config_.frames && (config_.layout == "square" || config_.layout == "native"))
     return cut_evenly(std::move(order), config_.batch_size);
   Groups groups = config_.pack_tokens ? group_into_packs(order) : group_by_size(order);
   // One bucket's batches are in a random order already, and this way the short one stays last.
@@ -98,9 +103,11 @@ Groups BatchPlan::group(std::vector<View> order, int64_t seed, int64_t epoch) co
 
 Groups BatchPlan::group_into_packs(const std::vector<View>& order) const {
   std::vector<int64_t> lengths(order.size());
-  std::ranges::transform(order, lengths.begin(), [&](View view) { return views_.tokens(view); });
+  std::ranges::transform(order, lengths.begin(), [&](View view) { return views_.cost(view); });
   const int64_t budget = *config_.pack_tokens;
-  Groups packs = fill_packs(lengths, plan_packs(lengths, budget, config_.pack_pictures.value_or(budget)));
+  const int64_t most = config_.pack_pictures.value_or(budget);
+  Groups packs = config_.pack_rule == "ends" ? pack_from_both_ends(lengths, budget, most)
+                                             : fill_packs(lengths, plan_packs(lengths, budget, most));
   for (uint32_t& member : packs.members) member = order[member];
   return packs;
 }
@@ -128,7 +135,8 @@ int64_t BatchPlan::steps_in_epoch(int64_t epoch) const {
 
 int64_t BatchPlan::steps_until(const DataCursor& cursor, double epochs) const {
   const int64_t usual = steps_in_epoch();
-  const auto length = [&](int64_t epoch) { return phases_.empty() ? usual : steps_in_epoch(epoch); };
+  const bool are_alike = phases_.empty() && config_.other_resolutions.empty();
+  const auto length = [&](int64_t epoch) { return are_alike ? usual : steps_in_epoch(epoch); };
   const auto whole = static_cast<int64_t>(epochs);
   const double part = (epochs - static_cast<double>(whole)) * static_cast<double>(length(whole + 1));
   int64_t steps =
@@ -181,7 +189,7 @@ int64_t BatchPlan::largest_batch_tokens() const {
 std::vector<std::vector<View>> BatchPlan::validation_batches() const {
   std::vector<View> order;
   for (View view = 0; view < views_.count(); view += views_.per_sample()) {
-    if (views_.dataset().sample(views_.sample_of(view)).held_out) order.push_back(view);
+    if (views_.dataset().sample(views_.sample_of(view)).held_out && views_.fits(view)) order.push_back(view);
   }
   const Groups groups = group(std::move(order), 0, 1);
   std::vector<std::vector<View>> batches;
@@ -192,6 +200,8 @@ std::vector<std::vector<View>> BatchPlan::validation_batches() const {
 int64_t BatchPlan::grouping_key(std::span<const View> order) const {
   uint64_t key = hash_bytes(cat(config_.layout, " ", config_.pack_tokens ? 0 : config_.batch_size, " ",
                                 config_.pack_tokens.value_or(0), " ", config_.pack_pictures.value_or(0)));
+  if (config_.pack_tokens && (config_.pack_overhead > 0 || config_.pack_rule == "ends"))
+    key = hash_number(config_.pack_overhead, hash_bytes(config_.pack_rule, key));
   for (const View view : order) {
     const auto [size, frames] = views_.shape(view);
     key = hash_number(size.width, hash_number(size.height, key));
@@ -218,7 +228,8 @@ TensorMap BatchPlan::store(const DataCursor& cursor) const {
 DataCursor BatchPlan::restore(const TensorMap& stored) const {
   std::unordered_map<uint64_t, View> view_of;
   for (View view = 0; view < views_.count(); ++view) {
-    if (!views_.dataset().sample(views_.sample_of(view)).held_out) view_of[views_.id(view)] = view;
+    if (!views_.dataset().sample(views_.sample_of(view)).held_out && views_.is_used(view))
+      view_of[views_.id(view)] = view;
   }
   std::vector<View> order;
   for (const int64_t id : numbers_of(stored.at("remaining_ids"))) {

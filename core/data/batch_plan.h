@@ -30,7 +30,8 @@ class BatchPlan {
   /// Throws InputError.
   BatchPlan(const Views& views, const Settings& settings);
 
-  /// Fractional repeats can make later epochs a little longer or shorter than the first.
+  /// Fractional repeats and drawn resolutions can make later epochs a little longer or shorter than the
+  /// first.
   int64_t steps_in_epoch(int64_t epoch = 1) const;
   /// The steps from the cursor to the end of `epochs` epochs; negative if it is beyond that.
   int64_t steps_until(const DataCursor& cursor, double epochs) const;

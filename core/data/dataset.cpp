@@ -39,7 +39,8 @@ Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
     : config_(settings.section<DataConfig>("data")),
       cache_folder_(config_.cache.empty() ? user_cache_folder() : config_.cache) {
   for (const SourceConfig& source : config_.all_sources()) {
-    sources_.push_back({source.path, source.masks, source.repeats, source.validation, source.references});
+    sources_.push_back({source.path, source.masks, source.repeats, source.validation, source.references,
+                        source.caption_suffix});
   }
   if (!config_.cache.empty()) check_outside_dataset(settings, cache_folder_, "data.cache");
   if (config_.folder_holding(cache_folder_)) cache_folder_.clear();
@@ -52,9 +53,11 @@ Dataset::Dataset(const Settings& settings, const DatasetReading& reading)
                           .only_classes = config_.only_classes,
                           .without_classes = config_.without_classes,
                           .class_captions = config_.class_captions,
+                          .short_captions = config_.short_caption_share > 0,
                           .folder_repeats = config_.folder_repeats,
                           .clip_frames = config_.clip_frames,
                           .windows = window_options(config_),
+                          .min_frames = config_.min_frames,
                           .validation_fraction = config_.validation_fraction,
                           .max_samples = config_.max_samples,
                           .cache_folder = cache_folder_,

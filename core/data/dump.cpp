@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/data/captions.h"
 #include "core/data/shots.h"
 #include "core/data/sources/parallel.h"
 #include "core/media/clip_writer.h"
@@ -70,8 +71,7 @@ void dump_sample(const Views& views, int64_t at, int channels, const fs::path& f
   } catch (const UnusableFile& error) {
     throw std::runtime_error(cat(printable(dataset.name(at)), ": ", error.what()));
   }
-  std::vector<std::string> captions = split(dataset.index().caption(dataset.sample(at)), '\n');
-  for (std::string& caption : captions) caption = with_trigger_word(caption, dataset.config().trigger_word);
+  const std::vector<std::string> captions = whole_captions(dataset, dataset.sample(at));
 
   create_folders(base.parent_path());
   write_file(base.native() + ".png", encode_image(images.colour, "a.png"));

@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/data/captions.h"
 #include "core/data/shot_tensors.h"
 
 namespace calotype {
@@ -34,14 +35,15 @@ void ExampleMaker::want_levels_only() {
 }
 
 std::vector<std::string> ExampleMaker::captions() const {
-  const SampleIndex& index = views_.dataset().index();
+  const Dataset& dataset = views_.dataset();
   std::set<std::string> found;
-  for (const Sample& sample : index.samples) {
-    if (!sample.held_out && config_.caption_dropout >= 1) continue;
-    for (const std::string& line : split(index.caption(sample), '\n')) {
-      found.insert(with_trigger_word(line, config_.trigger_word));
-      if (sample.held_out) break;
-    }
+  for (const Sample& sample : dataset.index().samples) {
+    const std::vector<std::string> whole = whole_captions(dataset, sample);
+    if (sample.held_out) found.insert(whole.front());
+    if (sample.held_out || config_.caption_dropout >= 1) continue;
+    found.insert(whole.begin(), whole.end());
+    for (size_t at = 0; at < whole.size() && config_.short_caption_share > 0; ++at)
+      std::ranges::move(shortened_captions(dataset, sample, at), std::inserter(found, found.end()));
   }
   found.erase("");
   return {found.begin(), found.end()};
@@ -57,13 +59,16 @@ Shot ExampleMaker::draw_shot(View view, int64_t step, int64_t position) const {
   return shot;
 }
 
-std::string ExampleMaker::draw_caption(std::string_view alternatives, std::optional<int64_t> step,
+std::string ExampleMaker::draw_caption(const Sample& sample, std::optional<int64_t> step,
                                        int64_t position) const {
-  const std::vector<std::string> lines = split(alternatives, '\n');
-  if (!step) return with_trigger_word(lines.front(), config_.trigger_word);
+  const std::vector<std::string> lines = whole_captions(views_.dataset(), sample);
+  if (!step) return lines.front();
   RandomStream random(seed_, "caption", *step, position);
   if (random.uniform() < config_.caption_dropout) return "";
-  return with_trigger_word(lines[random.below(lines.size())], config_.trigger_word);
+  const size_t alternative = random.below(lines.size());
+  if (random.uniform() >= config_.short_caption_share) return lines[alternative];
+  const std::vector<std::string> shortened = shortened_captions(views_.dataset(), sample, alternative);
+  return shortened[random.below(shortened.size())];
 }
 
 Example ExampleMaker::make(const Shot& shot) const {
@@ -103,8 +108,7 @@ Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_
     const int64_t sample = views_.sample_of(view);
     try {
       Example example = make(step ? draw_shot(view, *step, position) : Shot{view});
-      example.caption =
-          draw_caption(views_.dataset().index().caption(views_.dataset().sample(sample)), step, position);
+      example.caption = draw_caption(views_.dataset().sample(sample), step, position);
       batch.examples.push_back(std::move(example));
     } catch (const UnusableFile& error) {
       lost.push_back({sample, error.what()});

@@ -45,8 +45,7 @@ class ExampleMaker {
 
  private:
   Shot draw_shot(View view, int64_t step, int64_t position) const;
-  std::string draw_caption(std::string_view alternatives, std::optional<int64_t> step,
-                           int64_t position) const;
+  std::string draw_caption(const Sample& sample, std::optional<int64_t> step, int64_t position) const;
   Example make(const Shot& shot) const;
   Tensor latent(const Shot& shot) const;
 

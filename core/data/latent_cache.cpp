@@ -45,7 +45,7 @@ double LatentCache::cached_crop(double draw) {
 std::vector<Shot> LatentCache::shots_of(View view) const {
   const DataConfig& config = views_.dataset().config();
   const bool augmented = !views_.dataset().sample(views_.sample_of(view)).held_out;
-  if (!augmented && view % views_.per_sample() != 0) return {};
+  if ((!augmented && view % views_.per_sample() != 0) || !views_.is_used(view)) return {};
   const int crops = augmented && config.crop == "random" ? kCachedCrops : 1;
   std::vector<Shot> shots;
   for (int crop = 0; crop < crops; ++crop) {

@@ -6,6 +6,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/data/captions.h"
 #include "core/data/layout/reference.h"
 #include "core/data/sources/sample_reader.h"
 
@@ -146,8 +147,7 @@ uint64_t shot_key(const Views& views, const Shot& shot) {
 }
 
 std::string first_caption(const Dataset& dataset, int64_t sample) {
-  const std::string_view lines = dataset.index().caption(dataset.sample(sample));
-  return with_trigger_word(std::string(lines.substr(0, lines.find('\n'))), dataset.config().trigger_word);
+  return whole_captions(dataset, dataset.sample(sample)).front();
 }
 
 std::string with_trigger_word(std::string caption, const std::string& word) {

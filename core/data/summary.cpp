@@ -101,6 +101,10 @@ std::vector<std::string> data_warnings(const Views& views) {
   if (const int64_t shrunk = views.shrunk_to_fit(); shrunk > 0) {
     warnings.push_back(cat("Shrinking ", counted(shrunk, "picture"), " to fit in data.pack_tokens."));
   }
+  if (const int64_t long_ones = views.left_out(); long_ones > 0) {
+    warnings.push_back(cat("Leaving out ", counted(long_ones, "sample"),
+                           " that would take more than data.pack_share of a pack."));
+  }
   const bool wants_masks =
       dataset.config().alpha_mask ||
       std::ranges::any_of(dataset.sources(), [](const auto& source) { return !source.masks.empty(); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "core/media/media_file.h"
@@ -22,11 +23,19 @@ struct Timeline {
   int64_t frame_at(double time) const;
 };
 
+/// A part of a clip, in seconds from its start.
+struct TimeRange {
+  double from = 0;
+  double to = std::numeric_limits<double>::infinity();
+
+  bool operator==(const TimeRange&) const = default;
+};
+
 /// The clip as it would play at `rate` frames a second: output frame i is the one on screen at i / rate.
 std::vector<int64_t> resample_frames(const Timeline& timeline, double rate);
 
 /// For a model of still pictures: the frames at the middles of `count` equal spans, without repeats.
-std::vector<int64_t> spread_frames(const Timeline& timeline, int64_t count);
+std::vector<int64_t> spread_frames(const Timeline& timeline, int64_t count, TimeRange range = {});
 
 enum class WindowRule {
   Head,     ///< one window at the start
@@ -57,7 +66,8 @@ class ShortClip : public UnusableFile {
 };
 
 /// Where each window lies. Throws ShortClip, with the numbers, if there is room for none.
-std::vector<FrameSpan> window_spans(const Timeline& timeline, const WindowOptions& options);
+std::vector<FrameSpan> window_spans(const Timeline& timeline, const WindowOptions& options,
+                                    TimeRange range = {});
 
 /// The timestamps of those windows' frames.
 std::vector<std::vector<int64_t>> frame_windows(const Timeline& timeline, const WindowOptions& options);

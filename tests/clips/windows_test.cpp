@@ -139,8 +139,6 @@ TEST_F(Windows, EachKindOfFamilyHasItsOwnKeys) {
   EXPECT_EQ(clips.schema().find("data.clip_frames"), nullptr);
   EXPECT_FALSE(stills.section<DataConfig>("data").frames);
   EXPECT_EQ(clips.section<DataConfig>("data").frames, 5);
-  EXPECT_THAT(refusal_of([&] { settings({"data.pack_tokens=64"}); }),
-              HasSubstr("data.pack_tokens does not go with"));
 }
 
 TEST_F(Windows, FollowTheirRuleWhateverAnEarlierScanRecorded) {
@@ -337,6 +335,141 @@ TEST_F(Windows, AreSummarisedAndDumped) {
   EXPECT_LT(mean_difference(decode_frames(dumped, scan_clip(dumped).timeline.ticks).at(4).colour, frames[4]),
             5);
   EXPECT_THAT(refusal_of([&] { read_still(workspace / "dump/b.png.txt", 3); }), HasSubstr("b.png.txt"));
+}
+
+TEST_F(Windows, SharePacksWithStillsAndLeaveOutWhatIsTooLong) {
+  for (const int frames : {5, 9, 17}) add_clip(cat("clip", frames, ".mp4"), frames);
+  for (const char* name : {"a.png", "b.png", "c.png"}) add_still(name);
+  for (const char* rule : {"histogram", "ends"}) {
+    // A latent frame has 16 tokens, so the costs are 20, 36, 52 and 84.
+    const ClipData data =
+        open({"data.windows=full", "data.frames=17", "data.batch_size=1", "data.pack_tokens=80",
+              "data.pack_overhead=4", "data.pack_share=0.7", cat("data.pack_rule=", rule)});
+    EXPECT_THAT(data_warnings(data.views), ElementsAre(HasSubstr("Leaving out 1 sample ")));
+    EXPECT_EQ(data.maker.cache()->needs().entries, 5);
+    ASSERT_EQ(data.plan.steps_in_epoch(), 2);
+    DataCursor cursor;
+    std::set<std::multiset<int64_t>> packs;
+    for (int step = 0; step < 2; ++step) {
+      std::vector<LostFile> lost;
+      std::multiset<int64_t> lengths;
+      const Batch batch = data.maker.make_batch(data.plan.advance(cursor).batches.at(0), step, 0, lost);
+      for (const Example& example : batch.examples) lengths.insert(example.latent.size(1));
+      packs.insert(lengths);
+    }
+    EXPECT_EQ(packs, (std::set<std::multiset<int64_t>>{{1, 3}, {1, 1, 2}})) << rule;
+  }
+  EXPECT_THAT(refusal_of([&] { open({"data.pack_tokens=80", "data.pack_share=0.1"}); }),
+              HasSubstr("data.pack_share leaves out every sample"));
+  EXPECT_THAT(refusal_of([&] { open({"data.pack_tokens=34", "data.pack_overhead=4"}); }),
+              HasSubstr("takes 36 tokens"));
+}
+
+TEST_F(Windows, ComeFromThePartsOfAClipThatRecordsName) {
+  const fs::path clip = add_clip("long.mp4", 24);
+  add_still("a.png");
+  ASSERT_TRUE(eventually([&] { return !SliceReader({clip}).is_fresh(); }));
+  const auto part = [&](int first, int end, Json record) {
+    record.update({{"video_path", clip}, {"begin_frame_id", first}, {"end_frame_id", end}, {"fps", 8}});
+    return record.dump() + "\n";
+  };
+  workspace.write(
+      "meta/0/clips.jsonl",
+      part(0, 6,
+           {{"tarsier2_caption", "Up"}, {"MiniCPM_V_2_6_caption", "Rising"}, {"quality_prompt", "Sharp."}}) +
+          part(10, 21, {{"caption", {{{"content", "Down\nfast"}}, {{"content", "Falling"}}}}}) +
+          part(22, 24, {}) + part(30, 40, {}) + part(5, 5, {}) + "{cut off\n");
+  workspace.write(
+      "meta/1/stills.jsonl",
+      R"({"image_path": "../../data/a.png", "long_caption": "A ramp", "text": "Ramp", "width": NaN})");
+  const Overrides records = {"data.path=" + (workspace / "meta").string(), "data.windows=full",
+                             "data.frames=17", "data.min_frames=5"};
+  for (int scan = 0; scan < 2; ++scan) {
+    const ClipData data = open_pixels(records);
+    EXPECT_EQ(data.windows(), "0+5 10+9 0+1");
+    EXPECT_THAT(data.maker.captions(),
+                ElementsAre("A ramp", "Down fast", "Falling", "Rising Sharp.", "Up Sharp."));
+    std::vector<std::string> reasons;
+    for (const SkippedFile& file : data.dataset.findings().skipped) reasons.push_back(file.reason);
+    EXPECT_THAT(reasons, testing::UnorderedElementsAre(
+                             HasSubstr("data.min_frames is 5"), HasSubstr("is to start at 3.75 s"),
+                             HasSubstr("line 5: it needs begin_frame_id"), HasSubstr("line 6: ")));
+    const ClipData whole = open_pixels({"data.frames=24"});
+    EXPECT_TRUE(at::equal(data.example(1).latent, whole.example(1).latent.narrow(1, 10, 9)));
+  }
+
+  const ClipData mixed = open_pixels(
+      {"data.path=", "data.short_caption_share=1",
+       cat("data.sources=[{path: ", (workspace / "meta").string(), ", caption_suffix: Film., repeats: 2}]")});
+  EXPECT_EQ(mixed.example(0).caption, "Up Film.");
+  EXPECT_EQ(mixed.example(2, 1).caption, "Ramp Film.");
+  EXPECT_EQ(mixed.dataset.sample(2).repeats, 2);
+}
+
+TEST_F(Windows, ShortenAShareOfTheCaptions) {
+  add_still("a.png");
+  add_still("b.png");
+  workspace.write(
+      "data/metadata.csv",
+      "file_name,text,short_caption\na.png,One. It is 2.5 m. Three. Four.,\nb.png,A long one.,Brief\n");
+  EXPECT_THAT(open().maker.captions(), testing::SizeIs(2));
+  const ClipData data = open_pixels({"data.short_caption_share=0.3"});
+  std::map<std::string, int> drawn;
+  for (int step = 0; step < 200; ++step) {
+    for (const View view : {0, 1}) ++drawn[data.example(view, step).caption];
+  }
+  std::vector<std::string> seen;
+  seen.reserve(drawn.size());
+  for (const auto& [caption, times] : drawn) seen.push_back(caption);
+  EXPECT_THAT(seen, ElementsAre("A long one.", "Brief", "One. It is 2.5 m.", "One. It is 2.5 m. Three.",
+                                "One. It is 2.5 m. Three. Four."));
+  EXPECT_EQ(seen, data.maker.captions());
+  EXPECT_NEAR(drawn["Brief"], 60, 20);
+  EXPECT_EQ(data.example(1).caption, "A long one.");
+}
+
+TEST_F(Windows, DrawAResolutionThatTheFileIsLargeEnoughFor) {
+  for (const int side : {4, 16, 30})
+    workspace.write(cat("data/", zero_padded(side, 2), ".png"), png_of(gradient(side, side, side)));
+  const ClipData data = open({"data.layout=ratios", "data.resolution=8", "data.other_resolutions=16,32",
+                              "data.resolution_weights=1,3,4"});
+  EXPECT_EQ(data.maker.cache()->needs().entries, 1 + 2 + 3);
+  std::map<std::pair<int64_t, int>, int> uses;
+  DataCursor cursor;
+  for (int64_t steps = data.plan.steps_until(cursor, 400); steps > 0; --steps) {
+    const PlannedStep step = data.plan.advance(cursor);
+    cursor = data.plan.restore(data.plan.store(cursor));
+    for (const View view : step.batches.at(0)) {
+      EXPECT_EQ(data.views.shape(view), data.views.shape(step.batches[0][0]));
+      ++uses[{data.views.sample_of(view), data.views.shape(view).size.width}];
+    }
+  }
+  const std::map<std::pair<int64_t, int>, int> expected = {{{0, 8}, 400}, {{1, 8}, 100},  {{1, 16}, 300},
+                                                           {{2, 8}, 50},  {{2, 16}, 150}, {{2, 32}, 200}};
+  EXPECT_EQ(uses.size(), expected.size());
+  for (const auto& [use, times] : expected) EXPECT_NEAR(uses[use], times, times == 400 ? 0 : 35);
+  EXPECT_THAT(refusal_of([&] { settings({"data.resolution_weights=1,2"}); }),
+              HasSubstr("data.resolution_weights must have 1"));
+}
+
+TEST(GrnData, HasTheAuthorsSizesAndPacks) {
+  const Json cases = read_json_file(source_path("tests/reference/grn/cases.json"));
+  const std::map<std::string, int> resolutions = {{"0.06M", 256}, {"0.25M", 512}, {"0.41M", 640},
+                                                  {"0.92M", 960}, {"1M", 1024},   {"2M", 1440}};
+  for (const auto& [ratio, sizes] : cases.at("buckets").items()) {
+    for (const auto& [name, resolution] : resolutions) {
+      const Size size =
+          ratio_framing({1000, static_cast<int>(1020 * std::stod(ratio))}, 16, resolution).target;
+      EXPECT_EQ(Json({size.height, size.width}), sizes.at(name)) << ratio << " " << name;
+    }
+  }
+  const Json& packing = cases.at("packing");
+  const Groups packs =
+      pack_from_both_ends(packing.at("costs").get<std::vector<int64_t>>(), packing.at("budget"), 100);
+  Json members;
+  for (size_t at = 0; at < packs.size(); ++at)
+    members.push_back(std::vector(packs[at].begin(), packs[at].end()));
+  EXPECT_EQ(members, packing.at("packs"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "core/data/layout/framing.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace calotype {
@@ -69,6 +70,17 @@ Framing area_framing(Size picture, int unit, int64_t area) {
   const double scale = std::max(static_cast<double>(target.width) / picture.width,
                                 static_cast<double>(target.height) / picture.height);
   return {{scaled_side(picture.width, scale), scaled_side(picture.height, scale)}, target};
+}
+
+Framing ratio_framing(Size picture, int unit, int resolution) {
+  constexpr std::array kRatios = {1.0, 1.16, 4.0 / 3, 1.5, 16.0 / 9, 2.0, 2.5, 3.0};
+  const double own = static_cast<double>(picture.height) / picture.width;
+  const auto oriented = [&](double ratio) { return own < 1 ? 1 / ratio : ratio; };
+  const double nearest =
+      oriented(std::ranges::min(kRatios, {}, [&](double ratio) { return std::abs(oriented(ratio) - own); }));
+  const auto side = [&](double scale) { return unit * std::max(1, scaled_side(resolution / unit, scale)); };
+  const Size target = {side(1 / std::sqrt(nearest)), side(std::sqrt(nearest))};
+  return {.resized = covering_size(picture, target), .target = target, .filter = Filter::Lanczos};
 }
 
 Framing bucket_framing(Size picture, Size bucket) {

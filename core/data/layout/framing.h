@@ -32,6 +32,10 @@ Framing square_framing(Size picture, int side);
 /// The picture covers that.
 Framing area_framing(Size picture, int unit, int64_t area);
 
+/// GRN's size: the nearest of 15 ratios from 3:1 to 1:3, at `resolution` squared and rounded likewise. The
+/// picture covers that by Lanczos' filter.
+Framing ratio_framing(Size picture, int unit, int resolution);
+
 Framing bucket_framing(Size picture, Size bucket);
 /// kohya's `bucket_no_upscale`. Only a side shorter than the step is enlarged.
 Framing shrinking_bucket_framing(Size picture, const BucketOptions& options);

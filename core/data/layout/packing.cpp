@@ -7,6 +7,7 @@
 #include <random>
 #include <stdexcept>
 #include <unordered_map>
+#include <utility>
 
 #include "core/base/text.h"
 
@@ -104,6 +105,31 @@ Groups fill_packs(std::span<const int64_t> lengths, const std::vector<PackRecipe
       }
       packs.close_group();
     }
+  }
+  return packs;
+}
+
+Groups pack_from_both_ends(std::span<const int64_t> lengths, int64_t capacity, int64_t most_per_pack) {
+  std::vector<uint32_t> falling(lengths.size());
+  std::iota(falling.begin(), falling.end(), 0);
+  std::ranges::stable_sort(falling, std::greater(), [&](uint32_t at) { return lengths[at]; });
+  Groups packs;
+  for (std::span<const uint32_t> left = falling; !left.empty(); packs.close_group()) {
+    int64_t space = capacity - lengths[left.front()];
+    size_t longest = 1;
+    size_t shortest = 0;
+    const auto takes = [&](size_t at) {
+      const size_t taken = longest + shortest;
+      if (taken == left.size() || std::cmp_equal(taken, most_per_pack) || lengths[left[at]] > space)
+        return false;
+      space -= lengths[left[at]];
+      return true;
+    };
+    while (takes(longest)) ++longest;
+    while (takes(left.size() - 1 - shortest)) ++shortest;
+    for (const auto end : {left.first(longest), left.last(shortest)})
+      packs.members.insert(packs.members.end(), end.begin(), end.end());
+    left = left.subspan(longest, left.size() - longest - shortest);
   }
   return packs;
 }

@@ -31,6 +31,10 @@ struct Groups {
 /// Each pack's positions in `lengths`. A slot takes the last unused sequence of its length.
 Groups fill_packs(std::span<const int64_t> lengths, const std::vector<PackRecipe>& recipes);
 
+/// GRN's rule instead: a pack takes the longest that are left for as long as they fit, and then the shortest.
+/// Within a pack, lengths fall.
+Groups pack_from_both_ends(std::span<const int64_t> lengths, int64_t capacity, int64_t most_per_pack);
+
 /// The order of an epoch's packs: the permutation that `torch.randperm` draws from the seed `seed + epoch`.
 std::vector<uint32_t> pack_order(size_t count, int64_t seed, int64_t epoch);
 

@@ -1,5 +1,7 @@
 #include "core/data/sources/collector.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/data/layout/reference.h"
 #include "core/data/sources/parallel.h"
@@ -99,7 +101,12 @@ Collector::Examined Collector::examine(const Candidate& candidate, const std::st
     result.media = inspector_.inspect(store.kind == Store::Kind::Archive
                                           ? FileSlice{store.path, candidate.offset, candidate.length}
                                           : FileSlice{store.path / candidate.name},
-                                      stop);
+                                      stop, candidate.range);
+    if (const MediaFacts& media = result.media.front();
+        media.is_window() && media.window_length < options_.min_frames) {
+      throw UnusableFile(cat("it gives ", counted(media.window_length, "frame"), ", and data.min_frames is ",
+                             options_.min_frames));
+    }
     if (!candidate.caption_file.empty()) {
       part = "its caption " + candidate.caption_file + ": ";
       const SliceReader file({store.path / candidate.caption_file});
@@ -108,10 +115,12 @@ Collector::Examined Collector::examine(const Candidate& candidate, const std::st
       result.caption = tidy_caption(decoded.text, options_.caption_lines);
     }
     if (result.caption.text.empty()) {
-      if (candidate.caption.size() > kLongestCaption) {
+      if (std::max({candidate.caption.size(), candidate.short_caption.size(),
+                    candidate.caption_suffix.size()}) > kLongestCaption) {
         throw UnusableFile("its caption is over the limit of " + format_bytes(kLongestCaption));
       }
-      result.caption = tidy_caption(candidate.caption, options_.caption_lines);
+      result.caption = candidate.has_alternatives ? Caption{candidate.caption}
+                                                  : tidy_caption(candidate.caption, options_.caption_lines);
     }
     if (!candidate.mask_file.empty()) {
       part = "its mask " + candidate.mask_file + ": ";
@@ -135,6 +144,12 @@ Collector::Examined Collector::examine(const Candidate& candidate, const std::st
 
 void Collector::file_sample(const Candidate& candidate, const MediaFacts& media, const Examined& examined) {
   if (full()) return;
+  const auto on_one_line = [](const std::string& text) {
+    return text.empty() ? text : tidy_caption(text, CaptionLines::Join).text;
+  };
+  const std::string short_caption = options_.short_captions ? on_one_line(candidate.short_caption) : "";
+  const std::string suffix =
+      on_one_line(source().caption_suffix.empty() ? candidate.caption_suffix : source().caption_suffix);
   scan_.index.add({.media = media,
                    .mask_content = examined.mask_content,
                    .offset = candidate.offset,
@@ -144,7 +159,8 @@ void Collector::file_sample(const Candidate& candidate, const MediaFacts& media,
                    .label = labels_.enter(candidate.label),
                    .repeats = static_cast<float>(candidate.repeats * source().repeats),
                    .held_out = candidate.held_out || source().held_out},
-                  candidate.name, examined.caption.text, candidate.mask_file, examined.references);
+                  {candidate.name, examined.caption.text, candidate.mask_file, short_caption, suffix},
+                  examined.references);
 }
 
 void Collector::flush() {

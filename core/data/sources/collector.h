@@ -23,7 +23,11 @@ struct Candidate {
   uint32_t length = 0;
   uint32_t member = 0;
   std::string caption_file;
-  std::string caption;  ///< used if there is no caption file, or it is empty
+  std::string caption;            ///< used if there is no caption file, or it is empty
+  bool has_alternatives = false;  ///< the lines of `caption` are, whatever `data.caption_lines` says
+  std::string short_caption;
+  std::string caption_suffix;
+  TimeRange range;  ///< of a clip
   std::string mask_file;
   std::vector<std::string> reference_files;
   Label label;

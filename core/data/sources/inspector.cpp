@@ -48,9 +48,10 @@ uint64_t record_key(const SourceOptions& source, const ScanOptions& options) {
                     key);
 }
 
-std::vector<FrameSpan> usable_windows(const Timeline& timeline, const WindowOptions& options) {
+std::vector<FrameSpan> usable_windows(const Timeline& timeline, const WindowOptions& options,
+                                      TimeRange range) {
   try {
-    std::vector<FrameSpan> spans = window_spans(timeline, options);
+    std::vector<FrameSpan> spans = window_spans(timeline, options, range);
     if (spans.size() <= std::numeric_limits<decltype(MediaFacts::frames)>::max()) return spans;
     throw UnusableFile(cat("it gives ", counted(std::ssize(spans), "window"),
                            ", too many for one file; cut it into shorter clips"));
@@ -60,14 +61,14 @@ std::vector<FrameSpan> usable_windows(const Timeline& timeline, const WindowOpti
 }
 
 /// Of a still, the start is its timestamp and the length 0.
-std::vector<FrameSpan> parts_taken(const Timeline& timeline, const ScanOptions& options) {
-  if (options.windows && timeline.ticks.size() > 1) return usable_windows(timeline, *options.windows);
+std::vector<FrameSpan> parts_taken(const Timeline& timeline, const ScanOptions& options, TimeRange range) {
+  if (options.windows && timeline.ticks.size() > 1) return usable_windows(timeline, *options.windows, range);
   std::vector<FrameSpan> stills;
-  for (const int64_t tick : spread_frames(timeline, options.clip_frames)) stills.push_back({tick, 0});
+  for (const int64_t tick : spread_frames(timeline, options.clip_frames, range)) stills.push_back({tick, 0});
   return stills;
 }
 
-std::vector<MediaFacts> decode_facts(const SliceReader& file, const ScanOptions& options,
+std::vector<MediaFacts> decode_facts(const SliceReader& file, const ScanOptions& options, TimeRange range,
                                      const std::stop_token& stop) {
   const auto format = sniff_picture(file.read(0, kSignatureBytes));
   if (format && format != PictureFormat::Bmp) {
@@ -83,7 +84,7 @@ std::vector<MediaFacts> decode_facts(const SliceReader& file, const ScanOptions&
     if (stop.stop_requested()) throw UnusableFile("the scan was stopped");
   });
   const uint64_t content = file.hash();
-  const std::vector<FrameSpan> parts = parts_taken(clip.timeline, options);
+  const std::vector<FrameSpan> parts = parts_taken(clip.timeline, options, range);
   std::vector<MediaFacts> frames;
   frames.reserve(parts.size());
   for (const auto& [start, length] : parts) {
@@ -102,16 +103,24 @@ Inspector::Inspector(const SourceOptions& source, const ScanOptions& options) : 
   known_ = read_record(record_path_);
 }
 
-std::vector<MediaFacts> Inspector::inspect(const FileSlice& slice, const std::stop_token& stop) {
+std::vector<MediaFacts> Inspector::inspect(const FileSlice& slice, const std::stop_token& stop,
+                                           TimeRange range) {
   const SliceReader file(slice);
-  const auto known = std::ranges::equal_range(known_, file.stamp(), {}, &MediaFacts::stamp);
-  const std::vector<MediaFacts> facts = known.empty() || options_.read_again
-                                            ? decode_facts(file, options_, stop)
-                                            : std::vector<MediaFacts>(known.begin(), known.end());
+  // The record tells the parts of a clip apart by stamps of their own.
+  const uint64_t key = range == TimeRange()
+                           ? file.stamp()
+                           : hash_number(std::bit_cast<uint64_t>(range.from),
+                                         hash_number(std::bit_cast<uint64_t>(range.to), file.stamp()));
+  const auto known = std::ranges::equal_range(known_, key, {}, &MediaFacts::stamp);
+  std::vector<MediaFacts> facts = known.empty() || options_.read_again
+                                      ? decode_facts(file, options_, range, stop)
+                                      : std::vector<MediaFacts>(known.begin(), known.end());
+  for (MediaFacts& part : facts) part.stamp = key;
   if (!file.is_fresh()) {
     const std::scoped_lock lock(mutex_);
     seen_.insert(seen_.end(), facts.begin(), facts.end());
   }
+  for (MediaFacts& part : facts) part.stamp = file.stamp();
   return facts;
 }
 

@@ -17,7 +17,7 @@ class Inspector {
 
   /// One entry for a picture, and one for each frame or window taken from a clip. Throws UnusableFile.
   /// Thread-safe.
-  std::vector<MediaFacts> inspect(const FileSlice& slice, const std::stop_token& stop);
+  std::vector<MediaFacts> inspect(const FileSlice& slice, const std::stop_token& stop, TimeRange range = {});
 
   /// A scan that saw only part of the source keeps what was known of the rest. Failure is ignored: it costs
   /// only time.

@@ -25,6 +25,7 @@ void apply_row(const TableRow& row, const std::string& folder, Candidate& candid
     candidate.caption = row.caption;
     candidate.caption_file.clear();
   }
+  candidate.short_caption = row.short_caption;
   if (!row.label.empty()) candidate.label = Label::parse(row.label);
   if (!row.mask.empty()) candidate.mask_file = normal_path((fs::path(folder) / row.mask).string());
   if (!row.references.empty()) candidate.reference_files.clear();

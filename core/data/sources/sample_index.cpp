@@ -10,10 +10,11 @@
 
 namespace calotype {
 
-void SampleIndex::add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask,
-                      std::span<const Reference> references) {
+void SampleIndex::add(Sample sample, const SampleTexts& texts, std::span<const Reference> references) {
   sample.texts = pool_.size();
-  for (const std::string_view text : {name, caption, mask}) pool_.append(text).push_back('\0');
+  for (const std::string_view text :
+       {texts.name, texts.caption, texts.mask, texts.short_caption, texts.caption_suffix})
+    pool_.append(text).push_back('\0');
   for (const Reference& reference : references)
     references_.push_back({reference.media, reference.file, sample.texts});
   samples.push_back(sample);
@@ -87,6 +88,8 @@ uint64_t SampleIndex::fingerprint() const {
                                            sample.held_out ? 1U : 0U};
     hash = hash_bytes({reinterpret_cast<const char*>(facts.data()), sizeof facts}, hash);
     hash = hash_bytes(caption(sample), with_window(sample.media, hash));
+    if (!short_caption(sample).empty() || !caption_suffix(sample).empty())
+      hash = hash_bytes(cat(short_caption(sample), "\n", caption_suffix(sample)), hash);
     for (const Reference& reference : references(sample)) hash = hash_number(reference.media.content, hash);
   }
   return hash;

@@ -63,6 +63,14 @@ struct Reference {
   uint64_t owner = 0;  ///< its sample's `texts`
 };
 
+struct SampleTexts {
+  std::string_view name;
+  std::string_view caption;
+  std::string_view mask;
+  std::string_view short_caption;
+  std::string_view caption_suffix;
+};
+
 struct SkippedFile {
   int source = 0;
   std::string file;  ///< relative to the dataset
@@ -89,8 +97,7 @@ class SampleIndex {
   bool class_captions = false;           ///< a sample without a caption has the name of its class
   double frame_rate = 0;                 ///< of the windows
 
-  void add(Sample sample, std::string_view name, std::string_view caption, std::string_view mask,
-           std::span<const Reference> references = {});
+  void add(Sample sample, const SampleTexts& texts, std::span<const Reference> references = {});
   void shrink_to_fit();
 
   /// Relative to the dataset: "cats/a.jpg", "shard-0.tar/a.jpg" or "train-images-idx3-ubyte#7".
@@ -100,6 +107,8 @@ class SampleIndex {
   /// Mixes a window's start, length and rate into `hash`. A still leaves it as it is.
   uint64_t with_window(const MediaFacts& media, uint64_t hash) const;
   std::string_view caption(const Sample& sample) const;
+  std::string_view short_caption(const Sample& sample) const { return text(sample, 3); }
+  std::string_view caption_suffix(const Sample& sample) const { return text(sample, 4); }
   FileSlice file(const Sample& sample) const;
   fs::path mask_file(const Sample& sample) const;
   std::span<const Reference> references(const Sample& sample) const;
@@ -113,7 +122,7 @@ class SampleIndex {
  private:
   std::string_view text(const Sample& sample, int which) const;
 
-  std::string pool_;                   ///< for each sample: name, caption and mask, each ended by a zero
+  std::string pool_;                   ///< for each sample: its SampleTexts, each ended by a zero
   std::vector<Reference> references_;  ///< by owner
 };
 

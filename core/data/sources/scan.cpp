@@ -13,6 +13,7 @@
 #include "core/data/sources/folder_source.h"
 #include "core/data/sources/idx_source.h"
 #include "core/data/sources/listing.h"
+#include "core/data/sources/record_source.h"
 #include "core/data/sources/shard_source.h"
 
 namespace calotype {
@@ -41,7 +42,7 @@ void scan_shard_list(const fs::path& pattern, Collector& collector) {
 }
 
 void scan_source(Collector& collector) {
-  const auto& [path, masks, repeats, held_out, references] = collector.source();
+  const auto& [path, masks, repeats, held_out, references, caption_suffix] = collector.source();
   if (!masks.empty() && !fs::is_directory(masks)) refuse_missing(masks, "The folder of masks");
   for (const fs::path& folder : references) {
     if (!fs::is_directory(folder)) refuse_missing(folder, "The folder of references");
@@ -58,6 +59,7 @@ void scan_source(Collector& collector) {
     }
     return scan_idx(*pictures, collector);
   }
+  if (fs::is_directory(status) && is_record_folder(path)) return scan_record_folder(path, collector);
   if (fs::is_directory(status)) return scan_folder(path, collector);
 
   const std::string name = path.filename().string();

@@ -32,6 +32,7 @@ struct SourceOptions {
   double repeats = 1;
   bool held_out = false;
   std::vector<fs::path> references;  ///< folders of reference pictures, named like the pictures
+  std::string caption_suffix;        ///< in place of a record's own
 };
 
 struct ScanOptions {
@@ -43,9 +44,11 @@ struct ScanOptions {
   std::vector<std::string> only_classes;  ///< names or numbers, like the next
   std::vector<std::string> without_classes;
   bool class_captions = false;
+  bool short_captions = false;  ///< whether to keep them
   bool folder_repeats = true;
   int64_t clip_frames = 1;
   std::optional<WindowOptions> windows;  ///< if set, a clip gives windows and not stills
+  int64_t min_frames = 1;                ///< of a window
   double validation_fraction = 0;
   std::optional<int64_t> max_samples;
 

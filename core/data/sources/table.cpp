@@ -62,7 +62,7 @@ bool names_a_picture(const std::string& entry) {
 }
 
 struct Columns {
-  std::optional<size_t> file, caption, label, mask;
+  std::optional<size_t> file, caption, label, mask, short_caption;
   std::vector<ReferenceColumn> references;
 };
 
@@ -77,7 +77,7 @@ Columns recognise_columns(const Names& header, const std::string& caption_column
   };
   Columns columns = {find(kFileColumns),
                      find(caption_column.empty() ? kCaptionColumns : Names{column_key(caption_column)}),
-                     find(kLabelColumns), find(kMaskColumns)};
+                     find(kLabelColumns), find(kMaskColumns), find({"short_caption"})};
   const auto find_file_name = [&](bool of_reference) -> std::optional<size_t> {
     for (size_t at = 0; at < keys.size(); ++at) {
       if (keys[at].ends_with("_file_name") && at != columns.mask &&
@@ -134,7 +134,7 @@ class RowMaker {
       if (!known && cells[at].find(' ') != std::string::npos) prose_column_ = header_[at];
     }
     take_({line, with_forward_slashes(cell(columns_.file)), cell(columns_.caption), cell(columns_.label),
-           with_forward_slashes(cell(columns_.mask)), std::move(references)});
+           with_forward_slashes(cell(columns_.mask)), std::move(references), cell(columns_.short_caption)});
   }
 
   void finish() const {
@@ -231,7 +231,21 @@ void add_json_record(const Json& record, int64_t line, RowMaker& rows) {
   rows.add(line, cells);
 }
 
-/// Python writes a table's gaps as NaN, which JSON does not have.
+void read_json_rows(std::string_view text, RowMaker& rows) {
+  if (trim(text).starts_with('[')) {
+    int64_t entry = 0;
+    for (const Json& record : parse_python_json(text, rows.place(0))) add_json_record(record, ++entry, rows);
+    return;
+  }
+  for (int64_t line = 1; !text.empty(); ++line) {
+    const std::string_view record = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(record.size() + 1, text.size()));
+    if (!trim(record).empty()) add_json_record(parse_python_json(record, rows.place(line)), line, rows);
+  }
+}
+
+}  // namespace
+
 Json parse_python_json(std::string_view text, const std::string& source) {
   if (text.find("NaN") == std::string_view::npos) return parse_json(text, source);
   std::string mended;
@@ -248,21 +262,6 @@ Json parse_python_json(std::string_view text, const std::string& source) {
   }
   return parse_json(mended, source);
 }
-
-void read_json_rows(std::string_view text, RowMaker& rows) {
-  if (trim(text).starts_with('[')) {
-    int64_t entry = 0;
-    for (const Json& record : parse_python_json(text, rows.place(0))) add_json_record(record, ++entry, rows);
-    return;
-  }
-  for (int64_t line = 1; !text.empty(); ++line) {
-    const std::string_view record = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(record.size() + 1, text.size()));
-    if (!trim(record).empty()) add_json_record(parse_python_json(record, rows.place(line)), line, rows);
-  }
-}
-
-}  // namespace
 
 bool read_table(const fs::path& path, const ScanOptions& options, const TakeRow& take) {
   RowMaker rows(path, options, take);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/files.h"
+#include "core/base/json.h"
 #include "core/data/sources/scan_options.h"
 
 namespace calotype {
@@ -20,7 +21,11 @@ struct TableRow {
   std::string label;
   std::string mask;
   std::vector<std::string> references;
+  std::string short_caption;
 };
+
+/// Python writes a table's gaps as NaN, which JSON does not have. Throws InputError.
+Json parse_python_json(std::string_view text, const std::string& source);
 
 /// Reads JSON lines, a JSON list, or CSV as spreadsheets save it: any of , ; tab | between cells, titles
 /// above the header, empty rows, headers in any case. Throws InputError, naming the line, if the file is

@@ -67,6 +67,8 @@ void validate_wan(const Settings& settings, std::vector<Problem>& problems) {
   } else if (settings.section<NetworkOptions>("model").width.value_or(0) % kTinyHeadSize != 0) {
     refuse("model.width", cat("must be a multiple of ", kTinyHeadSize, ", the size of a head"));
   }
+  if (!settings.get("data.pack_tokens").is_null())
+    refuse("data.pack_tokens", "does not go with Wan, whose batches have one size and length. Remove it");
   if (method.table.index_range[0] >= method.table.index_range[1])
     refuse("method.index_range", "must rise, as in [0, 1]");
   if (method.table.sigma_min >= method.table.sigma_max)
