@@ -38,8 +38,19 @@ StoredGrnTokenizer trained_tokenizer(const CheckpointFolder& checkpoint) {
           std::move(weights)};
 }
 
+/// The one file in a folder that is named as the authors name theirs, or else `path` itself.
+fs::path tokenizer_file_at(const fs::path& path) {
+  std::vector<fs::path> files;
+  std::error_code no_folder;
+  for (const auto& entry : fs::directory_iterator(path, no_folder)) {
+    if (matches_pattern(entry.path().filename(), "HBQ_*.ckpt")) files.push_back(entry.path());
+  }
+  return files.size() == 1 ? files.front() : path;
+}
+
 /// Wan's own files have the same tensor names, but not under `vae`.
-std::optional<StoredTensors> published_tokenizer(const fs::path& path) {
+std::optional<StoredTensors> published_tokenizer(const fs::path& file_or_folder) {
+  const fs::path path = tokenizer_file_at(file_or_folder);
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable) || !is_torch_archive(map_weights_file(path)->bytes())) return {};
   const auto groups = read_torch_archive(path).groups;

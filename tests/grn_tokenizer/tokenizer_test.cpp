@@ -7,6 +7,7 @@
 #include "core/formats/weights.h"
 #include "core/nn/torch_archive_writer.h"
 #include "tests/encoders/expectations.h"
+#include "tests/grn_tokenizer/formula_lpips.h"
 #include "tests/support/workspace.h"
 
 namespace calotype::test {
@@ -91,6 +92,29 @@ TEST_P(HbqTokenizer, PassesTheAuthorsGradientsThroughTheRounding) {
   }
   const auto is_gradient = [](const auto& entry) { return entry.first.starts_with("tok_train.grad."); };
   EXPECT_EQ(compared, std::ranges::count_if(reference_tensors("grn"), is_gradient));
+}
+
+TEST_P(HbqTokenizer, MeasuresThePerceptualDistanceAsThePackageDoes) {
+  const Workspace workspace;
+  const StoredTensors weights = Lpips::open({write_formula_lpips(workspace / "lpips.safetensors")});
+  Lpips network;
+  load_weights(network, weights, {GetParam()}, "LPIPS");
+  const TensorMap& cases = reference_tensors("lpips");
+  const Tensor first = cases.at("first").to(GetParam()).clone().requires_grad_();
+  const Tensor distance = network.distance(first, cases.at("second").to(GetParam()));
+  distance.sum().backward();
+  expect_near("distance", is_relatively_near(distance, cases.at("distance")));
+  expect_near("gradient", is_relatively_near(first.grad(), cases.at("gradient")));
+
+  // As published: torchvision's classifier, and the package's five layers.
+  StoredTensors classifier = weights;
+  StoredTensors layers;
+  for (int stage = 0; stage < 5; ++stage) layers.insert(classifier.extract(cat("lin", stage, ".model.1.weight")));
+  classifier["classifier.0.bias"] = store_tensor(at::zeros({4}));
+  write_torch_archive(workspace / "vgg16.pth", classifier);
+  write_torch_archive(workspace / "vgg.pth", layers);
+  EXPECT_EQ(hash_stored(Lpips::open({workspace / "vgg16.pth", workspace / "vgg.pth"})), hash_stored(weights));
+  EXPECT_THAT(refusal_of([&] { Lpips::open({workspace / "vgg16.pth"}); }), HasSubstr("missing (5): lin0"));
 }
 
 TEST(HbqTokenizerFiles, RealSizesHaveExactlyTheListedTensors) {
