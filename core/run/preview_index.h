@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,12 @@ struct PreviewSample {
   /// Only of a clip, whose first frame is `file`.
   std::string clip_file;   ///< an MP4 at full size
   std::string clip_strip;  ///< all its frames, reduced, from top to bottom
+  /// Only of a sampler that refines digits. A grey filmstrip laid out like `estimate_strip`: the share of
+  /// each token's digits whose guess changed in that step, from black for none to white for all.
+  std::string change_strip;
+  /// Only of such a sampler too: "entropy", "share", "changed" and "overruled", from 0 to 1. Each has a value
+  /// for every step that this sample took, whatever `frames` keeps.
+  std::map<std::string, std::vector<double>> curves;
 };
 
 struct TrajectoryFrame {
@@ -49,6 +56,8 @@ struct PreviewIndex {
   std::vector<TrajectoryFrame> frames;
   /// Each row of `columns` samples is a comparison, and must stay a row. Absent from index.json if false.
   bool has_rows = false;
+  /// Sampler options that were fitted to these samples. Absent from index.json if there are none.
+  std::map<std::string, double> fitted;
 
   // The rest is absent from index.json for pictures.
   int64_t clip_frames = 0;
