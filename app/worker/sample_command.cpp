@@ -92,11 +92,11 @@ SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedMo
   model.autoencoder().unload_encoder();
   if (model.description().class_count > 0) {
     sample.labels = labels_asked_for(request, model.description());
-    return sample;
+  } else {
+    sample.prompts = prompts_asked_for(request);
+    sample.negative = request.get("negative");
+    sample.references.assign(sample.prompts.size(), references);
   }
-  sample.prompts = prompts_asked_for(request);
-  sample.negative = request.get("negative");
-  sample.references.assign(sample.prompts.size(), references);
   model.check_request(sample);
   return sample;
 }
@@ -144,6 +144,21 @@ void write_numbered(const std::vector<Image>& pictures, const fs::path& folder) 
                      " are from an earlier draw.\n");
 }
 
+/// What a sampler decided for itself.
+void report_choices(const PreviewIndex& index, int64_t most_steps) {
+  if (!index.fitted.empty()) {
+    std::cout << "Fitted to these samples:";
+    for (const auto& [name, value] : index.fitted) std::cout << cat(" --set ", name, "=", value);
+    std::cout << "\n";
+  }
+  int64_t steps = 0;
+  for (const PreviewSample& sample : index.samples)
+    steps += sample.curves.empty() ? most_steps : std::ssize(sample.curves.begin()->second);
+  const double mean = static_cast<double>(steps) / static_cast<double>(index.samples.size());
+  if (steps < most_steps * std::ssize(index.samples))
+    std::cout << cat("Took ", format_fixed(mean, 1), " of ", most_steps, " steps on average\n");
+}
+
 }  // namespace
 
 int sample_command(const WorkerRequest& request) {
@@ -163,6 +178,7 @@ int sample_command(const WorkerRequest& request) {
       .observer = [&](const SamplerStep& step) { bar.show("Sampling", step.done, step.total, ""); }};
   const SampleSheet sheet = draw_sheet(*requested.model, sample, options, encode_image);
   bar.finish();
+  report_choices(sheet.index, sample.options.at("steps"));
 
   if (trajectory) sheet.write(resolve_path(*trajectory));
   if (is_one_file) {

@@ -124,6 +124,10 @@ void describe(Binder& binder, OptimizerConfig& optimizer) {
       .between(0, kMostSteps)
       .basic()
       .help("Steps over which the rate climbs linearly to its peak.");
+  binder.field("warmup_fraction", optimizer.warmup_fraction)
+      .label("Warm-up fraction")
+      .between(0, 1)
+      .help("The share of the peak rate from which warm-up climbs.");
   binder.field("final_fraction", optimizer.final_fraction)
       .between(0, 1)
       .help("The share of the peak rate at which a linear or cosine schedule ends.");
@@ -260,6 +264,9 @@ void describe(Binder& binder, CheckpointConfig& checkpoint) {
       .at_least(0)
       .basic()
       .help("How many of the newest checkpoints are kept. 0 keeps all.");
+  binder.field("at_start", checkpoint.at_start)
+      .label("Save the starting model")
+      .help("Also saves the model before its first step, and keeps that checkpoint beside the newest.");
 }
 
 void describe(Binder& binder, ValidationConfig& validation) {
@@ -365,6 +372,7 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
     unused.insert(unused.end(), {"data.frames", "data.frame_rate", "data.windows", "data.window_stride",
                                  "data.window_count"});
   }
+  if (family.has_classes) unused.clear();
   std::erase_if(schema.fields, [&](const Field& any) { return std::ranges::count(unused, any.key) > 0; });
   if (!family.makes_clips) {
     std::erase_if(schema.fields, [](const Field& any) {

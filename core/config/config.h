@@ -47,6 +47,7 @@ struct OptimizerConfig {
   double learning_rate = 1e-4;
   std::string schedule = "constant";
   int64_t warmup_steps = 0;
+  double warmup_fraction = 0;
   double final_fraction = 0;
   std::vector<double> betas = {0.9, 0.999};
   double epsilon = 1e-8;
@@ -90,6 +91,7 @@ struct ParallelConfig {
 struct CheckpointConfig {
   int64_t every = 500;
   int64_t keep = 3;
+  bool at_start = false;
 };
 
 struct ValidationConfig {

@@ -35,6 +35,9 @@ struct FamilySpec {
   std::function<void(const Settings&, std::vector<Problem>&)> validate;
   /// Whether a published folder or weights file is one of this family's.
   std::function<bool(const std::filesystem::path&)> recognises;
+  /// Only for a family that reads text but also has a network that draws pictures of classes: whether these
+  /// settings choose that one. It then unsets data.frames itself.
+  std::function<bool(const Settings&)> has_classes;
 };
 
 struct Catalog {

@@ -214,7 +214,7 @@ class ConfigReader {
     if (settings.get("lora.rank").is_null()) return;
     if (settings.get("lora.alpha").is_null())
       settings.resolve("lora.alpha", settings.get("lora.rank").get<double>());
-    if (lora.targets.empty()) settings.resolve("lora.targets", family.lora_targets);
+    if (settings.get("lora.targets").empty()) settings.resolve("lora.targets", family.lora_targets);
   }
 
   void validate_start(const Settings& settings) {

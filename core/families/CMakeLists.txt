@@ -1,5 +1,5 @@
 # The registry: a family is a folder here and a word on this line.
-set(CALOTYPE_FAMILIES nit flux2 wan)
+set(CALOTYPE_FAMILIES nit flux2 wan grn)
 
 set(FAMILY_CALLS "")
 foreach(family IN LISTS CALOTYPE_FAMILIES)

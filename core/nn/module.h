@@ -18,14 +18,17 @@ using Tensors = std::vector<Tensor>;
 
 /// How a parameter starts when no weights are loaded into it.
 struct Init {
-  enum class Kind { Constant, Normal, XavierUniform };
+  enum class Kind { Constant, Normal, XavierUniform, Computed };
   Kind kind = Kind::Constant;
   double scale = 0;
+  Tensor (*compute)(const Shape&) = nullptr;
 
   static Init constant(double value) { return {Kind::Constant, value}; }
   static Init normal(double deviation) { return {Kind::Normal, deviation}; }
   /// Of the parameter seen as a matrix, [shape[0], the rest].
   static Init xavier() { return {Kind::XavierUniform, 1}; }
+  /// A fixed table, in fp32 on the CPU.
+  static Init computed(Tensor (*table)(const Shape&)) { return {Kind::Computed, 0, table}; }
 };
 
 struct Parameter {

@@ -10,7 +10,7 @@
 #include "core/formats/pickled_tensor.h"
 
 // The pickle is of protocol 2. `(` opens a group, which `t` closes as a tuple and `u` as a mapping's entries.
-// `)` is the empty tuple, `R` calls, and `Q` refers to a storage.
+// `)` is the empty tuple, `}` an empty dict, `R` calls, and `Q` refers to a storage.
 namespace calotype {
 namespace {
 
@@ -65,16 +65,28 @@ std::string pickle_tensor(const StoredTensor& tensor, size_t key) {
              is_typed ? "" : dtype, "tR");
 }
 
-std::string pickle_state_dict(const StoredTensors& tensors) {
-  std::string pickle = cat(kPickleStart, kPickledOrderedDict, "(");
-  size_t key = 0;
-  for (const auto& [name, tensor] : tensors) pickle += pickle_text(name) + pickle_tensor(tensor, key++);
-  return pickle + "u.";
+/// Adds those of its tensors that are new to `storages`, where a tensor's place is its key.
+std::string pickle_state_dict(const StoredTensors& tensors, std::vector<const StoredTensor*>& storages) {
+  std::string pickle = cat(kPickledOrderedDict, "(");
+  const auto earlier = static_cast<ptrdiff_t>(storages.size());
+  for (const auto& [name, tensor] : tensors) {
+    const StoredTensor* own = &tensor;
+    const auto twin = std::find_if(storages.begin(), storages.begin() + earlier,
+                                   [&](const StoredTensor* any) {
+                                     return any->bytes.data() == own->bytes.data() &&
+                                            any->bytes.size() == own->bytes.size() &&
+                                            any->dtype == own->dtype;
+                                   }) -
+                      storages.begin();
+    pickle += pickle_text(name) +
+              pickle_tensor(tensor, twin < earlier ? static_cast<size_t>(twin) : storages.size());
+    if (twin == earlier) storages.push_back(own);
+  }
+  return pickle + "u";
 }
 
-}  // namespace
-
-void write_torch_archive(const fs::path& path, const StoredTensors& tensors) {
+void write_pickle_zip(const fs::path& path, const std::string& value,
+                      const std::vector<const StoredTensor*>& storages) {
   File file = File::create(path);
   // The zip writer must not learn of a failure: it would throw again from its destructor.
   std::exception_ptr failure;
@@ -89,17 +101,35 @@ void write_torch_archive(const fs::path& path, const StoredTensors& tensors) {
   const auto record = [&](const std::string& name, std::string_view bytes) {
     if (!failure) zip.writeRecord(name, bytes.data(), bytes.size());
   };
-  record("data.pkl", pickle_state_dict(tensors));
+  record("data.pkl", cat(kPickleStart, value, "."));
   record(".format_version", "1");
   record(".storage_alignment", "64");
   record("byteorder", "little");
   size_t key = 0;
-  for (const auto& [name, tensor] : tensors) {
-    record(cat("data/", key++), tensor.bytes);
-    tensor.release();
+  for (const StoredTensor* tensor : storages) {
+    record(cat("data/", key++), tensor->bytes);
+    tensor->release();
   }
   zip.writeEndOfFile();
   if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void write_torch_archive(const fs::path& path, const StoredTensors& tensors) {
+  std::vector<const StoredTensor*> storages;
+  const std::string pickle = pickle_state_dict(tensors, storages);
+  write_pickle_zip(path, pickle, storages);
+}
+
+void write_torch_checkpoint(const fs::path& path, const std::map<std::string, StoredTensors>& state_dicts,
+                            const std::map<std::string, int64_t>& numbers) {
+  std::vector<const StoredTensor*> storages;
+  std::string pickle = "}(";
+  for (const auto& [key, tensors] : state_dicts)
+    pickle += pickle_text(key) + pickle_state_dict(tensors, storages);
+  for (const auto& [key, number] : numbers) pickle += pickle_text(key) + pickle_integer(number);
+  write_pickle_zip(path, pickle + "u", storages);
 }
 
 }  // namespace calotype

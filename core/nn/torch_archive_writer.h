@@ -9,4 +9,9 @@ namespace calotype {
 /// IoError.
 void write_torch_archive(const fs::path& path, const StoredTensors& tensors);
 
+/// The same for a training checkpoint: a dictionary of state dicts and whole numbers. Tensors that share
+/// their bytes are written once.
+void write_torch_checkpoint(const fs::path& path, const std::map<std::string, StoredTensors>& state_dicts,
+                            const std::map<std::string, int64_t>& numbers = {});
+
 }  // namespace calotype

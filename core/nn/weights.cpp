@@ -23,6 +23,8 @@ Tensor initial_value(const Parameter& parameter, uint64_t seed) {
       const double bound = parameter.init.scale * std::sqrt(6.0 / static_cast<double>(fans));
       return value.uniform_(-bound, bound, generator);
     }
+    case Init::Kind::Computed:
+      return parameter.init.compute(parameter.shape);
     case Init::Kind::Constant:
       break;
   }

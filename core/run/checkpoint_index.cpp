@@ -133,7 +133,7 @@ void set_aside(const DamagedCheckpoint& checkpoint) {
 void apply_retention(const RunFolder& run, int64_t keep) {
   const std::vector<int64_t> steps = steps_in(run.checkpoints());
   for (int64_t index = 0; keep > 0 && index < std::ssize(steps) - keep; ++index) {
-    remove_folder_atomically(checkpoint_at(run, steps[index]).path());
+    if (steps[index] > 0) remove_folder_atomically(checkpoint_at(run, steps[index]).path());
   }
 }
 

@@ -170,7 +170,8 @@ void Job::plan_prompts() {
 
 void Job::describe_model(ModelDescription& description, const Families& families,
                          const Autoencoder& autoencoder, const FetchOptions& fetch) {
-  const bool has_classes = !families.catalog.find(settings.get("model.family"))->reads_text;
+  const FamilySpec& family = *families.catalog.find(settings.get("model.family"));
+  const bool has_classes = family.has_classes ? family.has_classes(settings) : !family.reads_text;
   if (!resumption_) {
     description.family = settings.get("model.family");
     // A frozen model keeps its table of classes.
@@ -216,7 +217,7 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     settings.refuse("model.autoencoder",
                     cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
   }
-  if (families.catalog.find(settings.get("model.family"))->makes_clips && autoencoder->frame_stride() == 0)
+  if (dataset->config().frames && autoencoder->frame_stride() == 0)
     settings.refuse("model.autoencoder", "takes only pictures. Choose one for clips, or `pixels`");
   describe_model(description, families, *autoencoder, fetch);
   model = families.named(description.family).build(description, compute, autoencoder);

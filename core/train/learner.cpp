@@ -12,6 +12,18 @@ namespace {
 constexpr const char* kAverageUpdates = "ema_updates";
 constexpr const char* kGradientNorm = "grad_norm";
 
+Json read_series(const std::map<std::string, Tensors>& series) {
+  Json figures = Json::object();
+  for (const auto& [name, batches] : series) {
+    for (const Tensor& batch : batches) {
+      const Tensor pairs = batch.t().to(at::kCPU, at::kFloat).contiguous();
+      figures[name].push_back(
+          std::vector(pairs.const_data_ptr<float>(), pairs.const_data_ptr<float>() + pairs.numel()));
+    }
+  }
+  return figures;
+}
+
 /// Brings everything to the host in one transfer, which is the step's only wait for the device.
 Json read_record(const StepRecord& record) {
   Tensors pieces;
@@ -26,22 +38,16 @@ Json read_record(const StepRecord& record) {
   const int64_t examples = (host.numel() - std::ssize(record.metrics)) / 2;
   figures["noise_levels"] = std::vector(next, next + examples);
   figures["example_losses"] = std::vector(next + examples, next + 2 * examples);
-  for (const auto& [name, batches] : record.series) {
-    for (const Tensor& batch : batches) {
-      const Tensor pairs = batch.t().to(at::kCPU, at::kFloat).contiguous();
-      figures["series"][name].push_back(
-          std::vector(pairs.const_data_ptr<float>(), pairs.const_data_ptr<float>() + pairs.numel()));
-    }
-  }
+  figures["series"] = read_series(record.series);
+  figures["partial_means"] = read_series(record.partial_means);
   return figures;
 }
 
 /// Each batch of each rank gave a sum and a count in turn for each entry.
-std::map<std::string, std::vector<double>> series_means(const std::vector<Json>& ranks) {
+std::map<std::string, std::vector<double>> series_means(const std::vector<Json>& ranks, const char* kind) {
   std::map<std::string, std::vector<double>> totals;
   for (const Json& figures : ranks) {
-    if (!figures.contains("series")) continue;
-    for (const auto& [name, batches] : figures["series"].items()) {
+    for (const auto& [name, batches] : figures[kind].items()) {
       std::vector<double>& total = totals[name];
       for (const Json& batch : batches) {
         total.resize(std::max(total.size(), batch.size()));
@@ -96,7 +102,8 @@ void Learner::advance(const Follower& follower, double decay) {
   follower.shards->refresh();
 }
 
-std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t& total_weight) {
+std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t step, const Draws& draws,
+                                      int64_t& total_weight) {
   std::vector<Batch> passes;
   int64_t own_weight = 0;
   for (const Batch& batch : batches) {
@@ -105,7 +112,7 @@ std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t
         passes.push_back({.first_position = batch.first_position + at, .is_stand_in = batch.is_stand_in});
       passes.back().examples.push_back(batch.examples[at]);
     }
-    own_weight += batch.is_stand_in ? 0 : method_->weight_of(batch);
+    own_weight += batch.is_stand_in ? 0 : method_->drawn_weight(batch, step, draws);
   }
   const Batch stand_in = {.examples = {passes[0].examples[0]}, .is_stand_in = true};
   for (const Json& rank : world_.exchange({own_weight, passes.size()})) {
@@ -122,14 +129,14 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
   Pass pass = compute_.pass();
   pass.split = split_;
   StepRecord record;
-  const std::vector<Batch> passes = passes_of(batches, record.weight);
+  const std::vector<Batch> passes = passes_of(batches, step, draws, record.weight);
   for (const Batch& batch : passes) {
     for (auto& [role, part] : parts_) {
       if (at::GradMode::is_enabled() && &batch == &passes.back() && method_->trains(role, step))
         part.shards->begin_last_batch();
     }
     const double share = batch.is_stand_in ? 0
-                                           : static_cast<double>(method_->weight_of(batch)) /
+                                           : static_cast<double>(method_->drawn_weight(batch, step, draws)) /
                                                  static_cast<double>(record.weight);
     StepContext context(batch, step, share, draws, pass, record);
     method_->accumulate(batch, context);
@@ -140,7 +147,8 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
 StepResult Learner::sum_over_ranks(const StepRecord& record) {
   StepResult result{.weight = record.weight};
   const std::vector<Json> ranks = world_.exchange(read_record(record));
-  result.series = series_means(ranks);
+  result.series = series_means(ranks, "series");
+  for (const auto& [name, mean] : series_means(ranks, "partial_means")) result.metrics[name] = mean[0];
   for (const Json& figures : ranks) {
     for (const auto& [name, value] : figures["metrics"].items()) {
       const auto term = value.get<double>();

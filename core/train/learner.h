@@ -69,7 +69,8 @@ class Learner {
   static StateFile weights_file(const std::string& role, const std::shared_ptr<Shards>& shards,
                                 TextMap metadata);
   /// The batches as the method can take them, and stand-ins to make up the number of the rank with the most.
-  std::vector<Batch> passes_of(const std::vector<Batch>& batches, int64_t& total_weight);
+  std::vector<Batch> passes_of(const std::vector<Batch>& batches, int64_t step, const Draws& draws,
+                               int64_t& total_weight);
   /// Weights, optimiser, and the average if there is one.
   static std::vector<StateFile> files_of(const std::string& role, const TrainedPart& part);
   StepRecord run_method(const std::vector<Batch>& batches, int64_t step, const Draws& draws);

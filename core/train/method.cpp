@@ -8,6 +8,10 @@
 
 namespace calotype {
 
+Tensor Draws::uniforms(const DrawKey& key, const std::vector<int64_t>& /*counts*/) const {
+  C10_THROW_ERROR(NotImplementedError, "these draws have no " + std::string(key.purpose));
+}
+
 Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& counts) const {
   Tensor values = at::empty({std::reduce(counts.begin(), counts.end())}, at::kFloat);
   std::span<float> rest(values.mutable_data_ptr<float>(), values.numel());
@@ -20,14 +24,19 @@ Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& count
 }
 
 Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
-  std::vector<float> values(examples);
+  return uniforms(key, std::vector<int64_t>(examples, 1));
+}
+
+Tensor SeededDraws::uniforms(const DrawKey& key, const std::vector<int64_t>& counts) const {
+  Tensor values = at::empty({std::reduce(counts.begin(), counts.end())}, at::kFloat);
+  float* next = values.mutable_data_ptr<float>();
   int64_t position = key.first_position;
-  for (float& value : values) {
+  for (const int64_t count : counts) {
+    RandomStream stream(seed_, key.purpose, key.step, position++);
     // 24 bits, since rounding a double could give 1.
-    value =
-        static_cast<float>(RandomStream(seed_, key.purpose, key.step, position++).next() >> 40) * 0x1p-24F;
+    next = std::generate_n(next, count, [&] { return static_cast<float>(stream.next() >> 40) * 0x1p-24F; });
   }
-  return at::tensor(values);
+  return values;
 }
 
 StepContext::StepContext(const Batch& batch, int64_t step, double share, const Draws& draws, Pass pass,
@@ -46,6 +55,10 @@ Tensor StepContext::uniform_on_host(std::string_view purpose) const {
   return draws_.uniform({purpose, step_, batch_.first_position}, std::ssize(batch_.examples));
 }
 
+Tensor StepContext::uniforms(std::string_view purpose, const std::vector<int64_t>& counts) const {
+  return draws_.uniforms({purpose, step_, batch_.first_position}, counts).to(pass_.device);
+}
+
 void StepContext::backward(const Tensor& loss) {
   report("loss", loss);
   if (at::GradMode::is_enabled()) (loss * share_).backward();
@@ -55,6 +68,11 @@ void StepContext::report(const std::string& metric, const Tensor& value) {
   const Tensor part = value.detach().to(at::kFloat) * share_;
   Tensor& total = record_.metrics[metric];
   total = total.defined() ? total + part : part;
+}
+
+void StepContext::report_partial(const std::string& metric, const Tensor& sum, const Tensor& weight) {
+  if (!batch_.is_stand_in)
+    record_.partial_means[metric].push_back(at::stack({sum.detach(), weight}).unsqueeze(1));
 }
 
 void StepContext::report_examples(const Tensor& noise_levels, const Tensor& losses) {

@@ -26,6 +26,8 @@ class Draws {
   virtual Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const = 0;
   /// One value in [0, 1) for each example.
   virtual Tensor uniform(const DrawKey& key, int64_t examples) const = 0;
+  /// counts[i] values in [0, 1) for example i, end to end. Only methods on digits ask for them.
+  virtual Tensor uniforms(const DrawKey& key, const std::vector<int64_t>& counts) const;
 };
 
 /// Each example's draws depend only on the seed, the purpose, the step and its position.
@@ -34,6 +36,7 @@ class SeededDraws : public Draws {
   explicit SeededDraws(int64_t seed) : seed_(seed) {}
   Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override;
   Tensor uniform(const DrawKey& key, int64_t examples) const override;
+  Tensor uniforms(const DrawKey& key, const std::vector<int64_t>& counts) const override;
 
  private:
   int64_t seed_;
@@ -45,7 +48,8 @@ struct StepRecord {
   int64_t weight = 0;                     ///< of the step's batches on all ranks
   Tensors noise_levels;                   ///< [B] for each batch
   Tensors example_losses;
-  std::map<std::string, Tensors> series;  ///< [2, n] for each batch: sums, and what each is a sum of
+  std::map<std::string, Tensors> series;         ///< [2, n] for each batch: sums, and what each is a sum of
+  std::map<std::string, Tensors> partial_means;  ///< the same, with n = 1
 };
 
 /// A method's view of the trainer while it works on one batch.
@@ -61,11 +65,14 @@ class StepContext {
   Tensor normal(std::string_view purpose, const std::vector<int64_t>& counts) const;
   Tensor uniform(std::string_view purpose) const;
   Tensor uniform_on_host(std::string_view purpose) const;
+  Tensor uniforms(std::string_view purpose, const std::vector<int64_t>& counts) const;
 
   /// Adds a term to the loss and, unless the trainer is only measuring, back-propagates it.
   void backward(const Tensor& loss);
   /// A mean over the batch, to be averaged over the step as the loss is.
   void report(const std::string& metric, const Tensor& value);
+  /// A metric of only some examples: the step's sum of `sum` over that of `weight`. Both are scalars.
+  void report_partial(const std::string& metric, const Tensor& sum, const Tensor& weight);
   /// Both [B].
   void report_examples(const Tensor& noise_levels, const Tensor& losses);
   /// A curve for the step's event, whose entry i is the sum of `sums[i]` over that of `counts[i]`. Batches
@@ -110,6 +117,10 @@ class TrainingMethod {
   virtual bool wants_openings() const { return false; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.
   virtual int64_t weight_of(const Batch& batch) const = 0;
+  /// What the trainer goes by, for a method whose draws decide what counts.
+  virtual int64_t drawn_weight(const Batch& batch, int64_t /*step*/, const Draws& /*draws*/) const {
+    return weight_of(batch);
+  }
   virtual void accumulate(const Batch& batch, StepContext& context) = 0;
 };
 

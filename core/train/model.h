@@ -59,6 +59,12 @@ struct SamplerStep {
   Tensor state;        ///< latents, [n, C, h, w] or [n, C, f, h, w]
   Tensor estimate;     ///< of the clean latents
   std::string expert;  ///< that takes the step, if there are several
+  /// Shaped like the latents with one channel: how much of each cell this step changes, from 0 to 1. It may
+  /// be undefined.
+  Tensor changes;
+  /// PreviewSample::curves, [n] each. NaN for a sample that has finished, which may bring `total` down.
+  TensorMap curves;
+  std::map<std::string, double> fitted;  ///< sampler options that were fitted to the samples
 };
 
 using SampleObserver = std::function<void(const SamplerStep&)>;

@@ -32,6 +32,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   SampleSheet sheet{.index = {.seed = request.seed,
                               .columns = columns,
                               .frames = recorder.steps(),
+                              .fitted = recorder.fitted(),
                               .clip_frames = request.frames,
                               .frame_rate = model.description().frame_rate,
                               .strip_rows = recorder.rows(),
@@ -49,6 +50,8 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
       sample.state_strip = add(stem + ".state.png", recorder.state_strip(index));
       sample.estimate_strip = add(stem + ".estimate.png", recorder.estimate_strip(index));
     }
+    if (recorder.has_changes()) sample.change_strip = add(stem + ".change.png", recorder.change_strip(index));
+    sample.curves = recorder.curves(index);
     if (request.frames > 0) {
       sample.clip_file = stem + ".mp4";
       sheet.files[sample.clip_file] = encode_clip(clip, sheet.index.frame_rate, sample.clip_file);

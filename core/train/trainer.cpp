@@ -125,6 +125,7 @@ void Trainer::train_to_end() {
   const std::string config = job_.settings.to_yaml();
   steering_.insist("the config", kEventBytes, [&] { write_file_atomically(run_.config_file(), config); });
   crew_.prepare_data(steering_.watcher());
+  if (progress.step == 0 && checkpoint_.at_start) save();
   if (is_due(preview_.every) && (progress.step == 0 || !fs::exists(preview_folder(run_, progress.step))))
     preview();
 

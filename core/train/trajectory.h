@@ -23,12 +23,18 @@ class TrajectoryRecorder {
   /// A column for each step, and a row for each frame.
   Image state_strip(size_t sample) const { return strip_of(states_[sample]); }
   Image estimate_strip(size_t sample) const { return strip_of(estimates_[sample]); }
+  bool has_changes() const { return !changes_.empty(); }
+  Image change_strip(size_t sample) const { return strip_of(changes_[sample]); }
+  /// Over all steps, kept or not.
+  std::map<std::string, std::vector<double>> curves(size_t sample) const;
+  const std::map<std::string, double>& fitted() const { return fitted_; }
 
  private:
   using Columns = std::vector<Clip>;
 
   static Image strip_of(const Columns& columns);
   void keep(const Tensor& latents, std::vector<Columns>& samples);
+  void keep_changes(const Tensor& changes);
 
   const Model& model_;
   int64_t most_steps_;
@@ -38,6 +44,9 @@ class TrajectoryRecorder {
   std::vector<int64_t> rows_;
   std::vector<Columns> states_;
   std::vector<Columns> estimates_;
+  std::vector<Columns> changes_;
+  std::map<std::string, Tensors> curves_;
+  std::map<std::string, double> fitted_;
 };
 
 }  // namespace calotype
