@@ -9,11 +9,14 @@
 #include "core/base/text.h"
 #include "core/data/shot_tensors.h"
 #include "core/data/sources/parallel.h"
+#include "core/encoders/hbq.h"
 
 namespace calotype {
 namespace {
 
 constexpr const char* kLatentName = "latent";
+constexpr const char* kBitsName = "bits";
+constexpr const char* kBitsShapeName = "shape";
 constexpr int kCachedCrops = 3;
 constexpr int kMostDecodingThreads = 8;  // one encoder serves them all
 constexpr int64_t kHitsThatEndRepairs = 256;
@@ -80,11 +83,11 @@ LatentCache::Needs LatentCache::needs() const {
   for (View view = 0; view < views_.count(); ++view) {
     for (const Shot& shot : shots_of(view)) {
       ++needs.entries;
-      if (cache_.has(shot_key(views_, shot))) continue;
+      if (cache_.has(key_of(shot))) continue;
       ++needs.missing;
       const int64_t frames = shot.reference < 0 ? views_.latent_frames(view) : 1;
       const uint64_t bytes = shot_framing(views_, shot).target.area() / cell * frames *
-                             autoencoder_.latent_channels() * sizeof(float);
+                             autoencoder_.latent_channels() * (rounds_ > 0 ? rounds_ : 32) / 8;
       needs.missing_bytes += (bytes / kDiskBlock + 1) * kDiskBlock;
     }
   }
@@ -103,10 +106,10 @@ void LatentCache::fill(const ReportProgress& progress, Piece share) {
   const auto fill_view = [&](size_t view, const std::stop_token& stop) {
     if (static_cast<int64_t>(view) % share.count != share.index) return;
     for (const Shot& shot : shots_of(view)) {
-      const uint64_t key = shot_key(views_, shot);
+      const uint64_t key = key_of(shot);
       if (stop.stop_requested() || cache_.has(key)) continue;
       try {
-        cache_.write(key, {{kLatentName, encode(shot)}});
+        cache_.write(key, encode(shot));
       } catch (const UnusableFile&) {
         return;  // it is reported when training comes to it
       }
@@ -125,30 +128,44 @@ void LatentCache::fill(const ReportProgress& progress, Piece share) {
   autoencoder_.unload_encoder();
 }
 
+uint64_t LatentCache::key_of(const Shot& shot) const {
+  return rounds_ > 0 ? hash_number(rounds_, shot_key(views_, shot)) : shot_key(views_, shot);
+}
+
 // One shot at a time, so that a latent does not depend on its neighbours in a batch.
-Tensor LatentCache::encode(const Shot& shot) {
+TensorMap LatentCache::encode(const Shot& shot) {
   const Tensor levels = shot_levels(views_, shot, autoencoder_.image_channels());
   const std::scoped_lock lock(encoder_mutex_);
   hits_in_a_row_ = 0;
-  return shot_latent(views_, shot, levels, autoencoder_);
+  const Tensor latent = shot_latent(views_, shot, levels, autoencoder_);
+  if (rounds_ == 0) return {{kLatentName, latent}};
+  const Tensor bits = Hbq{rounds_, Hbq::Digits::Bit}.digits_of(latent.unsqueeze(0));
+  return {{kBitsName, pack_bits(bits)}, {kBitsShapeName, at::tensor(bits.sizes())}};
+}
+
+Tensor LatentCache::latent_in(const TensorMap& entry) const {
+  if (rounds_ == 0) return entry.at(kLatentName);
+  const Tensor& sizes = entry.at(kBitsShapeName);
+  const Shape shape(sizes.const_data_ptr<int64_t>(), sizes.const_data_ptr<int64_t>() + sizes.numel());
+  return Hbq{rounds_, Hbq::Digits::Bit}.latents_of(unpack_bits(entry.at(kBitsName), shape))[0];
 }
 
 Tensor LatentCache::latent(const Shot& shot) {
-  const uint64_t key = shot_key(views_, shot);
+  const uint64_t key = key_of(shot);
   if (const auto features = cache_.read(key)) {
     if (++hits_in_a_row_ == kHitsThatEndRepairs) {
       const std::scoped_lock lock(encoder_mutex_);
       autoencoder_.unload_encoder();
     }
-    return features->at(kLatentName);
+    return latent_in(*features);
   }
-  Tensor latent = encode(shot);
+  const TensorMap entry = encode(shot);
   try {
-    cache_.write(key, {{kLatentName, latent}});
+    cache_.write(key, entry);
   } catch (const IoError&) {
-    return latent;  // a full cache slows the run down, but need not end it
+    return latent_in(entry);  // a full cache slows the run down, but need not end it
   }
-  return latent;
+  return latent_in(entry);
 }
 
 }  // namespace calotype

@@ -27,6 +27,8 @@ class LatentCache {
   /// Whether needs and fill cover the references, and the openings, too.
   void want_references(bool wanted) { wants_references_ = wanted; }
   void want_openings(bool wanted) { wants_openings_ = wanted; }
+  /// Above 0, latents are rounded by Hbq in so many rounds, and kept as bits.
+  void want_rounds(int64_t rounds) { rounds_ = rounds; }
 
   const fs::path& folder() const { return cache_.folder(); }
   Needs needs() const;
@@ -40,13 +42,17 @@ class LatentCache {
  private:
   std::vector<Shot> shots_of(View view) const;
   std::vector<Shot> with_references(const std::vector<Shot>& pictures) const;
-  Tensor encode(const Shot& shot);
+  uint64_t key_of(const Shot& shot) const;
+  /// A shot's entry, and the latent that an entry holds.
+  TensorMap encode(const Shot& shot);
+  Tensor latent_in(const TensorMap& entry) const;
 
   const Views& views_;
   Autoencoder& autoencoder_;
   FeatureCache cache_;
   bool wants_references_ = false;
   bool wants_openings_ = false;
+  int64_t rounds_ = 0;
 
   std::mutex encoder_mutex_;
   std::atomic<int64_t> hits_in_a_row_ =

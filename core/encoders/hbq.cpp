@@ -48,4 +48,16 @@ Tensor Hbq::straight_through(const Tensor& latents) const {
   return level_values(level_indices(latents, rounds), rounds) + (latents - latents.detach());
 }
 
+Tensor pack_bits(const Tensor& bits) {
+  const Tensor rows =
+      at::constant_pad_nd(bits.flatten().to(at::kLong), {0, (8 - bits.numel() % 8) % 8}).view({-1, 8});
+  return rows.bitwise_left_shift(at::arange(7, -1, -1, rows.options())).sum(1).to(at::kByte);
+}
+
+Tensor unpack_bits(const Tensor& bytes, const Shape& shape) {
+  const Tensor rows = bytes.to(at::kLong).unsqueeze(1);
+  const Tensor bits = rows.bitwise_right_shift(at::arange(7, -1, -1, rows.options())).bitwise_and(1);
+  return bits.flatten().narrow(0, 0, element_count(shape).value()).view(shape);
+}
+
 }  // namespace calotype

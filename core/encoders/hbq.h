@@ -29,4 +29,8 @@ struct Hbq {
   Tensor straight_through(const Tensor& latents) const;
 };
 
+/// Bits of any shape -> uint8 [bytes], eight to a byte with the first on top.
+Tensor pack_bits(const Tensor& bits);
+Tensor unpack_bits(const Tensor& bytes, const Shape& shape);
+
 }  // namespace calotype

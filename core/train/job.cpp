@@ -81,6 +81,7 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
                                             settings.get("train.seed"));
   examples->want_references(model->takes_references());
   examples->want_openings(method_->wants_openings());
+  if (LatentCache* cache = examples->cache()) cache->want_rounds(method_->latent_rounds());
   if (model->part(kAutoencoder).policy.trained) examples->want_levels_only();
   if (dataset->referenced_count() > 0 && !model->takes_references())
     notices.push_back(

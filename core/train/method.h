@@ -115,6 +115,8 @@ class TrainingMethod {
   virtual int64_t pixels_per_token() const { return 0; }
   /// Whether it wants Example::opening.
   virtual bool wants_openings() const { return false; }
+  /// Above 0, it needs Example::latent only as Hbq rounds it in so many rounds, so a cache may keep digits.
+  virtual int64_t latent_rounds() const { return 0; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.
   virtual int64_t weight_of(const Batch& batch) const = 0;
   /// What the trainer goes by, for a method whose draws decide what counts.

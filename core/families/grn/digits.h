@@ -35,6 +35,8 @@ class Codec {
 
   /// K
   int64_t values() const { return quantiser_.digit_values(); }
+  /// M, or 0 if the latents are squeezed first.
+  int64_t plain_rounds() const { return is_bounded_ ? quantiser_.rounds : 0; }
   /// [N, C] -> [N, D]
   Tensor digits_of(const Tensor& tokens) const;
   /// [n, T, D] -> [n, C, T]

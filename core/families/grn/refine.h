@@ -20,6 +20,7 @@ class RefineMethod : public TrainingMethod {
  public:
   RefineMethod(Codec codec, RefineOptions options) : codec_(codec), options_(options) {}
 
+  int64_t latent_rounds() const override { return codec_.plain_rounds(); }
   /// A sample weighs its predicted tokens to the power of length_power.
   int64_t weight_of(const Batch& batch) const override;
   int64_t drawn_weight(const Batch& batch, int64_t step, const Draws& draws) const override;

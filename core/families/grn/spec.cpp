@@ -46,6 +46,7 @@ void apply_text_defaults(Settings& settings, bool is_tiny) {
   settings.set_default("method.share_std", 1.3);
   settings.set_default("data.class_captions", true);
   settings.set_default("data.caption_dropout", 0.1);
+  settings.set_default("data.pack_rule", "ends");
   settings.set_default("optimizer.warmup_fraction", 0.005);
   settings.set_default("sample.schedule", "cosine");
   settings.set_default("sample.guidance", 3.0);
@@ -58,6 +59,8 @@ void apply_text_defaults(Settings& settings, bool is_tiny) {
     return;
   }
   settings.set_default("data.frames", 81);
+  settings.set_default("data.windows", "full");
+  settings.set_default("data.layout", "ratios");
   settings.set_default("data.resolution", 640);
   settings.set_default("data.batch_size", 1);
   settings.set_default("optimizer.learning_rate", 2e-5);
@@ -128,8 +131,9 @@ void validate_grn(const Settings& settings, std::vector<Problem>& problems) {
   if (!draws_classes(settings)) return;
   if (settings.get("data.layout") != "square")
     refuse("data.layout", "must be square, as the class network has one size");
-  if (!settings.get("data.extra_squares").empty())
-    refuse("data.extra_squares", "must be empty, as the class network has one size");
+  for (const char* key : {"data.extra_squares", "data.other_resolutions"}) {
+    if (!settings.get(key).empty()) refuse(key, "must be empty, as the class network has one size");
+  }
   if (settings.get("method.class_dropout") == 0 && settings.get("sample.guidance") > 1)
     refuse("sample.guidance",
            "must be 1 when method.class_dropout is 0, as guidance needs a model trained without labels too");
