@@ -53,7 +53,8 @@ void add_model_commands(Program& program) {
   sample.values("--prompt", "TEXT", "What to draw, for a model that reads text.");
   sample.value("--negative", "TEXT", "What guidance steers away from. Default: the empty prompt.");
   sample.values("--image", "FILE",
-                "A picture to edit or refer to, or a clip's first and then last frame. The first gives the "
+                "A picture to edit, refer to or reconstruct, or a clip's first and then last frame. The "
+                "first gives the "
                 "default size.");
   sample.number("--frames", 1, 4096, "The length of a clip. Default: the model's own.");
   sample.number("--frame-rate", 1, 240, "Frames a second at which it plays. Default: the model's own.");

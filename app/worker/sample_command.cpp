@@ -63,8 +63,29 @@ PictureSize size_to_continue(const Image& picture, const Model& model) {
   return {size.width, size.height};
 }
 
+/// Each covers the size of the first, unless another is asked for.
+SampleRequest reconstructions_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
+  const Model& model = *requested.model;
+  if (!request.has("image") || request.has("prompt") || request.has("label") || request.has("frames"))
+    throw InputError(
+        "This model only reconstructs pictures. Give --image, and no --prompt, --label or --frames.");
+  std::vector<Image> pictures;
+  for (const std::string& file : request.all("image"))
+    pictures.push_back(
+        read_still(resolve_path(file), static_cast<int>(model.autoencoder().image_channels())));
+  const Size own = floor_to_multiples(size_of(pictures[0]), static_cast<int>(model.size_multiple()));
+  SampleRequest sample = requested.sample_request(request, PictureSize{own.width, own.height});
+  const Size size = {static_cast<int>(sample.size.width), static_cast<int>(sample.size.height)};
+  for (const Image& picture : pictures)
+    sample.originals.push_back({apply_framing(picture, bucket_framing(size_of(picture), size), 0.5)});
+  sample.prompts = request.all("image");
+  sample.frames = 0;
+  return sample;
+}
+
 SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
   const Model& model = *requested.model;
+  if (model.reconstructs()) return reconstructions_asked_for(request, requested);
   const bool continues = model.first_frame() != FirstFrame::Never;
   if (request.has("image") && !model.takes_references() && !continues) {
     throw InputError(cat("This model does not ", model.description().frames > 0 ? "start from" : "edit",

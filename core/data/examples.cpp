@@ -16,7 +16,9 @@ ExampleMaker::ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t
       autoencoder_(autoencoder),
       pixels_per_token_(pixels_per_token),
       seed_(seed) {
-  if (autoencoder.parameter_count() > 0) cache_ = std::make_unique<LatentCache>(views, autoencoder);
+  const std::vector<NamedParameter> weights = autoencoder.parameters();
+  if (!weights.empty() && weights.front().parameter->value.defined())
+    cache_ = std::make_unique<LatentCache>(views, autoencoder);
 }
 
 void ExampleMaker::want_references(bool wanted) {

@@ -18,7 +18,7 @@ struct LostFile {
 /// Turns views into examples. Safe to call from several threads.
 class ExampleMaker {
  public:
-  /// An autoencoder with weights gets a cache. Above 0, `pixels_per_token` asks for
+  /// An autoencoder whose weights are loaded gets a cache. Above 0, `pixels_per_token` asks for
   /// Example::pixels.
   ExampleMaker(const Views& views, Autoencoder& autoencoder, int64_t pixels_per_token, int64_t seed);
 

@@ -185,7 +185,7 @@ void Job::describe_model(ModelDescription& description, const Families& families
     int64_t bare = 0;
     for (int64_t sample = 0; sample < dataset->size(); ++sample)
       bare += first_caption(*dataset, sample).empty() ? 1 : 0;
-    if (bare > 0) {
+    if (bare > 0 && !description.text_encoder.is_null()) {
       notices.push_back(
           {Level::Warning, cat("Training ", counted(bare, "sample"),
                                " with an empty prompt. Add captions, or set data.trigger_word.")});
@@ -220,7 +220,10 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
   }
   if (dataset->config().frames && autoencoder->frame_stride() == 0)
     settings.refuse("model.autoencoder", "takes only pictures. Choose one for clips, or `pixels`");
+  const Json chosen = description.autoencoder;
   describe_model(description, families, *autoencoder, fetch);
+  if (description.autoencoder != chosen)
+    autoencoder = load_autoencoder(description.autoencoder, {compute.device}, fetch);
   model = families.named(description.family).build(description, compute, autoencoder);
   if (!description.lora.is_null()) {
     try {

@@ -152,15 +152,16 @@ StepResult Learner::sum_over_ranks(const StepRecord& record) {
   for (const Json& figures : ranks) {
     for (const auto& [name, value] : figures["metrics"].items()) {
       const auto term = value.get<double>();
-      result.metrics[name] += name == kGradientNorm ? term * term : term;
+      result.metrics[name] += name.starts_with(kGradientNorm) ? term * term : term;
     }
   }
   for (const Json& figures : world_.without_repeats(ranks)) {
     for (const Json& level : figures["noise_levels"]) result.noise_levels.push_back(level);
     for (const Json& loss : figures["example_losses"]) result.example_losses.push_back(loss);
   }
-  if (result.metrics.contains(kGradientNorm))
-    result.metrics[kGradientNorm] = std::sqrt(result.metrics[kGradientNorm]);
+  for (auto& [name, value] : result.metrics) {
+    if (name.starts_with(kGradientNorm)) value = std::sqrt(value);
+  }
   return result;
 }
 
@@ -185,14 +186,16 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     }
   });
   StepRecord record = run_method(batches, step, draws);
-  std::vector<TrainedPart*> trained;
+  std::vector<std::pair<TrainedPart*, std::string>> trained;  // with the name of the norm that clips it
   Tensors norms = {at::zeros({}, compute_.device)};
   for (auto& [role, part] : parts_) {
     if (!method_->trains(role, step)) continue;
-    trained.emplace_back(&part)->shards->sum_gradients();
+    const std::string norm = method_->clips_parts_apart() ? kGradientNorm + ("_" + role) : kGradientNorm;
+    trained.emplace_back(&part, norm);
+    part.shards->sum_gradients();
     // The ranks of the first group have one copy of the gradient between them.
-    if (world_.place().rank < part.shards->mesh().shard.size())
-      norms.push_back(part.optimizer.gradient_norm());
+    if (world_.place().rank >= part.shards->mesh().shard.size()) continue;
+    record.metrics[norm] = norms.emplace_back(part.optimizer.gradient_norm());
   }
   record.metrics[kGradientNorm] = at::stack(norms).norm();
   StepResult result = sum_over_ranks(record);
@@ -203,8 +206,8 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     return result;
   }
   is_mid_update_ = true;
-  for (TrainedPart* part : trained) {
-    part->optimizer.step(rate, result.metrics[kGradientNorm], step);
+  for (const auto& [part, norm] : trained) {
+    part->optimizer.step(rate, result.metrics[norm], step);
     if (part->average) part->average->update();
     part->shards->refresh();
   }

@@ -101,6 +101,8 @@ class TrainingMethod {
 
   /// Whether a step updates a trained part. It depends on the step alone, so resuming is exact.
   virtual bool trains(const std::string& /*role*/, int64_t /*step*/) const { return true; }
+  /// Whether each trained part's gradient is clipped by its own norm, as that of adversaries is.
+  virtual bool clips_parts_apart() const { return false; }
   /// The share of itself that a part which follows another keeps, after a step.
   virtual double follower_decay(int64_t /*step*/) const { return 1; }
   /// Whether neighbouring examples can go through the network together. If not, their batch is cut there.

@@ -37,6 +37,8 @@ struct ModelDescription {
   static ModelDescription read(const fs::path& file);
 };
 
+using Clip = std::vector<Image>;
+
 struct SampleRequest {
   std::vector<int64_t> labels;  ///< one for each picture
   PictureSize size;
@@ -47,6 +49,9 @@ struct SampleRequest {
   std::vector<Tensors> references;   ///< none, or Model::encode_pictures for each picture
   bool by_teacher = false;
   int64_t frames = 0;  ///< 0 for pictures
+  std::vector<Clip>
+      originals;  ///< for a model that reconstructs, of the request's size. `prompts` names them.
+  bool shows_originals = false;  ///< a sheet puts each before its reconstruction
 
   int64_t count() const { return std::ssize(labels) + std::ssize(prompts); }
 };
@@ -96,8 +101,6 @@ struct Expert {
 /// Whether a model's clips start from a given picture.
 enum class FirstFrame { Never, Optional, Required };
 
-using Clip = std::vector<Image>;
-
 class Model : public Container {
  public:
   Model(ModelDescription description, const Compute& compute, std::shared_ptr<Autoencoder> autoencoder);
@@ -135,6 +138,8 @@ class Model : public Container {
   virtual NativeLayers native_layers() const { return {}; }
   /// ModelSpec's name for the architecture.
   virtual std::string architecture_name() const { return description_.family; }
+  /// Whether it is an autoencoder alone, which samples the latents of SampleRequest::originals.
+  virtual bool reconstructs() const { return false; }
   virtual bool takes_references() const { return false; }
   virtual FirstFrame first_frame() const { return FirstFrame::Never; }
   /// What SampleRequest::references holds for these pictures. A first frame has the request's size. Throws
@@ -200,7 +205,7 @@ class Family {
     return tensors;
   }
   /// Completes the description of a new run's model. It comes with the dataset's classes, and with the
-  /// `network` of the weights that the run starts from, if any.
+  /// `network` of the weights that the run starts from, if any. It may choose another autoencoder, to train.
   virtual void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
                       const FetchOptions& fetch) const = 0;
   /// The trained parts have no storage yet.

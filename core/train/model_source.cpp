@@ -78,8 +78,8 @@ ModelSource open_model(const fs::path& path_or_name, WhichWeights which, const F
 Json chosen_autoencoder(Json description, const Settings& settings, int64_t image_channels,
                         const FetchOptions& fetch) {
   const auto config = settings.section<ModelConfig>("model");
-  const bool changes_patch =
-      settings.was_given("model.pixel_patch") && config.autoencoder.empty() && !description.contains("path");
+  const bool changes_patch = settings.was_given("model.pixel_patch") && config.autoencoder.empty() &&
+                             description.at("type") == "pixels";
   if (config.autoencoder == kPixels || changes_patch)
     return PixelAutoencoder::description(image_channels, config.pixel_patch);
   try {

@@ -20,6 +20,10 @@ PreviewPlan::PreviewPlan(const Settings& settings, const Model& model, const Tra
                                           *config_.frames / stride * stride + 1));
   }
   if (config_.steps) request.options["steps"] = *config_.steps;
+  if (model.reconstructs()) {
+    choose_originals();
+    return;
+  }
   model.description().class_count > 0 ? choose_labels(settings) : choose_prompts(settings);
   model.check_request(request);
   if (!method.teacher_prompt("")) return;
@@ -84,6 +88,28 @@ void PreviewPlan::choose_prompts(const Settings& settings) {
   }
 }
 
+/// Held-out samples if there are any, evenly spread. A clip that is too short holds its last frame.
+void PreviewPlan::choose_originals() {
+  const Views& views = examples_.views();
+  const Dataset& dataset = views.dataset();
+  const bool holds_out = dataset.held_out_count() > 0;
+  std::vector<int64_t> samples;
+  for (int64_t at = 0; at < dataset.size(); ++at) {
+    if (dataset.sample(at).held_out == holds_out) samples.push_back(at);
+  }
+  const int64_t count = std::min<int64_t>(config_.count, std::ssize(samples));
+  for (int64_t index = 0; index < count; ++index) {
+    const int64_t at = samples[index * std::ssize(samples) / count];
+    Clip clip = render_frames(views, {static_cast<View>(at * views.per_sample())},
+                              static_cast<int>(model_.autoencoder().image_channels()));
+    for (Image& frame : clip) frame = cropped_to_size(frame);
+    clip.resize(std::max<int64_t>(1, request.frames), Image(clip.back()));
+    request.originals.push_back(std::move(clip));
+    request.prompts.push_back(printable(dataset.name(at)));
+  }
+  request.shows_originals = true;
+}
+
 void PreviewPlan::open_other_model(const Settings& settings, const Families& families,
                                    const FetchOptions& fetch) {
   if (config_.model.empty()) return;
@@ -144,6 +170,7 @@ void PreviewPlan::prepare_first_frames() {
 }
 
 void PreviewPlan::prepare() {
+  if (model_.reconstructs()) return;
   if (request.frames > 0) {
     prepare_first_frames();
     return;

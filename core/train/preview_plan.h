@@ -27,6 +27,7 @@ class PreviewPlan {
  private:
   void choose_labels(const Settings& settings);
   void choose_prompts(const Settings& settings);
+  void choose_originals();
   Image cropped_to_size(const Image& picture) const;
   void prepare_first_frames();
 

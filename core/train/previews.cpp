@@ -7,6 +7,22 @@
 #include "core/media/clip_writer.h"
 
 namespace calotype {
+namespace {
+
+void put_originals_first(SampleSheet& sheet, std::vector<std::string>& captions,
+                         const SampleRequest& request) {
+  std::vector<Clip> made = std::exchange(sheet.clips, {});
+  captions.clear();
+  for (size_t at = 0; at < made.size(); ++at) {
+    sheet.clips.push_back(request.originals[at]);
+    sheet.clips.push_back(std::move(made[at]));
+    captions.insert(captions.end(), {request.prompts[at], "Reconstructed"});
+  }
+  sheet.index.columns = 2 * static_cast<int>(std::ceil(std::sqrt(static_cast<double>(made.size()) / 2)));
+  sheet.index.has_rows = true;
+}
+
+}  // namespace
 
 std::vector<Image> SampleSheet::first_frames() const {
   std::vector<Image> pictures(clips.size());
@@ -38,6 +54,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
                               .strip_rows = recorder.rows(),
                               .experts = recorder.experts()},
                     .clips = model.decode_clips(latents)};
+  if (request.shows_originals) put_originals_first(sheet, captions, request);
   const auto add = [&](std::string name, const Image& image) {
     sheet.files[name] = encode(image, name);
     return name;
@@ -62,7 +79,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
     }
     sheet.index.samples.push_back(std::move(sample));
   }
-  add("grid.png", tile_images(sheet.first_frames(), columns, 2));
+  add("grid.png", tile_images(sheet.first_frames(), static_cast<int>(sheet.index.columns), 2));
   return sheet;
 }
 

@@ -5,6 +5,8 @@
 #include "core/families/grn/published.h"
 #include "core/families/grn/spec.h"
 #include "core/families/grn/text_model.h"
+#include "core/families/grn/tokenizer_model.h"
+#include "core/families/grn/tokenizer_spec.h"
 
 namespace calotype::grn {
 namespace {
@@ -65,12 +67,19 @@ class GrnFamily : public Family {
   ModelSource open_published(const fs::path& path) const override { return open_layout(path); }
 
   void export_model(const ModelSource& source, const ExportTarget& target) const override {
-    write_layout(source, target);
+    is_tokenizer(source.description.network) ? write_tokenizer(source, target) : write_layout(source, target);
+  }
+
+  PartWeights encoder_weights(const ModelDescription& description, const FetchOptions& fetch) const override {
+    return pretrained_tokenizer(description, fetch);
   }
 
   void design(ModelDescription& description, const Settings& settings, int64_t latent_channels,
               const FetchOptions& fetch) const override {
     const std::string kind = settings.get("model.network");
+    if (kind == kTokenizerKind) return design_tokenizer(description, settings);
+    if (is_tokenizer(description.network))
+      settings.refuse("model.path", "is a tokenizer. Name it as model.autoencoder");
     if (const std::string start = kind_of(description.network); !start.empty() && start != kind)
       settings.refuse("model.network",
                       cat("is ", kind, ", but model.path has a ", start, " network. Set it to ", start));
@@ -80,6 +89,8 @@ class GrnFamily : public Family {
 
   std::unique_ptr<Model> build(const ModelDescription& description, const Compute& compute,
                                std::shared_ptr<Autoencoder> autoencoder) const override {
+    if (is_tokenizer(description.network))
+      return std::make_unique<TokenizerModel>(description, compute, std::move(autoencoder));
     if (kind_of(description.network) == kClassKind)
       return std::make_unique<ClassModel>(description, compute, std::move(autoencoder));
     return std::make_unique<TextModel>(description, compute, std::move(autoencoder));

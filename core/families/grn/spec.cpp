@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/families/grn/published.h"
+#include "core/families/grn/tokenizer_spec.h"
 
 namespace calotype::grn {
 namespace {
@@ -13,7 +14,9 @@ bool draws_classes(const Settings& settings) {
 
 void add_grn_fields(Schema& schema) {
   add_fields<NetworkOptions>(schema, "model");
+  add_fields<TokenizerSizes>(schema, "model");
   add_fields<RefineOptions>(schema, "method");
+  add_fields<TokenizerOptions>(schema, "method");
   add_fields<SamplerOptions>(schema, "sample");
 }
 
@@ -74,6 +77,7 @@ void apply_text_defaults(Settings& settings, bool is_tiny) {
 void apply_grn_defaults(Settings& settings) {
   const auto model = settings.section<ModelConfig>("model");
   const Json start = model.path.empty() ? Json() : network_at(model.path);
+  if (asks_for_tokenizer(settings, start)) return apply_tokenizer_defaults(settings);
   settings.set_default("model.network", usual_network(settings, start));
   const bool is_tiny = model.preset == kTinyPreset;
   settings.set_default("optimizer.no_decay", Json::array({"*.bias", "*norm*"}));
@@ -116,6 +120,7 @@ void validate_grn(const Settings& settings, std::vector<Problem>& problems) {
   const auto refuse = [&](const std::string& key, const std::string& why) {
     problems.push_back(settings.problem(key, why));
   };
+  if (validate_tokenizer(settings, problems)) return;
   const auto options = settings.section<NetworkOptions>("model");
   refuse_keys_of_other_network(settings, problems);
   if (const std::string preset = settings.section<ModelConfig>("model").preset; !preset.empty()) {
@@ -175,11 +180,12 @@ std::optional<std::pair<std::string, std::string>> SamplerOptions::fault() const
 
 void describe(Binder& binder, NetworkOptions& network) {
   binder.field("network", network.network)
-      .choices({kClassKind, kTextKind})
+      .choices({kClassKind, kTextKind, kTokenizerKind})
       .basic()
       .fixed()
       .help(
-          "Whether it draws square pictures of classes, or pictures and clips from prompts. Unset, as the "
+          "Whether it draws square pictures of classes, or pictures and clips from prompts, or is a "
+          "tokenizer. Unset, as the "
           "preset or the starting weights have it; `tiny` can be either.");
   binder.field("digits", network.digits)
       .choices({"ind", "bit"})
@@ -296,10 +302,12 @@ void describe(Binder& binder, SamplerOptions& sampler) {
 }
 
 FamilySpec spec() {
+  std::vector<std::string> presets = preset_names();
+  presets.insert(presets.end(), kTokenizerPresets.begin(), kTokenizerPresets.end());
   return {.name = kGrn,
           .title = "GRN",
-          .presets = preset_names(),
-          .methods = {"refine"},
+          .presets = presets,
+          .methods = {"refine", kTokenizerKind},
           .export_formats = {"grn", "folder"},
           .lora_targets = {"attn.qkv", "attn.proj"},
           .reads_text = true,
