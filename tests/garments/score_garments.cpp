@@ -1,5 +1,5 @@
 // score_garments FOLDER: holds the quick start's samples to their targets. With --by-class after it, only
-// prints each class's percentage. See scripts/acceptance.d.
+// prints each class's percentage; with --brief, the overall percentage and spread. See scripts/acceptance.d.
 #include <iostream>
 
 #include "core/base/console.h"
@@ -18,6 +18,10 @@ int main(int argc, char** argv) {
       for (const double accuracy : score.class_accuracies)
         std::cout << format_fixed(100 * accuracy, 0) << " ";
       std::cout << "\n";
+      return kExitDone;
+    }
+    if (argc > 2 && std::string_view(argv[2]) == "--brief") {
+      std::cout << format_fixed(100 * score.accuracy, 1) << " " << format_fixed(score.spread, 2) << "\n";
       return kExitDone;
     }
     std::cout << format_fixed(100 * score.accuracy, 1) << "% of " << pictures.size()

@@ -1,0 +1,1 @@
+calotype_test(grn_runs PROGRAMS SOURCES runs_test.cpp LIBRARIES calotype_model_run calotype_garment_motion)
