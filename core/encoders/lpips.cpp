@@ -9,11 +9,13 @@
 namespace calotype {
 
 Lpips::Lpips() {
-  constexpr std::array<std::pair<int64_t, int>, 5> kWidthsAndDepths = {{{64, 2}, {128, 2}, {256, 3}, {512, 3}, {512, 3}}};
+  constexpr std::array<std::pair<int64_t, int>, 5> kWidthsAndDepths = {
+      {{64, 2}, {128, 2}, {256, 3}, {512, 3}, {512, 3}}};
   int64_t inputs = 3;
   int layer = 0;  // torchvision counts each ReLU and pooling too
   for (const auto& [width, depth] : kWidthsAndDepths) {
-    Stage stage = {.weighting = &add<Conv2d>(cat("lin", stages_.size(), ".model.1"), width, 1, 1, ConvOptions{.bias = false})};
+    Stage stage = {.weighting = &add<Conv2d>(cat("lin", stages_.size(), ".model.1"), width, 1, 1,
+                                             ConvOptions{.bias = false})};
     for (int at = 0; at < depth; ++at, layer += 2, inputs = width)
       stage.convolutions.push_back(&add<Conv2d>(cat("features.", layer), inputs, width, 3));
     stages_.push_back(std::move(stage));
@@ -34,8 +36,9 @@ StoredTensors Lpips::open(const std::vector<fs::path>& files) {
   }
   Lpips network;
   if (const Mismatch mismatch = compare_weights(network, weights); !mismatch.empty()) {
-    throw InputError(cat("The files do not make up LPIPS on VGG-16:\n", mismatch.text(),
-                         "\nName torchvision's VGG-16 and the vgg.pth of the package lpips, or one file with both."));
+    throw InputError(
+        cat("The files do not make up LPIPS on VGG-16:\n", mismatch.text(),
+            "\nName torchvision's VGG-16 and the vgg.pth of the package lpips, or one file with both."));
   }
   return weights;
 }
@@ -58,9 +61,9 @@ Tensors Lpips::features(const Tensor& pictures) const {
 Tensor Lpips::distance(const Tensor& first, const Tensor& second) const {
   const Tensors ours = features(first);
   const Tensors theirs = features(second);
-  Tensors terms;
+  Tensors terms(stages_.size());
   for (size_t at = 0; at < stages_.size(); ++at)
-    terms.push_back(stages_[at].weighting->forward((ours[at] - theirs[at]).square()).mean({1, 2, 3}));
+    terms[at] = stages_[at].weighting->forward((ours[at] - theirs[at]).square()).mean({1, 2, 3});
   return at::stack(terms).sum(0);
 }
 

@@ -74,8 +74,23 @@ class ArchiveWalker {
     return members;
   }
 
+  /// Python 2 gives an OrderedDict its entries as one argument, a list of pairs.
+  PickleValue entries_in_arguments(const PickleValue& object) {
+    PickleValue mapping;
+    if (!object.callee->is_global("collections", "OrderedDict") || object.arguments->items.empty())
+      return mapping;
+    for (const PickleValue* pair : object.arguments->items[0]->items) {
+      spend(0);
+      if (pair->items.size() == 2)
+        mapping.entries.insert(mapping.entries.end(), pair->items.begin(), pair->items.end());
+    }
+    return mapping;
+  }
+
   Json unfold_object(const PickleValue& object, const std::string& group) {
     if (!object.entries.empty()) return unfold_entries(object, group);  // an OrderedDict or the like
+    if (const PickleValue given = entries_in_arguments(object); !given.entries.empty())
+      return unfold_entries(given, group);
     if (!object.items.empty()) return unfold_items(object, group);
     return object.state != nullptr ? unfold(*object.state, group) : Json();
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/parallel/token_split.h"
 #include "core/run/checkpoint_index.h"
 
@@ -190,7 +191,7 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
   Tensors norms = {at::zeros({}, compute_.device)};
   for (auto& [role, part] : parts_) {
     if (!method_->trains(role, step)) continue;
-    const std::string norm = method_->clips_parts_apart() ? kGradientNorm + ("_" + role) : kGradientNorm;
+    const std::string norm = method_->clips_parts_apart() ? cat(kGradientNorm, "_", role) : kGradientNorm;
     trained.emplace_back(&part, norm);
     part.shards->sum_gradients();
     // The ranks of the first group have one copy of the gradient between them.

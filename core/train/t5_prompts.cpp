@@ -30,7 +30,7 @@ std::vector<T5Files> t5_layouts() {
 std::optional<T5Files> t5_files_in(const fs::path& folder) {
   std::optional<T5Files> partial;
   for (const auto& [encoder, tokenizer] : t5_layouts()) {
-    const T5Files files = {encoder.empty() ? folder : folder / encoder, folder / tokenizer};
+    T5Files files = {encoder.empty() ? folder : folder / encoder, folder / tokenizer};
     if (!fs::exists(files.first)) continue;
     if (fs::exists(files.second)) return files;
     if (!partial && !encoder.empty()) partial = files;

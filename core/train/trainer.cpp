@@ -317,8 +317,9 @@ Verdict Trainer::end(RunState state, const std::string& reason) {
   const Model& model = *job_.model;
   const bool is_clip = model.description().frames > 1;
   reporter_.tell_terminal(
-      state == RunState::Stopped
-          ? "Go on with: calotype resume " + folder
+      state == RunState::Stopped ? "Go on with: calotype resume " + folder
+      : model.reconstructs()
+          ? cat("Reconstruct a picture with: calotype sample ", folder, " --image FILE --out picture.png")
           : cat(is_clip ? "Draw a clip" : "Draw pictures", " with: calotype sample ", folder,
                 model.description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT",
                 model.first_frame() == FirstFrame::Required ? " --image FILE" : "",

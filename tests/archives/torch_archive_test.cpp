@@ -36,6 +36,12 @@ TEST_F(Archive, EveryLayoutAndDtypeReadsAsPyTorchReadsIt) {
   }
 }
 
+TEST_F(Archive, ReadsTheOrderedDictsOfPython2) {
+  const std::string pair = "](" + pickled_text("weight") + pickled_vector(1, 2, 1) + "e";
+  const TorchArchive archive = read(archive_of("ccollections\nOrderedDict\n](" + pair + "e\x85R"));
+  EXPECT_EQ(archive.groups.at("").at("weight").bytes, little_endian(2.0F) + little_endian(3.0F));
+}
+
 TEST_F(Archive, RowMajorTensorsAreNotCopied) {
   const StoredTensors tensors = read_torch_archive(archive_fixture("layouts.pt")).groups.at("");
   EXPECT_EQ(tensors.at("shared").bytes.data(), tensors.at("whole").bytes.data());

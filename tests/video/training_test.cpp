@@ -80,6 +80,7 @@ TEST_F(WanRun, ATinyModelLearnsFromNothingAndIsExported) {
 
 TEST_F(WanRun, RefusesSettingsThatCannotTrain) {
   EXPECT_TRUE(is_refused(check({"data.frames=4"}), {"data.frames", "5"}));
+  EXPECT_TRUE(is_refused(check({"data.pack_tokens=64"}), {"data.pack_tokens does not go with Wan"}));
   EXPECT_TRUE(is_refused(check({"preview.frames=8"}), {"preview.frames", "such as 9"}));
   EXPECT_TRUE(is_refused(check({"parallel.ranks=3", "parallel.sequence_ranks=2"}),
                          {"parallel.sequence_ranks", "does not divide"}));
