@@ -21,7 +21,7 @@ optimizer:
 
 train:
   name: Garment tokenizer
-  steps: 1500
+  steps: 1750
 
 validation:
   every: 250
