@@ -15,13 +15,13 @@ data:
   sources:
     - {path: /usr/share/datasets/fashion-mnist}   # Debian's package dataset-fashion-mnist
     - {path: ~/moving-garments}
-  class_names: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Ankle boot]
+  class_names: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Ankle boot, Moving]   # captions, where there are none
   resolution: 28
   frames: 5
   frame_rate: 8
-  pack_tokens: 1024
+  pack_tokens: 300    # eleven stills, or three clips and a still
   pack_overhead: 11   # the prompt and the share token
-  batch_size: 1
+  batch_size: 3
 
 optimizer:
   learning_rate: 2.0e-3

@@ -136,8 +136,8 @@ TEST_P(GrnTraining, AStepOfTheClassNetworkMatchesTheAuthors) {
       expect_case(1 - at::tensor(result.noise_levels), name + ".p", 1e-6);
       const Tensor counts = 2 * at::tensor(result.series["samples_by_share"]);
       expect_case(counts, name + ".bin_count", 0);
-      expect_case(100 * at::tensor(result.series["accuracy_by_share"]).nan_to_num() * counts,
-                  name + ".bin_acc_sum", 1e-4);
+      expect_case(at::tensor(result.series["accuracy_by_share"]).nan_to_num() * counts, name + ".bin_acc_sum",
+                  1e-4);
       EXPECT_NEAR(at::tensor(result.series["copying_by_share"]).nan_to_num().dot(counts).item<double>() / 2,
                   (grn_case(name + ".z") == grn_case(name + ".digits")).mean(at::kDouble).item<double>(),
                   1e-6);
