@@ -171,7 +171,7 @@ std::optional<double> BatchPlan::pack_fill() const {
   if (!config_.pack_tokens) return std::nullopt;
   const Groups packs = plan_epoch(1);
   double tokens = 0;
-  for (const View view : packs.members) tokens += static_cast<double>(views_.tokens(view));
+  for (const View view : packs.members) tokens += static_cast<double>(views_.cost(view));
   return tokens / static_cast<double>(std::max<size_t>(1, packs.size()) * *config_.pack_tokens);
 }
 

@@ -23,7 +23,7 @@ std::pair<size_t, size_t> range_of_rank(const std::vector<int64_t>& tokens, int6
 void Portion::add(const ExampleMaker& maker, std::span<const View> views, std::optional<int64_t> step,
                   int64_t first_position, Piece share) {
   std::vector<int64_t> counts;
-  for (const View view : views) counts.push_back(maker.views().tokens(view));
+  for (const View view : views) counts.push_back(maker.views().cost(view));
   const auto [first, last] = range_of_rank(counts, share.index, share.count);
   batches.push_back(maker.make_batch(views.subspan(first, last - first), step,
                                      first_position + static_cast<int64_t>(first), lost));
