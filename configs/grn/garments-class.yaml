@@ -25,7 +25,7 @@ train:
 sample:
   steps: 30
   guidance: 2
-  temperature: 1
+  temperature: 0.6
 
 preview:
   every: 250

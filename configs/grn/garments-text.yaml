@@ -30,12 +30,12 @@ optimizer:
 
 train:
   name: Garments from prompts
-  steps: 2500
+  steps: 3000
 
 sample:
   steps: 30
   guidance: 3
-  temperature: 1
+  temperature: 0.6
 
 preview:
   every: 250
