@@ -17,11 +17,10 @@ void expect_same_tensors(const fs::path& ours, const fs::path& theirs) {
 TEST(WanLayouts, EachIsExportedAsTheOther) {
   const Workspace workspace;
   const fs::path native = export_wan(open_wan("model"), "native", workspace / "native");
-  for (const char* part :
-       {wan::kHighFolder, wan::kLowFolder, wan::kNativeAutoencoder21, wan::kNativeTextEncoder})
+  for (const char* part : {wan::kHighFolder, wan::kLowFolder, wan::kNativeAutoencoder21, kNativeTextEncoder})
     expect_same_tensors(native / part, wan_reference("model_native") / part);
-  EXPECT_EQ(read_file(native / wan::kNativeTokenizer),
-            read_file(wan_reference("model_native") / wan::kNativeTokenizer));
+  EXPECT_EQ(read_file(native / kNativeTokenizer),
+            read_file(wan_reference("model_native") / kNativeTokenizer));
 
   const fs::path pipeline = export_wan(open_wan("model_native"), "folder", workspace / "pipeline");
   for (const char* part : {"transformer", "transformer_2", "vae", "text_encoder"})
