@@ -47,4 +47,6 @@ function(calotype_use_tensors target)
   # Executables default to -fPIE, and a precompiled header serves only the flags it was made with.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${target} PRIVATE -fPIC)
+  # Such code spends its time inside LibTorch, and compiles faster this way.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()

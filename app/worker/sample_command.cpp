@@ -63,8 +63,29 @@ PictureSize size_to_continue(const Image& picture, const Model& model) {
   return {size.width, size.height};
 }
 
+/// Each covers the size of the first, unless another is asked for.
+SampleRequest reconstructions_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
+  const Model& model = *requested.model;
+  if (!request.has("image") || request.has("prompt") || request.has("label") || request.has("frames"))
+    throw InputError(
+        "This model only reconstructs pictures. Give --image, and no --prompt, --label or --frames.");
+  std::vector<Image> pictures;
+  for (const std::string& file : request.all("image"))
+    pictures.push_back(
+        read_still(resolve_path(file), static_cast<int>(model.autoencoder().image_channels())));
+  const Size own = floor_to_multiples(size_of(pictures[0]), static_cast<int>(model.size_multiple()));
+  SampleRequest sample = requested.sample_request(request, PictureSize{own.width, own.height});
+  const Size size = {static_cast<int>(sample.size.width), static_cast<int>(sample.size.height)};
+  for (const Image& picture : pictures)
+    sample.originals.push_back({apply_framing(picture, bucket_framing(size_of(picture), size), 0.5)});
+  sample.prompts = request.all("image");
+  sample.frames = 0;
+  return sample;
+}
+
 SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedModel& requested) {
   const Model& model = *requested.model;
+  if (model.reconstructs()) return reconstructions_asked_for(request, requested);
   const bool continues = model.first_frame() != FirstFrame::Never;
   if (request.has("image") && !model.takes_references() && !continues) {
     throw InputError(cat("This model does not ", model.description().frames > 0 ? "start from" : "edit",
@@ -92,11 +113,11 @@ SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedMo
   model.autoencoder().unload_encoder();
   if (model.description().class_count > 0) {
     sample.labels = labels_asked_for(request, model.description());
-    return sample;
+  } else {
+    sample.prompts = prompts_asked_for(request);
+    sample.negative = request.get("negative");
+    sample.references.assign(sample.prompts.size(), references);
   }
-  sample.prompts = prompts_asked_for(request);
-  sample.negative = request.get("negative");
-  sample.references.assign(sample.prompts.size(), references);
   model.check_request(sample);
   return sample;
 }
@@ -144,6 +165,21 @@ void write_numbered(const std::vector<Image>& pictures, const fs::path& folder) 
                      " are from an earlier draw.\n");
 }
 
+/// What a sampler decided for itself.
+void report_choices(const PreviewIndex& index, int64_t most_steps) {
+  if (!index.fitted.empty()) {
+    std::cout << "Fitted to these samples:";
+    for (const auto& [name, value] : index.fitted) std::cout << cat(" --set ", name, "=", value);
+    std::cout << "\n";
+  }
+  int64_t steps = 0;
+  for (const PreviewSample& sample : index.samples)
+    steps += sample.curves.empty() ? most_steps : std::ssize(sample.curves.begin()->second);
+  const double mean = static_cast<double>(steps) / static_cast<double>(index.samples.size());
+  if (steps < most_steps * std::ssize(index.samples))
+    std::cout << cat("Took ", format_fixed(mean, 1), " of ", most_steps, " steps on average\n");
+}
+
 }  // namespace
 
 int sample_command(const WorkerRequest& request) {
@@ -163,6 +199,7 @@ int sample_command(const WorkerRequest& request) {
       .observer = [&](const SamplerStep& step) { bar.show("Sampling", step.done, step.total, ""); }};
   const SampleSheet sheet = draw_sheet(*requested.model, sample, options, encode_image);
   bar.finish();
+  report_choices(sheet.index, sample.options.at("steps"));
 
   if (trajectory) sheet.write(resolve_path(*trajectory));
   if (is_one_file) {

@@ -86,6 +86,7 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
                                             settings.get("train.seed"));
   examples->want_references(model->takes_references());
   examples->want_openings(method_->wants_openings());
+  if (LatentCache* cache = examples->cache()) cache->want_rounds(method_->latent_rounds());
   if (model->part(kAutoencoder).policy.trained) examples->want_levels_only();
   if (dataset->referenced_count() > 0 && !model->takes_references())
     notices.push_back(
@@ -176,7 +177,8 @@ void Job::plan_prompts() {
 
 void Job::describe_model(ModelDescription& description, const Families& families,
                          const Autoencoder& autoencoder, const FetchOptions& fetch) {
-  const bool has_classes = !families.catalog.find(settings.get("model.family"))->reads_text;
+  const FamilySpec& family = *families.catalog.find(settings.get("model.family"));
+  const bool has_classes = family.has_classes ? family.has_classes(settings) : !family.reads_text;
   if (!resumption_) {
     description.family = settings.get("model.family");
     // A frozen model keeps its table of classes.
@@ -189,7 +191,7 @@ void Job::describe_model(ModelDescription& description, const Families& families
     int64_t bare = 0;
     for (int64_t sample = 0; sample < dataset->size(); ++sample)
       bare += first_caption(*dataset, sample).empty() ? 1 : 0;
-    if (bare > 0) {
+    if (bare > 0 && !description.text_encoder.is_null()) {
       notices.push_back(
           {Level::Warning, cat("Training ", counted(bare, "sample"),
                                " with an empty prompt. Add captions, or set data.trigger_word.")});
@@ -222,9 +224,12 @@ void Job::build_model(const Families& families, const FetchOptions& fetch) {
     settings.refuse("model.autoencoder",
                     cat("cannot be used: ", error.what(), " With `pixels`, training needs none."));
   }
-  if (families.catalog.find(settings.get("model.family"))->makes_clips && autoencoder->frame_stride() == 0)
+  if (dataset->config().frames && autoencoder->frame_stride() == 0)
     settings.refuse("model.autoencoder", "takes only pictures. Choose one for clips, or `pixels`");
+  const Json chosen = description.autoencoder;
   describe_model(description, families, *autoencoder, fetch);
+  if (description.autoencoder != chosen)
+    autoencoder = load_autoencoder(description.autoencoder, {compute.device}, fetch);
   model = families.named(description.family).build(description, compute, autoencoder);
   if (!description.lora.is_null()) {
     try {

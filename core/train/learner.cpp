@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.h"
 #include "core/parallel/token_split.h"
 #include "core/run/checkpoint_index.h"
 
@@ -11,6 +12,18 @@ namespace {
 
 constexpr const char* kAverageUpdates = "ema_updates";
 constexpr const char* kGradientNorm = "grad_norm";
+
+Json read_series(const std::map<std::string, Tensors>& series) {
+  Json figures = Json::object();
+  for (const auto& [name, batches] : series) {
+    for (const Tensor& batch : batches) {
+      const Tensor pairs = batch.t().to(at::kCPU, at::kFloat).contiguous();
+      figures[name].push_back(
+          std::vector(pairs.const_data_ptr<float>(), pairs.const_data_ptr<float>() + pairs.numel()));
+    }
+  }
+  return figures;
+}
 
 /// Brings everything to the host in one transfer, which is the step's only wait for the device.
 Json read_record(const StepRecord& record) {
@@ -26,22 +39,16 @@ Json read_record(const StepRecord& record) {
   const int64_t examples = (host.numel() - std::ssize(record.metrics)) / 2;
   figures["noise_levels"] = std::vector(next, next + examples);
   figures["example_losses"] = std::vector(next + examples, next + 2 * examples);
-  for (const auto& [name, batches] : record.series) {
-    for (const Tensor& batch : batches) {
-      const Tensor pairs = batch.t().to(at::kCPU, at::kFloat).contiguous();
-      figures["series"][name].push_back(
-          std::vector(pairs.const_data_ptr<float>(), pairs.const_data_ptr<float>() + pairs.numel()));
-    }
-  }
+  figures["series"] = read_series(record.series);
+  figures["partial_means"] = read_series(record.partial_means);
   return figures;
 }
 
 /// Each batch of each rank gave a sum and a count in turn for each entry.
-std::map<std::string, std::vector<double>> series_means(const std::vector<Json>& ranks) {
+std::map<std::string, std::vector<double>> series_means(const std::vector<Json>& ranks, const char* kind) {
   std::map<std::string, std::vector<double>> totals;
   for (const Json& figures : ranks) {
-    if (!figures.contains("series")) continue;
-    for (const auto& [name, batches] : figures["series"].items()) {
+    for (const auto& [name, batches] : figures[kind].items()) {
       std::vector<double>& total = totals[name];
       for (const Json& batch : batches) {
         total.resize(std::max(total.size(), batch.size()));
@@ -97,7 +104,8 @@ void Learner::advance(const Follower& follower, double decay) {
   follower.shards->refresh();
 }
 
-std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t& total_weight) {
+std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t step, const Draws& draws,
+                                      int64_t& total_weight) {
   std::vector<Batch> passes;
   int64_t own_weight = 0;
   for (const Batch& batch : batches) {
@@ -106,7 +114,7 @@ std::vector<Batch> Learner::passes_of(const std::vector<Batch>& batches, int64_t
         passes.push_back({.first_position = batch.first_position + at, .is_stand_in = batch.is_stand_in});
       passes.back().examples.push_back(batch.examples[at]);
     }
-    own_weight += batch.is_stand_in ? 0 : method_->weight_of(batch);
+    own_weight += batch.is_stand_in ? 0 : method_->drawn_weight(batch, step, draws);
   }
   const Batch stand_in = {.examples = {passes[0].examples[0]}, .is_stand_in = true};
   for (const Json& rank : world_.exchange({own_weight, passes.size()})) {
@@ -123,14 +131,14 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
   Pass pass = compute_.pass();
   pass.split = split_;
   StepRecord record;
-  const std::vector<Batch> passes = passes_of(batches, record.weight);
+  const std::vector<Batch> passes = passes_of(batches, step, draws, record.weight);
   for (const Batch& batch : passes) {
     for (auto& [role, part] : parts_) {
       if (at::GradMode::is_enabled() && &batch == &passes.back() && method_->trains(role, step))
         part.shards->begin_last_batch();
     }
     const double share = batch.is_stand_in ? 0
-                                           : static_cast<double>(method_->weight_of(batch)) /
+                                           : static_cast<double>(method_->drawn_weight(batch, step, draws)) /
                                                  static_cast<double>(record.weight);
     StepContext context(batch, step, share, draws, pass, record);
     method_->accumulate(batch, context);
@@ -141,19 +149,21 @@ StepRecord Learner::run_method(const std::vector<Batch>& batches, int64_t step, 
 StepResult Learner::sum_over_ranks(const StepRecord& record) {
   StepResult result{.weight = record.weight};
   const std::vector<Json> ranks = world_.exchange(read_record(record));
-  result.series = series_means(ranks);
+  result.series = series_means(ranks, "series");
+  for (const auto& [name, mean] : series_means(ranks, "partial_means")) result.metrics[name] = mean[0];
   for (const Json& figures : ranks) {
     for (const auto& [name, value] : figures["metrics"].items()) {
       const auto term = value.get<double>();
-      result.metrics[name] += name == kGradientNorm ? term * term : term;
+      result.metrics[name] += name.starts_with(kGradientNorm) ? term * term : term;
     }
   }
   for (const Json& figures : world_.without_repeats(ranks)) {
     for (const Json& level : figures["noise_levels"]) result.noise_levels.push_back(level);
     for (const Json& loss : figures["example_losses"]) result.example_losses.push_back(loss);
   }
-  if (result.metrics.contains(kGradientNorm))
-    result.metrics[kGradientNorm] = std::sqrt(result.metrics[kGradientNorm]);
+  for (auto& [name, value] : result.metrics) {
+    if (name.starts_with(kGradientNorm)) value = std::sqrt(value);
+  }
   return result;
 }
 
@@ -178,14 +188,16 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     }
   });
   StepRecord record = run_method(batches, step, draws);
-  std::vector<TrainedPart*> trained;
+  std::vector<std::pair<TrainedPart*, std::string>> trained;  // with the name of the norm that clips it
   Tensors norms = {at::zeros({}, compute_.device)};
   for (auto& [role, part] : parts_) {
     if (!method_->trains(role, step)) continue;
-    trained.emplace_back(&part)->shards->sum_gradients();
+    const std::string norm = method_->clips_parts_apart() ? cat(kGradientNorm, "_", role) : kGradientNorm;
+    trained.emplace_back(&part, norm);
+    part.shards->sum_gradients();
     // The ranks of the first group have one copy of the gradient between them.
-    if (world_.place().rank < part.shards->mesh().shard.size())
-      norms.push_back(part.optimizer->gradient_norm());
+    if (world_.place().rank >= part.shards->mesh().shard.size()) continue;
+    record.metrics[norm] = norms.emplace_back(part.optimizer->gradient_norm());
   }
   record.metrics[kGradientNorm] = at::stack(norms).norm();
   StepResult result = sum_over_ranks(record);
@@ -196,8 +208,8 @@ StepResult Learner::train(const std::vector<Batch>& batches, int64_t step, doubl
     return result;
   }
   is_mid_update_ = true;
-  for (TrainedPart* part : trained) {
-    part->optimizer->step(rate * part->rate_factor, result.metrics[kGradientNorm], step);
+  for (const auto& [part, norm] : trained) {
+    part->optimizer->step(rate * part->rate_factor, result.metrics[norm], step);
     if (part->average) part->average->update();
     part->shards->refresh();
   }

@@ -27,6 +27,8 @@ class Draws {
   virtual Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const = 0;
   /// One value in [0, 1) for each example.
   virtual Tensor uniform(const DrawKey& key, int64_t examples) const = 0;
+  /// counts[i] values in [0, 1) for example i, end to end. Only methods on digits ask for them.
+  virtual Tensor uniforms(const DrawKey& key, const std::vector<int64_t>& counts) const;
 };
 
 /// Each example's draws depend only on the seed, the purpose, the step and its position.
@@ -36,6 +38,7 @@ class SeededDraws : public Draws {
   explicit SeededDraws(int64_t seed, int64_t lag = 0) : seed_(seed), lag_(lag) {}
   Tensor normal(const DrawKey& key, const std::vector<int64_t>& counts) const override;
   Tensor uniform(const DrawKey& key, int64_t examples) const override;
+  Tensor uniforms(const DrawKey& key, const std::vector<int64_t>& counts) const override;
 
  private:
   int64_t seed_;
@@ -48,7 +51,8 @@ struct StepRecord {
   int64_t weight = 0;                     ///< of the step's batches on all ranks
   Tensors noise_levels;                   ///< [B] for each batch
   Tensors example_losses;
-  std::map<std::string, Tensors> series;  ///< [2, n] for each batch: sums, and what each is a sum of
+  std::map<std::string, Tensors> series;         ///< [2, n] for each batch: sums, and what each is a sum of
+  std::map<std::string, Tensors> partial_means;  ///< the same, with n = 1
 };
 
 /// A method's view of the trainer while it works on one batch.
@@ -64,11 +68,14 @@ class StepContext {
   Tensor normal(std::string_view purpose, const std::vector<int64_t>& counts) const;
   Tensor uniform(std::string_view purpose) const;
   Tensor uniform_on_host(std::string_view purpose) const;
+  Tensor uniforms(std::string_view purpose, const std::vector<int64_t>& counts) const;
 
   /// Adds a term to the loss and, unless the trainer is only measuring, back-propagates it.
   void backward(const Tensor& loss);
   /// A mean over the batch, to be averaged over the step as the loss is.
   void report(const std::string& metric, const Tensor& value);
+  /// A metric of only some examples: the step's sum of `sum` over that of `weight`. Both are scalars.
+  void report_partial(const std::string& metric, const Tensor& sum, const Tensor& weight);
   /// Both [B].
   void report_examples(const Tensor& noise_levels, const Tensor& losses);
   /// A curve for the step's event, whose entry i is the sum of `sums[i]` over that of `counts[i]`. Batches
@@ -109,6 +116,8 @@ class TrainingMethod {
   virtual bool repeats_skipped_steps() const { return false; }
   /// A trained part's learning rate, as a multiple of the run's.
   virtual double rate_factor(const std::string& /*role*/) const { return 1; }
+  /// Whether each trained part's gradient is clipped by its own norm, as that of adversaries is.
+  virtual bool clips_parts_apart() const { return false; }
   /// The share of itself that a part which follows another keeps, after a step.
   virtual double follower_decay(int64_t /*step*/) const { return 1; }
   /// Whether neighbouring examples can go through the network together. If not, their batch is cut there.
@@ -125,8 +134,14 @@ class TrainingMethod {
   virtual int64_t pixels_per_token() const { return 0; }
   /// Whether it wants Example::opening.
   virtual bool wants_openings() const { return false; }
+  /// Above 0, it needs Example::latent only as Hbq rounds it in so many rounds, so a cache may keep digits.
+  virtual int64_t latent_rounds() const { return 0; }
   /// How many things the batch's loss is a mean of, so that accumulating equals one large batch.
   virtual int64_t weight_of(const Batch& batch) const = 0;
+  /// What the trainer goes by, for a method whose draws decide what counts.
+  virtual int64_t drawn_weight(const Batch& batch, int64_t /*step*/, const Draws& /*draws*/) const {
+    return weight_of(batch);
+  }
   virtual void accumulate(const Batch& batch, StepContext& context) = 0;
 };
 

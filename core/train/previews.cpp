@@ -7,6 +7,22 @@
 #include "core/media/clip_writer.h"
 
 namespace calotype {
+namespace {
+
+void put_originals_first(SampleSheet& sheet, std::vector<std::string>& captions,
+                         const SampleRequest& request) {
+  std::vector<Clip> made = std::exchange(sheet.clips, {});
+  captions.clear();
+  for (size_t at = 0; at < made.size(); ++at) {
+    sheet.clips.push_back(request.originals[at]);
+    sheet.clips.push_back(std::move(made[at]));
+    captions.insert(captions.end(), {request.prompts[at], "Reconstructed"});
+  }
+  sheet.index.columns = 2 * static_cast<int>(std::ceil(std::sqrt(static_cast<double>(made.size()) / 2)));
+  sheet.index.has_rows = true;
+}
+
+}  // namespace
 
 std::vector<Image> SampleSheet::first_frames() const {
   std::vector<Image> pictures(clips.size());
@@ -32,6 +48,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   SampleSheet sheet{.index = {.seed = request.seed,
                               .columns = columns,
                               .frames = recorder.steps(),
+                              .fitted = recorder.fitted(),
                               .clip_frames = request.frames,
                               .frame_rate = model.description().frame_rate,
                               .strip_rows = recorder.rows(),
@@ -40,6 +57,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
   for (Clip& clip : sheet.clips) {
     for (Image& frame : clip) frame = model.fitted(std::move(frame), request);
   }
+  if (request.shows_originals) put_originals_first(sheet, captions, request);
   const auto add = [&](std::string name, const Image& image) {
     sheet.files[name] = encode(image, name);
     return name;
@@ -52,6 +70,8 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
       sample.state_strip = add(stem + ".state.png", recorder.state_strip(index));
       sample.estimate_strip = add(stem + ".estimate.png", recorder.estimate_strip(index));
     }
+    if (recorder.has_changes()) sample.change_strip = add(stem + ".change.png", recorder.change_strip(index));
+    sample.curves = recorder.curves(index);
     if (request.frames > 0) {
       sample.clip_file = stem + ".mp4";
       sheet.files[sample.clip_file] = encode_clip(clip, sheet.index.frame_rate, sample.clip_file);
@@ -62,7 +82,7 @@ SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const S
     }
     sheet.index.samples.push_back(std::move(sample));
   }
-  add("grid.png", tile_images(sheet.first_frames(), columns, 2));
+  add("grid.png", tile_images(sheet.first_frames(), static_cast<int>(sheet.index.columns), 2));
   return sheet;
 }
 

@@ -125,6 +125,7 @@ void Trainer::train_to_end() {
   const std::string config = job_.settings.to_yaml();
   steering_.insist("the config", kEventBytes, [&] { write_file_atomically(run_.config_file(), config); });
   crew_.prepare_data(steering_.watcher());
+  if (progress.step == 0 && checkpoint_.at_start) save();
   if (is_due(preview_.every) && (progress.step == 0 || !fs::exists(preview_folder(run_, progress.step))))
     preview();
 
@@ -316,8 +317,9 @@ Verdict Trainer::end(RunState state, const std::string& reason) {
   const Model& model = *job_.model;
   const bool is_clip = model.description().frames > 1;
   reporter_.tell_terminal(
-      state == RunState::Stopped
-          ? "Go on with: calotype resume " + folder
+      state == RunState::Stopped ? "Go on with: calotype resume " + folder
+      : model.reconstructs()
+          ? cat("Reconstruct a picture with: calotype sample ", folder, " --image FILE --out picture.png")
           : cat(is_clip ? "Draw a clip" : "Draw pictures", " with: calotype sample ", folder,
                 model.description().class_count > 0 ? " --label 0 --count 16" : " --prompt TEXT",
                 model.first_frame() == FirstFrame::Required ? " --image FILE" : "",

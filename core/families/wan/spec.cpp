@@ -70,6 +70,8 @@ void validate_wan(const Settings& settings, std::vector<Problem>& problems) {
   } else if (network.tiny_width() % (8 * network.tiny_heads()) != 0) {
     refuse("model.heads", cat("must divide the width, ", network.tiny_width(), ", into multiples of 8"));
   }
+  if (!settings.get("data.pack_tokens").is_null())
+    refuse("data.pack_tokens", "does not go with Wan, whose batches have one size and length. Remove it");
   if (method.table.index_range[0] >= method.table.index_range[1])
     refuse("method.index_range", "must rise, as in [0, 1]");
   if (method.table.sigma_min >= method.table.sigma_max)
