@@ -208,11 +208,12 @@ class ModelsTest : public QObject {
     workspace_->write("recipes/a/deep.yaml", "# Deep\r\n# One\r\n# two.\r\n\r\n# not this\r\n");
     workspace_->write("recipes/bare.yaml", "model: {}\n");
     workspace_->write("recipes/quickstart.yaml", "# Quick\n");
+    workspace_->write("recipes/flux2/one.yaml", "# One\n");
     workspace_->write("recipes/notes.txt", "# No\n");
     QStringList found;
     for (const Recipe& recipe : findRecipes(*workspace_ / "recipes"))
-      found << recipe.title + '/' + recipe.description;
-    QCOMPARE(found, QStringList({"Quick/", "Deep/One two.", "bare/"}));
+      found << recipe.group + '/' + recipe.title + '/' + recipe.description;
+    QCOMPARE(found, QStringList({"Other/Quick/", "FLUX.2-klein/One/", "a/Deep/One two.", "Other/bare/"}));
   }
 
   void savingKeepsTheFileAsItWasTyped() {

@@ -11,15 +11,13 @@ namespace {
 
 constexpr int kTileColumns = 3;
 
-void addTiles(QVBoxLayout* column, const QString& caption, const QList<QWidget*>& tiles) {
-  if (tiles.isEmpty()) return;
+QWidget* makeTileGrid(const QList<QWidget*>& tiles) {
   auto* grid = new QGridLayout;
+  grid->setContentsMargins({});
   grid->setSpacing(10);
   for (int at = 0; at < tiles.size(); ++at) grid->addWidget(tiles[at], at / kTileColumns, at % kTileColumns);
   for (int at = 0; at < kTileColumns; ++at) grid->setColumnStretch(at, 1);
-  column->addSpacing(16);
-  column->addWidget(makeLabel(caption, "caption"));
-  column->addLayout(grid);
+  return makeHolder(grid);
 }
 
 }  // namespace
@@ -31,19 +29,19 @@ WelcomePage::WelcomePage(DeviceModel* devices, const QList<QAction*>& openers)
       {makeLabel(tr("Train a generator"), "display"),
        makeParagraph(tr("Start from a recipe or from a config of your own, and watch the model learn."),
                      "muted")});
-  column->addSpacing(10);
+  column->addSpacing(4);
   column->addWidget(failure_);
   column->addLayout(offers_);
 
   auto* sheet = new QWidget;
   sheet->setLayout(column);
-  sheet->setMaximumWidth(860);
+  sheet->setMaximumWidth(980);
   QHBoxLayout* centred = makeRow({nullptr, nullptr}, 0);
   centred->insertWidget(1, sheet, 100);
-  QVBoxLayout* page = makeColumn({nullptr}, 0);
-  page->setContentsMargins(32, 28, 32, 28);
+  QVBoxLayout* page = makeColumn({}, 0);  // from the top, so that choosing a family does not move the tabs
+  page->setContentsMargins(32, 24, 32, 20);
   page->addLayout(centred);
-  page->addStretch(2);
+  page->addStretch(1);
   auto* content = new QWidget;
   content->setLayout(page);
   setLayout(makeColumn({makeScrollArea(content)}));
@@ -71,13 +69,16 @@ void WelcomePage::showOpeners(const QList<QAction*>& openers) {
     connect(tile, &Tile::clicked, action, &QAction::trigger);
     tiles << tile;
   }
-  addTiles(offers_, tr("YOUR OWN"), tiles);
+  offers_->addSpacing(10);
+  offers_->addWidget(makeLabel(tr("YOUR OWN"), "caption"));
+  offers_->addWidget(makeTileGrid(tiles));
 }
 
 void WelcomePage::showRecipes(const std::vector<Recipe>& recipes) {
   if (recipes.empty())
     failure_->present(Banner::Tone::Info, tr("There are no recipes in %1.").arg(toQt(recipes_folder())));
-  QList<QWidget*> tiles;
+  QStringList groups;
+  QHash<QString, QList<QWidget*>> tiles;
   for (const Recipe& recipe : recipes) {
     if (recipe.isQuickStart) {
       offers_->addWidget(makeQuickStart(recipe));
@@ -85,9 +86,20 @@ void WelcomePage::showRecipes(const std::vector<Recipe>& recipes) {
     }
     auto* tile = new Tile(themeIcon("settings"), recipe.title, recipe.description);
     connect(tile, &Tile::clicked, this, [this, file = recipe.file] { emit editAsked(file); });
-    tiles << tile;
+    if (!groups.contains(recipe.group)) groups << recipe.group;
+    tiles[recipe.group] << tile;
   }
-  addTiles(offers_, tr("RECIPES"), tiles);
+  if (groups.isEmpty()) return;
+
+  QTabBar* tabs = makeSegments(tr("Recipes of"), groups);
+  offers_->addSpacing(6);
+  offers_->addLayout(makeRow({makeLabel(tr("RECIPES"), "caption"), tabs, nullptr}, 14));
+  for (int at = 0; at < groups.size(); ++at) {
+    QWidget* grid = makeTileGrid(tiles[groups[at]]);
+    offers_->addWidget(grid);
+    grid->setVisible(at == 0);
+    connect(tabs, &QTabBar::currentChanged, grid, [grid, at](int tab) { grid->setVisible(tab == at); });
+  }
 }
 
 QWidget* WelcomePage::makeQuickStart(const Recipe& recipe) {
@@ -109,12 +121,12 @@ QWidget* WelcomePage::makeQuickStart(const Recipe& recipe) {
 
   QVBoxLayout* words =
       makeColumn({makeParagraph(recipe.title, "title"), makeParagraph(recipe.description, "muted")}, 6);
-  words->addSpacing(12);
+  words->addSpacing(6);
   words->addLayout(makeRow({train, device, edit, options, nullptr}));
   words->insertStretch(0);
   words->addStretch();
-  QHBoxLayout* row = makeRow({makeIconView(themeIcon("emergence", "accent"), 112)}, 24);
-  row->setContentsMargins(24, 24, 24, 24);
+  QHBoxLayout* row = makeRow({makeIconView(themeIcon("emergence", "accent"), 96)}, 24);
+  row->setContentsMargins(24, 16, 24, 16);
   row->addLayout(words, 1);
   QFrame* card = makeFrame("card");
   card->setLayout(row);
