@@ -59,8 +59,8 @@ void WrittenRun::addSteps(int64_t first, int64_t last, double level) {
   setState(RunState::Running);
 }
 
-void WrittenRun::addPreview(int step) {
-  writePreview(step, std::nullopt);
+void WrittenRun::addPreview(int step, const std::function<void(PreviewIndex&)>& edit) {
+  writePreview(step, std::nullopt, edit);
 }
 
 void WrittenRun::addTaughtPreview(int step, const std::string& prompt) {
@@ -93,7 +93,8 @@ void WrittenRun::addClipPreview(int step, const std::function<void(PreviewIndex&
   addEvent("preview", {{"step", step}});
 }
 
-void WrittenRun::writePreview(int step, const std::optional<std::string>& prompt) {
+void WrittenRun::writePreview(int step, const std::optional<std::string>& prompt,
+                              const std::function<void(PreviewIndex&)>& edit) {
   const fs::path place = preview_folder(folder_, step);
   create_folders(place);
   PreviewIndex index{.step = step, .weights = "ema", .frames = {{0, 1}, {1, 0.5}, {2, 0}}};
@@ -111,6 +112,7 @@ void WrittenRun::writePreview(int step, const std::optional<std::string>& prompt
     taught.teacher_estimate_strip = writeStrip(place / "0.teacher.estimate.png", step + 130, 3);
     taught.reference_file = writeStrip(place / "0.reference.png", 250, 1);
   }
+  if (edit) edit(index);
   index.write(place);
   addEvent("preview", {{"step", step}});
 }

@@ -28,8 +28,8 @@ class WrittenRun {
   /// Steps whose loss is `level / step`.
   void addSteps(int64_t first, int64_t last, double level);
   /// Two samples of three frames. Every pixel's grey is step + 10 * sample + frame, plus 100 in the
-  /// estimates.
-  void addPreview(int step);
+  /// estimates. `edit` changes the index.
+  void addPreview(int step, const std::function<void(PreviewIndex&)>& edit = {});
   /// As above, but the first sample has that prompt, a teacher whose greys are 30 higher, and a reference of
   /// 250.
   void addTaughtPreview(int step, const std::string& prompt);
@@ -39,7 +39,8 @@ class WrittenRun {
   void addEvent(const std::string& type, Json fields);
 
  private:
-  void writePreview(int step, const std::optional<std::string>& prompt);
+  void writePreview(int step, const std::optional<std::string>& prompt,
+                    const std::function<void(PreviewIndex&)>& edit = {});
 
   RunFolder folder_;
   std::optional<RunLock> lock_;

@@ -22,7 +22,10 @@ std::vector<MetricPart> partsOf(const RunHistory& history, const std::string& na
     }
     if (!parts.empty()) return parts;
   }
-  return {{name}};
+  const MetricPart images{name + "_images", QObject::tr("images"), 1};
+  const MetricPart videos{name + "_videos", QObject::tr("videos"), 2};
+  if (history.metric(images.name).isEmpty() || history.metric(videos.name).isEmpty()) return {{name}};
+  return {{name, QObject::tr("all")}, images, videos};
 }
 
 QString partLabel(const std::string& word) {

@@ -13,12 +13,15 @@ namespace calotype::ui {
 struct MetricPart {
   std::string name;  ///< in the events
   QString label;     ///< empty for the metric itself
-  int place = 0;     ///< in its pair, whether or not the other has been reported
+  int place = 0;     ///< in its group, whether or not the others have been reported
 
   bool operator==(const MetricPart&) const = default;
 };
 
-/// The reported halves of a pair such as NAME_high and NAME_low, or else the metric itself.
+inline constexpr int kMostParts = 3;
+
+/// The reported halves of a pair such as NAME_high and NAME_low, or else the metric itself. NAME_images and
+/// NAME_videos join it once a run has both.
 std::vector<MetricPart> partsOf(const RunHistory& history, const std::string& name);
 
 /// "high noise" for "high". Other words are their own label.

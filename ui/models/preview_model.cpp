@@ -79,6 +79,7 @@ Preview completed(Preview preview, const fs::path& run) {
   };
   preview.states = readStrip(sample.state_strip);
   preview.estimates = readStrip(sample.estimate_strip);
+  preview.changes = readStrip(sample.change_strip);
   preview.clipFile = findClipFile(folder, sample);
   preview.teacher.reset();
   if (!hasTeacher(sample)) return preview;
@@ -99,6 +100,12 @@ Preview completed(Preview preview, const fs::path& run) {
 
 bool Preview::hasTeachers() const {
   return std::ranges::any_of(index.samples, hasTeacher);
+}
+
+bool Preview::hasRefinements() const {
+  return std::ranges::any_of(index.samples, [](const PreviewSample& each) {
+    return !each.change_strip.empty() || each.curves.contains("entropy");
+  });
 }
 
 int Preview::stripRows() const {

@@ -28,12 +28,15 @@ struct Preview {
   int sample = 0;
   QList<QImage> states;  ///< one for each of index.frames in each of stripRows(), row by row; or none
   QList<QImage> estimates;
+  QList<QImage> changes;             ///< grey: the share of digits that changed in each step
   std::optional<fs::path> clipFile;  ///< the sample's MP4, if it is there
   std::optional<TeacherPreview> teacher;
   PreviewMark earliest;  ///< of the run
 
   /// Whether any sample of the grid has a teacher.
   bool hasTeachers() const;
+  /// Whether any came from a sampler that refines digits.
+  bool hasRefinements() const;
   /// How many frames of a clip the trajectory keeps. 1 for a picture.
   int stripRows() const;
   /// The length of the clips that could be read, or 0.

@@ -48,6 +48,10 @@ double roughly(double value) {
   return QString::number(value, 'g', 3).toDouble();
 }
 
+QString formatPercent(double fraction) {
+  return formatNumber(roughly(100 * fraction)) + '%';
+}
+
 QString formatCount(int64_t value) {
   return toQt(format_count(value));
 }

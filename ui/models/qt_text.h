@@ -26,6 +26,8 @@ QString asSentence(QString text);
 QString formatNumber(double value);
 /// To three significant digits, for where there is little room.
 double roughly(double value);
+/// "61.5%", for 0.6152.
+QString formatPercent(double fraction);
 QString formatCount(int64_t value);
 /// "Frame 1 of 17", for frame 0.
 QString frameText(int64_t frame, int64_t frames);

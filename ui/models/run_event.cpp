@@ -1,5 +1,6 @@
 #include "ui/models/run_event.h"
 
+#include <algorithm>
 #include <map>
 
 #include "core/base/text.h"
@@ -23,6 +24,18 @@ std::vector<LossBin> frameBinsOf(const Json& byFrame) {
   std::vector<LossBin> bins;
   for (const Json& loss : byFrame)
     bins.push_back(loss.is_number() ? LossBin{loss.get<double>(), 1} : LossBin{});
+  return bins;
+}
+
+/// Each bin counts for the fraction of the step's samples that fell into it.
+std::vector<LossBin> shareBinsOf(const Json& event, const char* key) {
+  std::vector<LossBin> bins = frameBinsOf(event.value(key, Json()));
+  std::vector<LossBin> fractions = frameBinsOf(event.value("samples_by_share", Json()));
+  fractions.resize(bins.size());
+  for (size_t bin = 0; bin < bins.size(); ++bin) {
+    const double weight = bins[bin].count * std::max(fractions[bin].sum, 0.0);
+    bins[bin] = {bins[bin].sum * weight, weight};
+  }
   return bins;
 }
 
@@ -83,6 +96,8 @@ std::optional<RunEvent> RunEvent::from(const Json& event) {
     }
     if (event.contains("loss_by_noise")) result.noise = noiseBinsOf(event["loss_by_noise"]);
     if (event.contains("loss_by_frame")) result.latentFrames = frameBinsOf(event["loss_by_frame"]);
+    result.accuracyByShare = shareBinsOf(event, "accuracy_by_share");
+    result.copyingByShare = shareBinsOf(event, "copying_by_share");
     if (event.contains("metrics")) {
       for (const auto& [name, value] : event["metrics"].items()) {
         if (value.is_number()) result.metrics.emplace_back(name, value);

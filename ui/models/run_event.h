@@ -8,7 +8,7 @@
 
 namespace calotype::ui {
 
-/// The losses in one bin of noise level, or of one latent frame.
+/// The losses in one bin of noise level or of one latent frame, or the accuracies in one bin of share.
 struct LossBin {
   double sum = 0;
   double count = 0;
@@ -36,6 +36,8 @@ struct RunEvent {
   std::vector<std::pair<std::string, double>> metrics;  ///< the finite ones
   std::vector<LossBin> noise;
   std::vector<LossBin> latentFrames;
+  std::vector<LossBin> accuracyByShare;
+  std::vector<LossBin> copyingByShare;
   std::vector<RankReading> ranks;
   std::string text;  ///< the warning, why a step was skipped, or what a start trains
 

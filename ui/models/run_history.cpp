@@ -35,6 +35,8 @@ void RunHistory::add(const RunEvent& event) {
       record(metrics_, event);
       record(noise_, event.step, event.noise);
       record(latentFrames_, event.step, event.latentFrames);
+      record(accuracyByShare_, event.step, event.accuracyByShare);
+      record(copyingByShare_, event.step, event.copyingByShare);
       break;
     case RunEvent::Kind::Validation:
       record(validation_, event);
@@ -73,7 +75,7 @@ void RunHistory::rewindTo(int64_t step) {
   ++rewinds_;
   for (auto& [name, metric] : metrics_) abandonAbove(metric, step);
   for (auto& [name, metric] : validation_) abandonAbove(metric, step);
-  for (BinsByStep* kept : {&noise_, &latentFrames_}) {
+  for (BinsByStep* kept : {&noise_, &latentFrames_, &accuracyByShare_, &copyingByShare_}) {
     while (!kept->empty() && kept->back().first > step) kept->pop_back();
   }
   while (!previews_.empty() && previews_.back().step > step) previews_.pop_back();
@@ -94,6 +96,14 @@ std::vector<LossBin> RunHistory::recentLossByNoise(size_t steps) const {
 
 std::vector<LossBin> RunHistory::recentLossByFrame(size_t steps) const {
   return recentTotals(latentFrames_, steps);
+}
+
+std::vector<LossBin> RunHistory::recentAccuracyByShare(size_t steps) const {
+  return recentTotals(accuracyByShare_, steps);
+}
+
+std::vector<LossBin> RunHistory::recentCopyingByShare(size_t steps) const {
+  return recentTotals(copyingByShare_, steps);
 }
 
 std::vector<LossBin> RunHistory::recentTotals(const BinsByStep& kept, size_t steps) {

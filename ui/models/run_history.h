@@ -41,6 +41,9 @@ class RunHistory {
   std::vector<LossBin> recentLossByNoise(size_t steps) const;
   /// The same from the first latent frame to the last. Empty unless the run trains on clips.
   std::vector<LossBin> recentLossByFrame(size_t steps) const;
+  /// The same by the share of true digits, from none to all: of the network, and of copying its input.
+  std::vector<LossBin> recentAccuracyByShare(size_t steps) const;
+  std::vector<LossBin> recentCopyingByShare(size_t steps) const;
   const std::vector<PreviewMark>& previews() const { return previews_; }
   /// Step -> why it was skipped.
   const std::map<int64_t, std::string>& skippedSteps() const { return skippedSteps_; }
@@ -64,6 +67,8 @@ class RunHistory {
   Metrics validation_;
   BinsByStep noise_;
   BinsByStep latentFrames_;
+  BinsByStep accuracyByShare_;
+  BinsByStep copyingByShare_;
   std::vector<PreviewMark> previews_;
   std::map<int64_t, std::string> skippedSteps_;
   std::vector<std::string> warnings_;

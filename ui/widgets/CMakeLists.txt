@@ -1,9 +1,10 @@
 calotype_library(ui_widgets
   SOURCES banner.cpp bin_plot.cpp changes_dialog.cpp choice_grid.cpp clip_player.cpp config_form.cpp curves_panel.cpp
-          device_box.cpp elements.cpp expert_band.cpp field_row.cpp frame_plot.cpp host_box.cpp hosts_dialog.cpp
-          icons.cpp launch_dialog.cpp log_view.cpp metric_plot.cpp noise_plot.cpp picture_grid.cpp plot_card.cpp
-          ranks_panel.cpp report_view.cpp row_table.cpp run_header.cpp samples_panel.cpp sidebar.cpp system_theme.cpp
-          theme.cpp tile.cpp trajectory_panel.cpp trajectory_row.cpp yaml_editor.cpp yaml_highlighter.cpp
+          device_box.cpp elements.cpp entropy_plot.cpp expert_band.cpp field_row.cpp frame_plot.cpp heat_map.cpp
+          host_box.cpp hosts_dialog.cpp icons.cpp launch_dialog.cpp log_view.cpp metric_plot.cpp noise_plot.cpp
+          optional_plots.cpp picture_grid.cpp plot_card.cpp ranks_panel.cpp refinement_row.cpp report_view.cpp
+          row_table.cpp run_header.cpp samples_panel.cpp share_plot.cpp sidebar.cpp system_theme.cpp theme.cpp
+          tile.cpp trajectory_panel.cpp trajectory_row.cpp yaml_editor.cpp yaml_highlighter.cpp
   PUBLIC calotype_ui_models Qt6::Widgets
   PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::DBus Qt6::Svg)
 target_compile_definitions(calotype_ui_widgets PRIVATE QCUSTOMPLOT_USE_LIBRARY)

@@ -8,6 +8,11 @@
 #include "ui/widgets/theme.h"
 
 namespace calotype::ui {
+namespace {
+
+constexpr int kNarrowestWithSpan = 205;
+
+}  // namespace
 
 BinPlot::BinPlot(const QString& title) : PlotCard(title), bars_(new QCPBars(plot().xAxis, plot().yAxis)) {
   plot().xAxis->setRange(0, 1);
@@ -36,11 +41,17 @@ void BinPlot::drawBins(std::vector<LossBin> bins, const RunHistory& history) {
   bars_->setBrush(themeColor("accent", 0.8));
   plot().yAxis->setRange(0, highest > 0 ? 1.08 * highest : 1);
   const size_t steps = std::min(kStepsAveraged, history.metric("loss").curve.size());
-  setReading(bins_.empty() ? QString() : steps == 1 ? tr("last step") : tr("last %1 steps").arg(steps));
+  const bool showsSpan = !bins_.empty() && size().width() >= kNarrowestWithSpan;
+  setReading(!showsSpan ? QString() : steps == 1 ? tr("last step") : tr("last %1 steps").arg(steps));
   setEmptyNote(!bins_.empty() ? QString()
                : steps == 0   ? tr("No steps yet")
                               : tr("This method does not report it"));
   replot();
+}
+
+QString BinPlot::lossFigures(size_t bin, const QString& countName) const {
+  const auto [sum, count] = bins_[bin];
+  return tr("Loss: %1\n%2: %3").arg(formatNumber(sum / count), countName, formatNumber(count));
 }
 
 void BinPlot::hover(std::optional<QPointF> position) {
@@ -48,12 +59,8 @@ void BinPlot::hover(std::optional<QPointF> position) {
   const double at = position ? std::floor(plot().xAxis->pixelToCoord(position->x()) * count) : -1;
   QString text;
   if (at >= 0 && at < count) {
-    const LossBin& bin = bins_[static_cast<size_t>(at)];
-    text = binName(static_cast<size_t>(at)) + '\n';
-    text += bin.count == 0
-                ? tr("No samples")
-                : tr("Loss: %1\n%2: %3")
-                      .arg(formatNumber(bin.sum / bin.count), countName(), formatNumber(bin.count));
+    const auto bin = static_cast<size_t>(at);
+    text = binName(bin) + '\n' + (bins_[bin].count == 0 ? tr("No samples") : binFigures(bin));
   }
   setBubble(text, position.value_or(QPointF()).x());
   replotOverlay();

@@ -9,7 +9,8 @@ class QCPBars;
 
 namespace calotype::ui {
 
-/// The mean loss of the latest steps, as one bar for each bin. The bars share an axis from 0 to 1.
+/// The mean loss or accuracy of the latest steps, as one bar for each bin. The bars share an axis from 0
+/// to 1.
 class BinPlot : public PlotCard {
   Q_OBJECT
 
@@ -23,9 +24,10 @@ class BinPlot : public PlotCard {
 
   void drawBins(std::vector<LossBin> bins, const RunHistory& history);
   void setTicks(const QMap<double, QString>& labels);
-  /// For the bubble: which bin it is, and what was counted in it.
+  /// For the bubble: which bin it is, and what it holds if it is not empty.
   virtual QString binName(size_t bin) const = 0;
-  virtual QString countName() const = 0;
+  virtual QString binFigures(size_t bin) const = 0;
+  QString lossFigures(size_t bin, const QString& countName) const;
   void hover(std::optional<QPointF> position) override;
 
  private:

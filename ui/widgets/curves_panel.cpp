@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/icons.h"
+#include "ui/widgets/optional_plots.h"
 #include "ui/widgets/theme.h"
 
 namespace calotype::ui {
@@ -14,6 +15,8 @@ namespace {
 constexpr int kRedrawMilliseconds = 80;
 constexpr double kFewestStepsShown = 4;
 constexpr int kExtrasRow = 1;
+constexpr int kPlainStretch = 2;
+constexpr int kStretchWithLegend = 3;
 
 /// The slider is linear in the logarithm of the span that is averaged: 0 gives 0, and 100 gives 0.999.
 double smoothingWeight(int slider) {
@@ -26,6 +29,7 @@ CurvesPanel::CurvesPanel(const RunHistory* history)
     : history_(history),
       noise_(new NoisePlot),
       frames_(new FramePlot),
+      shares_(new SharePlot),
       extras_(makeHolder(makeRow())),
       grid_(new QGridLayout(this)),
       smoothing_(makeSlider(tr("Smoothing"))),
@@ -38,16 +42,19 @@ CurvesPanel::CurvesPanel(const RunHistory* history)
   grid_->setSpacing(8);
   grid_->addWidget(addPlot({"loss", tr("Loss"), formatNumber, true, true}), 0, 0, 1, 6);
   grid_->addWidget(extras_, kExtrasRow, 0, 1, 6);
-  extras_->layout()->addWidget(addPlot({"mse", tr("MSE"), formatNumber, true, true}));
-  plots_.back()->setToolTip(tr("Mean squared error"));
-  extras_->layout()->addWidget(addPlot({"logits", tr("Logits"), formatNumber, true}));
-  plots_.back()->setToolTip(tr("The discriminator's scores"));
+  QWidget* middle = makeHolder(makeRow(
+      {noise_, addPlot({"grad_norm", tr("Gradient norm"), formatNumber, true, true, Mean::Geometric})}));
+  grid_->addWidget(middle, 2, 0, 1, 6);
+  for (const OptionalPlot& optional : optionalPlots()) {
+    MetricPlot* plot = optional_.emplace_back(addPlot(optional.spec), optional.onlyWith).first;
+    plot->setToolTip(optional.help);
+    (optional.place == OptionalPlot::Place::UnderLoss ? extras_ : middle)->layout()->addWidget(plot);
+    plot->hide();
+  }
   extras_->layout()->addWidget(frames_);
-  extras_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  extras_->layout()->addWidget(shares_);
+  for (QWidget* row : {extras_, middle}) row->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   extras_->hide();
-  grid_->addWidget(noise_, 2, 0, 1, 3);
-  grid_->addWidget(addPlot({"grad_norm", tr("Gradient norm"), formatNumber, true, true, Mean::Geometric}), 2,
-                   3, 1, 3);
   grid_->addWidget(addPlot({"learning_rate", tr("Learning rate"), formatNumber}), 3, 0, 1, 2);
   grid_->addWidget(addPlot({"samples_per_second", tr("Throughput"), rate, true}), 3, 2, 1, 2);
   plots_.back()->setToolTip(tr("Samples a second"));
@@ -115,13 +122,19 @@ void CurvesPanel::zoomTo(double from, double to) {
 
 void CurvesPanel::showReportedPlots() {
   bool hasExtras = false;
-  const auto showIf = [&](QWidget* plot, bool isReported) {
+  const auto showIf = [&](QWidget* plot, bool isReported, int stretch) {
     if (plot->isHidden() == isReported) scheduleDraw();  // once more, when the plots have their sizes
     plot->setVisible(isReported);
+    if (plot->parentWidget() != extras_) return;
+    qobject_cast<QBoxLayout*>(extras_->layout())->setStretchFactor(plot, stretch);
     hasExtras = hasExtras || isReported;
   };
-  for (MetricPlot* plot : extras_->findChildren<MetricPlot*>()) showIf(plot, plot->isReported());
-  showIf(frames_, !history_->recentLossByFrame(1).empty());
+  for (const auto& [plot, onlyWith] : optional_) {
+    showIf(plot, plot->isReported() && (onlyWith.empty() || !history_->metric(onlyWith).isEmpty()),
+           plot->partCount() > 1 ? kStretchWithLegend : kPlainStretch);
+  }
+  showIf(frames_, !history_->recentLossByFrame(1).empty(), kPlainStretch);
+  showIf(shares_, !history_->recentAccuracyByShare(1).empty(), kPlainStretch);
   extras_->setVisible(hasExtras);
   grid_->setRowStretch(kExtrasRow, hasExtras ? 9 : 0);
 }
@@ -138,6 +151,7 @@ void CurvesPanel::draw() {
   }
   noise_->draw(*history_);
   if (frames_->isVisible()) frames_->draw(*history_);
+  if (shares_->isVisible()) shares_->draw(*history_);
 }
 
 void CurvesPanel::resizeEvent(QResizeEvent* /*event*/) {

@@ -8,6 +8,7 @@
 #include "ui/widgets/frame_plot.h"
 #include "ui/widgets/metric_plot.h"
 #include "ui/widgets/noise_plot.h"
+#include "ui/widgets/share_plot.h"
 
 namespace calotype::ui {
 
@@ -39,8 +40,10 @@ class CurvesPanel : public QWidget {
 
   const RunHistory* history_;
   std::vector<MetricPlot*> plots_;
+  std::vector<std::pair<MetricPlot*, std::string>> optional_;  ///< each with its OptionalPlot::onlyWith
   NoisePlot* noise_;
   FramePlot* frames_;
+  SharePlot* shares_;
   QWidget* extras_;  ///< a row of the plots that only some runs have
   QGridLayout* grid_;
   QSlider* smoothing_;

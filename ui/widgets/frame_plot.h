@@ -15,7 +15,7 @@ class FramePlot : public BinPlot {
 
  protected:
   QString binName(size_t bin) const override;
-  QString countName() const override { return tr("Steps"); }
+  QString binFigures(size_t bin) const override { return lossFigures(bin, tr("Steps")); }
 };
 
 }  // namespace calotype::ui

@@ -59,6 +59,7 @@ class DecadeTicker : public RoundTicker {
 };
 
 constexpr double kMostThickTravel = 30;
+constexpr int kNarrowestForThreeReadings = 420;
 
 /// How far a line goes up and down, in heights of the raw curve.
 double travelOf(const Curve& line, const Curve& raw) {
@@ -73,11 +74,6 @@ QString shortStep(double step) {
   return step >= 1e4 ? QString::number(step / 1e3, 'g', 10) + 'k' : formatCount(std::llround(step));
 }
 
-QString legendEntry(const QString& color, const QString& sign, const QString& text) {
-  return QString("&nbsp;<span style='color: %1'>%2</span> %3&nbsp;")
-      .arg(themeColor(color).name(), sign, text);
-}
-
 }  // namespace
 
 MetricPlot::MetricPlot(const RunHistory* history, MetricSpec spec)
@@ -85,18 +81,14 @@ MetricPlot::MetricPlot(const RunHistory* history, MetricSpec spec)
       history_(history),
       spec_(std::move(spec)),
       traces_{{.part = {spec_.name}}},
-      legend_(makeLabel({}, "help")),
       cursorLine_(new QCPItemStraightLine(&plot())),
-      cursorDots_{new QCPItemTracer(&plot()), new QCPItemTracer(&plot())} {
-  legend_->setTextFormat(Qt::RichText);  // our own words only
-  addToHeader(legend_);
-  legend_->hide();
+      cursorDots_{new QCPItemTracer(&plot()), new QCPItemTracer(&plot()), new QCPItemTracer(&plot())} {
   for (QCPItemTracer* dot : cursorDots_) {
     dot->setStyle(QCPItemTracer::tsCircle);
     dot->setSize(8);
   }
   for (QCPAbstractItem* item :
-       std::initializer_list<QCPAbstractItem*>{cursorLine_, cursorDots_[0], cursorDots_[1]}) {
+       std::initializer_list<QCPAbstractItem*>{cursorLine_, cursorDots_[0], cursorDots_[1], cursorDots_[2]}) {
     item->setLayer("overlay");
     item->setVisible(false);
   }
@@ -215,8 +207,7 @@ void MetricPlot::showLegend() {
     if (!tails_.empty()) text += legendEntry("faint", "- -", tr("abandoned"));
     if (!history_->skippedSteps().empty()) text += legendEntry("danger", "×", tr("skipped"));
   }
-  legend_->setText(text);
-  legend_->setVisible(!text.isEmpty());
+  setLegend(text);
 }
 
 void MetricPlot::fitValues(const std::vector<Curve>& curves) {
@@ -230,7 +221,7 @@ void MetricPlot::fitValues(const std::vector<Curve>& curves) {
     values->setRange(low / margin, high * margin);
     values->setTicker(QSharedPointer<DecadeTicker>::create(format, rows, 0));
   } else {
-    if (!spec_.takesLog) low = std::min(low, 0.0);
+    if (!spec_.takesLog && !spec_.fitsValues) low = std::min(low, 0.0);
     const double margin = high > low ? 0.08 * (high - low) : std::max(0.05 * std::abs(high), 1e-9);
     values->setRange(low < 0 ? low - margin : std::max(0.0, low - margin), high + margin);
     values->setTicker(QSharedPointer<RoundTicker>::create(format, rows, 0));
@@ -281,7 +272,10 @@ void MetricPlot::placeCursor() {
         cursorStep_ && isCurrent ? nearestPoint(trace.smoothed.points(), *cursorStep_) : std::nullopt;
     if (!raw.empty()) {
       const double value = raw[point.value_or(raw.size() - 1)].value;
-      readings << spec_.format(hasParts() ? roughly(value) : value);
+      const bool isTight = traces_.size() > 2 && width() < kNarrowestForThreeReadings;
+      readings << spec_.format(isTight      ? QString::number(value, 'g', 2).toDouble()
+                               : hasParts() ? roughly(value)
+                                            : value);
     }
     if (!point) continue;
     const CurvePoint& shown = trace.smoothed.points()[*point];

@@ -19,6 +19,7 @@ struct MetricSpec {
   bool isNoisy = false;   ///< takes smoothing
   bool takesLog = false;  ///< takes the log axis; otherwise its axis starts at zero
   Mean mean = Mean::Arithmetic;
+  bool fitsValues = false;  ///< its axis need not start at zero, though it takes no log
 };
 
 /// What the plots of a run share.
@@ -48,6 +49,7 @@ class MetricPlot : public PlotCard {
   const PlotView& view() const { return view_; }
   /// Whether the run has reported the metric or a part of it.
   bool isReported() const;
+  size_t partCount() const { return partsOf(*history_, spec_.name).size(); }
   /// What was last drawn: the main line of each part, the validation curves and the abandoned tails in view.
   const Curve& line(size_t part = 0) const { return traces_.at(part).line; }
   const std::vector<Curve>& validations() const { return validations_; }
@@ -91,9 +93,8 @@ class MetricPlot : public PlotCard {
   std::vector<Curve> validations_;
   bool validatesParts_ = false;
   std::vector<Curve> tails_;
-  QLabel* legend_;
   QCPItemStraightLine* cursorLine_;
-  std::array<QCPItemTracer*, 2> cursorDots_;
+  std::array<QCPItemTracer*, kMostParts> cursorDots_;
   std::optional<double> cursorStep_;
   std::optional<double> grabbedStep_;  ///< while dragging
   bool isHovered_ = false;

@@ -15,7 +15,7 @@ class NoisePlot : public BinPlot {
 
  protected:
   QString binName(size_t bin) const override;
-  QString countName() const override { return tr("Samples"); }
+  QString binFigures(size_t bin) const override { return lossFigures(bin, tr("Samples")); }
 };
 
 }  // namespace calotype::ui

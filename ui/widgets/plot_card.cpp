@@ -9,7 +9,7 @@ namespace calotype::ui {
 PlotCard::PlotCard(const QString& title)
     : plot_(new QCustomPlot),
       reading_(new ElidedLabel("muted")),
-      header_(makeRow()),
+      legend_(makeLabel({}, "help")),
       note_(new QCPItemText(plot_)),
       bubble_(new QCPItemText(plot_)) {
   setProperty("role", "card");
@@ -17,12 +17,14 @@ PlotCard::PlotCard(const QString& title)
   auto* heading = new ElidedLabel("heading");
   heading->setText(title);
   reading_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-  header_->addWidget(heading);
-  header_->addWidget(reading_, 1);
-  header_->setContentsMargins(7, 0, 7, 0);
+  legend_->setTextFormat(Qt::RichText);  // our own words only
+  legend_->hide();
+  QHBoxLayout* header = makeRow({heading, legend_});
+  header->addWidget(reading_, 1);
+  header->setContentsMargins(7, 0, 7, 0);
   QVBoxLayout* column = makeColumn({}, 2);
   column->setContentsMargins(4, 9, 4, 4);
-  column->addLayout(header_);
+  column->addLayout(header);
   column->addWidget(plot_, 1);
   setLayout(column);
 
@@ -92,8 +94,20 @@ void PlotCard::setBubble(const QString& text, double x) {
   bubble_->position->setCoords(left, 4);
 }
 
-void PlotCard::addToHeader(QWidget* widget) {
-  header_->insertWidget(header_->count() - 1, widget);
+void PlotCard::setLegend(const QString& entries) {
+  legend_->setText(entries);
+  legend_->setVisible(!entries.isEmpty());
+}
+
+QString PlotCard::legendEntry(const QString& color, const QString& sign, const QString& text) {
+  return QString("&nbsp;<span style='color: %1'>%2</span> %3&nbsp;")
+      .arg(themeColor(color).name(), sign, text);
+}
+
+void PlotCard::setPercentAxis() {
+  const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+  ticker->setTicks({{0, "0"}, {0.5, "50%"}, {1, "100%"}});
+  plot_->yAxis->setTicker(ticker);
 }
 
 void PlotCard::replot() {

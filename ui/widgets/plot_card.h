@@ -26,7 +26,11 @@ class PlotCard : public QFrame {
   void setEmptyNote(const QString& note);
   /// Shows text at the top of the plot, on the side of `x` that has room. Nothing hides it.
   void setBubble(const QString& text, double x);
-  void addToHeader(QWidget* widget);
+  /// Takes legendEntry()s, end to end.
+  void setLegend(const QString& entries);
+  static QString legendEntry(const QString& color, const QString& sign, const QString& text);
+  /// Ticks for values from 0 to 1.
+  void setPercentAxis();
   void replot();
   /// Only the layer "overlay", which holds the bubble.
   void replotOverlay();
@@ -40,7 +44,7 @@ class PlotCard : public QFrame {
 
   QCustomPlot* plot_;
   ElidedLabel* reading_;
-  QHBoxLayout* header_;
+  QLabel* legend_;
   QCPItemText* note_;
   QCPItemText* bubble_;
 };

@@ -117,7 +117,7 @@ QColor themeColor(const QString& name, double opacity) {
 }
 
 QString partColor(int place) {
-  return place % 2 == 0 ? "accent" : "third";
+  return QStringList{"accent", "third", "fourth"}.value(place % 3);
 }
 
 QFont smallFont() {

@@ -36,7 +36,7 @@ class Theme : public QObject {
 
 /// A colour named in resources/themes/light.json and dark.json.
 QColor themeColor(const QString& name, double opacity = 1);
-/// The name of the colour that tells one expert, or one curve of a pair, from the next.
+/// The name of the colour that tells one expert, or one curve of a plot, from the next.
 QString partColor(int place);
 QFont smallFont();
 QFont codeFont();

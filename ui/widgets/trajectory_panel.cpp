@@ -8,7 +8,7 @@
 namespace calotype::ui {
 namespace {
 
-constexpr int kLeastHeightWithTeachers = 320;
+constexpr int kLeastHeightWithTwoRows = 320;
 constexpr int kLeastHeightWithClips = 236;
 
 }  // namespace
@@ -20,6 +20,7 @@ TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
       student_(new TrajectoryRow(tr("Current frame"), tr("Filmstrip"), tr("Reference"))),
       teacher_(new TrajectoryRow(tr("Teacher's current frame"), tr("Teacher's filmstrip"),
                                  tr("Teacher's earliest picture"))),
+      refinement_(new RefinementRow),
       play_(makeIconButton(tr("Play"), themeIcon("play"))),
       slider_(makeSlider(tr("Denoising step"))),
       position_(makeLabel({}, "help")),
@@ -38,6 +39,7 @@ TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
   QVBoxLayout* body = makeColumn({}, 2);
   body->addWidget(student_, 1);
   body->addWidget(teacher_, 1);
+  body->addWidget(refinement_, 1);
   body->addWidget(scrubber_);
   body_->setLayout(body);
   QHBoxLayout* header = makeRow({makeLabel(tr("Trajectory"), "heading"), kind_});
@@ -115,9 +117,9 @@ void TrajectoryPanel::showTrajectory() {
   const auto count = static_cast<int>(std::max(frames.size(), teacherFrames.size()));
 
   // By the grid and not by the sample, or choosing a sample would move the grid under the mouse.
-  setMinimumHeight(preview.hasTeachers()     ? kLeastHeightWithTeachers
-                   : preview.stripRows() > 1 ? kLeastHeightWithClips
-                                             : 0);
+  setMinimumHeight(preview.hasTeachers() || preview.hasRefinements() ? kLeastHeightWithTwoRows
+                   : preview.stripRows() > 1                         ? kLeastHeightWithClips
+                                                                     : 0);
   caption_->setText(hasSample ? toQt(preview.index.samples[preview.sample].caption) : QString());
   const bool hasPictures = count > 0 || hasTeacher;
   body_->setVisible(hasPictures);
@@ -146,10 +148,16 @@ void TrajectoryPanel::showTrajectory() {
        .stillTitle = tr("Teacher, step %1").arg(earliestStep),
        .stillHelp = tr("What the teacher drew on this noise at training step %1").arg(earliestStep)});
   teacher_->setVisible(hasTeacher);
+  refinement_->setVisible(count > 0 && preview.hasRefinements());
   if (count == 0) {
     setPlaying(false);
     return;
   }
+  auto curves = preview.index.samples[preview.sample].curves;
+  refinement_->present({.changes = chosenRow(preview.changes),
+                        .entropies = curves["entropy"],
+                        .lastStep = preview.index.frames.back().step,
+                        .isClip = preview.stripRows() > 1});
   const bool wasAtEnd = slider_->value() == slider_->maximum();
   slider_->setMaximum(count - 1);
   if (wasAtEnd) slider_->setValue(slider_->maximum());
@@ -165,6 +173,7 @@ void TrajectoryPanel::showFrame() {
   };
   student_->showFrame(at);
   teacher_->showFrame(at);
+  refinement_->showFrame(at, frames[at].step);
   position_->setFixedWidth(position_->fontMetrics().horizontalAdvance(describe(frames.back().step, 0)) + 8);
   position_->setText(describe(frames[at].step, frames[at].noise_level));
 }

@@ -5,12 +5,13 @@
 #include "ui/models/preview_model.h"
 #include "ui/widgets/elements.h"
 #include "ui/widgets/expert_band.h"
+#include "ui/widgets/refinement_row.h"
 #include "ui/widgets/trajectory_row.h"
 
 namespace calotype::ui {
 
 /// How the chosen sample came out of its noise, and its teacher's picture too, under one scrubber.
-/// A clip has a second one, over its frames.
+/// A clip has a second one, over its frames. Refined digits add what changed, and the entropy.
 class TrajectoryPanel : public QFrame {
   Q_OBJECT
 
@@ -30,6 +31,7 @@ class TrajectoryPanel : public QFrame {
   QTabBar* kind_;
   TrajectoryRow* student_;
   TrajectoryRow* teacher_;
+  RefinementRow* refinement_;
   QToolButton* play_;
   QSlider* slider_;
   QLabel* position_;
