@@ -27,7 +27,7 @@ optimizer:
 
 train:
   name: Garments on the move
-  steps: 4500
+  steps: 4000
 
 validation:
   every: 500

@@ -10,8 +10,8 @@ struct StoredGrnTokenizer {
   StoredTensors weights;  ///< under a GrnTokenizer's names
 };
 
-/// Whether `path` is a file of GRN's authors, a folder with one such file, or a run or checkpoint that trained a tokenizer. Throws
-/// InputError if it is damaged.
+/// Whether `path` is a file of GRN's authors, a folder with one such file, or a run or checkpoint that
+/// trained a tokenizer. Throws InputError if it is damaged.
 bool is_grn_tokenizer(const fs::path& path);
 /// Any of those, with its averaged weights if it has them. Throws InputError.
 StoredGrnTokenizer open_grn_tokenizer(const fs::path& path);

@@ -78,7 +78,8 @@ void Job::prepare(const Families& families, const DatasetReading& reading) {
          FetchOptions predictor_only = fetch;
          predictor_only.components = {"transformer"};
          return open_model(name, WhichWeights::Best, families, predictor_only);
-       }});
+       },
+       resumption_.has_value()});
   freeze_as_asked();
   sharding.check_roles(*model, settings);
   start->check(*model, families, fetch);

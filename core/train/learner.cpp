@@ -152,6 +152,9 @@ StepResult Learner::sum_over_ranks(const StepRecord& record) {
   result.series = series_means(ranks, "series");
   for (const auto& [name, mean] : series_means(ranks, "partial_means")) result.metrics[name] = mean[0];
   for (const Json& figures : ranks) {
+    for (const auto& [name, batches] : figures["partial_means"].items()) {
+      for (const Json& batch : batches) result.partial_weights[name] += batch[1].get<double>();
+    }
     for (const auto& [name, value] : figures["metrics"].items()) {
       const auto term = value.get<double>();
       result.metrics[name] += name.starts_with(kGradientNorm) ? term * term : term;

@@ -16,6 +16,7 @@ struct StepResult {
   std::vector<float> noise_levels;        ///< for each example, rank after rank
   std::vector<float> example_losses;
   std::map<std::string, std::vector<double>> series;  ///< NaN where nothing counted
+  std::map<std::string, double> partial_weights;      ///< of the metrics that only some examples have
   std::string fault;                 ///< why the step was skipped; empty if the weights were updated
   std::vector<std::string> samples;  ///< the examples' names, only after a fault
 };

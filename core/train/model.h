@@ -88,6 +88,7 @@ struct MethodResources {
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   /// As open_model, but of a pipeline on the hub only the predictor is fetched.
   std::function<ModelSource(const std::string& path_or_name)> open_predictor;
+  bool is_resumed = false;
 };
 
 class TextStates;

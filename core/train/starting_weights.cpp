@@ -132,9 +132,13 @@ void StartingWeights::check(Model& model, const Families& families, const FetchO
     }
   }
   model.forget_replaced_encoders();
-  for (const Json* encoder : {&model.description().autoencoder, &model.description().text_encoder}) {
-    if (!is_resumed_ && encoder->contains("weights"))
-      warn_of_need(fs::path((*encoder)["weights"]["file"]).parent_path());
+  if (!is_resumed_) {
+    const ModelDescription& description = model.description();
+    for (const Json* encoder : {&description.autoencoder, &description.text_encoder}) {
+      if (encoder->contains("weights")) warn_of_need(fs::path((*encoder)["weights"]["file"]).parent_path());
+      if (encoder->contains("path")) warn_of_need((*encoder)["path"].get<std::string>());
+    }
+    if (description.teacher.contains("base")) warn_of_need(description.teacher["base"].get<std::string>());
   }
   if (is_resumed_ || model.description().lora.is_null()) return;
   if (!settings_.get("lora.start").is_null()) {

@@ -11,8 +11,10 @@ Validation validation_losses(Learner& learner, const ValidationSet& samples, int
     validation.lost.insert(validation.lost.end(), portion.lost.begin(), portion.lost.end());
     if (portion.batches.empty()) continue;
     const StepResult result = learner.measure(portion.batches, kNoTrainingStep, SeededDraws(seed));
-    const auto weight = static_cast<double>(result.weight);
+
     for (const auto& [name, value] : result.metrics) {
+      const double weight = result.partial_weights.contains(name) ? result.partial_weights.at(name)
+                                                                  : static_cast<double>(result.weight);
       validation.losses[name] += weight * value;
       weights[name] += weight;
     }

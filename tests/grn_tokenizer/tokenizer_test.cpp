@@ -109,7 +109,8 @@ TEST_P(HbqTokenizer, MeasuresThePerceptualDistanceAsThePackageDoes) {
   // As published: torchvision's classifier, and the package's five layers.
   StoredTensors classifier = weights;
   StoredTensors layers;
-  for (int stage = 0; stage < 5; ++stage) layers.insert(classifier.extract(cat("lin", stage, ".model.1.weight")));
+  for (int stage = 0; stage < 5; ++stage)
+    layers.insert(classifier.extract(cat("lin", stage, ".model.1.weight")));
   classifier["classifier.0.bias"] = store_tensor(at::zeros({4}));
   write_torch_archive(workspace / "vgg16.pth", classifier);
   write_torch_archive(workspace / "vgg.pth", layers);

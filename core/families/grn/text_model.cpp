@@ -100,7 +100,7 @@ Codec TextModel::codec() const {
 
 std::string TextModel::tagged(const std::string& prompt, Task task) const {
   const bool has_tag =
-      std::ranges::any_of(kTaskTags, [&](const char* tag) { return trim(prompt).starts_with(tag); });
+      std::ranges::any_of(kTaskTags, [&](const char* tag) { return prompt.find(tag) != std::string::npos; });
   if (has_tag || prompt.empty() || network_->architecture().is_prefix()) return prompt;
   return kTaskTags.at(static_cast<size_t>(task)) + prompt;
 }

@@ -90,6 +90,14 @@ void write_pipeline(const ModelSource& source, const ExportTarget& target) {
                   target.staging);
   if (description.autoencoder.at("type") != "dc-ae" || !description.text_encoder.contains("path")) return;
 
+  // Of a model on the hub only tokenizer.json is at hand.
+  if (const fs::path config = target.staging / "tokenizer/tokenizer_config.json"; !fs::exists(config)) {
+    write_json(config, {{"tokenizer_class", "GemmaTokenizer"},
+                        {"bos_token", "<bos>"},
+                        {"eos_token", "<eos>"},
+                        {"pad_token", "<pad>"},
+                        {"unk_token", "<unk>"}});
+  }
   const Json scheduler = scheduler_config(description);
   write_json(target.staging / kSchedulerFile, scheduler);
   const auto from = [](const char* library, const Json& name) { return Json::array({library, name}); };

@@ -177,10 +177,16 @@ Json SanaModel::add_teacher(const Settings& settings, const MethodResources& res
 
   // Only the predictor counts, so that an exported copy of the teacher is the same teacher.
   const StoredTensors weights = source.weights[kPredictor];
-  const Json reference = base_reference({.path = source.path, .weights = {{kPredictor, weights}}});
+  Json reference = base_reference({.path = source.path, .weights = {{kPredictor, weights}}});
   if (!known.is_null() && known.at("fingerprint") != reference["fingerprint"]) {
     settings.refuse(key, cat("needs the teacher that this student has learnt from, but the weights of ", name,
                              " are others. Name that teacher with method.teacher"));
+  }
+  reference["has_heads"] = settings.get("method.adversarial_weight") > 0;
+  if (resources.is_resumed && known.value("has_heads", reference["has_heads"]) != reference["has_heads"]) {
+    settings.refuse("method.adversarial_weight",
+                    "cannot change to or from 0 within a run, as that adds or removes the discriminator. Put "
+                    "it back, or start a new run with model.path");
   }
   set_teacher(reference);
   teacher_ = std::make_shared<Transformer>(sizes);

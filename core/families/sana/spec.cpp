@@ -83,6 +83,10 @@ void validate_sana(const Settings& settings, std::vector<Problem>& problems) {
            "changes the network, which must then be trained again. Use it with method.name `flow`, and "
            "distil that run");
   }
+  if (!settings.get("model.weights").is_null() && settings.get("method.teacher").is_null())
+    refuse("model.weights",
+           "would change the student but not its teacher. Export a model with these weights as a folder, and "
+           "name that with model.path");
   if (sprint.guidance_scales.empty()) refuse("method.guidance_scales", "is empty. Give at least one scale");
   if (std::ranges::adjacent_find(sprint.head_blocks, std::greater_equal()) != sprint.head_blocks.end())
     refuse("method.head_blocks", "must rise. List each block once, in order");

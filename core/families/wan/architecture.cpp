@@ -6,6 +6,7 @@ namespace calotype::wan {
 namespace {
 
 constexpr int64_t kWidest = 1 << 20;
+constexpr const char* kAbsolutePositions = "absolute_positions";
 constexpr std::array<int64_t, 3> kPatchSize = {1, kPatch, kPatch};
 
 /// What both layouts spell alike.
@@ -18,6 +19,7 @@ Architecture with_common_sizes(Architecture sizes, const PublishedConfig& config
   for (size_t axis = 0; axis < kPatchSize.size(); ++axis)
     config.entry("patch_size", axis).size("patch_size", kPatchSize[axis], kPatchSize[axis], kPatchSize[axis]);
   if (!config.flag("cross_attn_norm", true)) config.refuse("cross_attn_norm", "true");
+  sizes.absolute_positions = config.flag(kAbsolutePositions, false);
   return sizes;
 }
 
@@ -51,26 +53,31 @@ Architecture Architecture::read_native(const PublishedConfig& config, int64_t te
 }
 
 Json Architecture::to_config() const {
-  return {{"_class_name", "WanTransformer3DModel"},
-          {"attention_head_dim", head_size},
-          {"cross_attn_norm", true},
-          {"eps", epsilon},
-          {"ffn_dim", hidden},
-          {"freq_dim", time_features},
-          {"in_channels", input_channels},
-          {"num_attention_heads", heads},
-          {"num_layers", blocks},
-          {"out_channels", channels},
-          {"patch_size", kPatchSize},
-          {"qk_norm", "rms_norm_across_heads"},
-          {"rope_max_seq_len", 1024},
-          {"text_dim", text_width}};
+  Json config = {{"_class_name", "WanTransformer3DModel"},
+                 {"attention_head_dim", head_size},
+                 {"cross_attn_norm", true},
+                 {"eps", epsilon},
+                 {"ffn_dim", hidden},
+                 {"freq_dim", time_features},
+                 {"in_channels", input_channels},
+                 {"num_attention_heads", heads},
+                 {"num_layers", blocks},
+                 {"out_channels", channels},
+                 {"patch_size", kPatchSize},
+                 {"qk_norm", "rms_norm_across_heads"},
+                 {"rope_max_seq_len", 1024},
+                 {"text_dim", text_width}};
+  if (absolute_positions) config[kAbsolutePositions] = true;
+  return config;
 }
 
 Json Architecture::to_native_config(const std::string& task) const {
-  return {{"_class_name", "WanModel"}, {"dim", width()},           {"eps", epsilon},     {"ffn_dim", hidden},
-          {"freq_dim", time_features}, {"in_dim", input_channels}, {"model_type", task}, {"num_heads", heads},
-          {"num_layers", blocks},      {"out_dim", channels},      {"text_len", 512}};
+  Json config = {
+      {"_class_name", "WanModel"}, {"dim", width()},           {"eps", epsilon},     {"ffn_dim", hidden},
+      {"freq_dim", time_features}, {"in_dim", input_channels}, {"model_type", task}, {"num_heads", heads},
+      {"num_layers", blocks},      {"out_dim", channels},      {"text_len", 512}};
+  if (absolute_positions) config[kAbsolutePositions] = true;
+  return config;
 }
 
 }  // namespace calotype::wan

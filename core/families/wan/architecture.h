@@ -19,6 +19,9 @@ struct Architecture {
   int64_t blocks = 0;
   int64_t time_features = 256;
   double epsilon = 1e-6;
+  /// Not in the published networks: each token is also told where it is. From rotary positions alone, a small
+  /// network takes too long to learn that.
+  bool absolute_positions = false;
 
   /// Both throw InputError for what describes no such network. The authors' config lacks the text's width.
   static Architecture read(const PublishedConfig& config);

@@ -75,6 +75,8 @@ class WanFamily : public Family {
       settings.refuse("model.text_encoder", cat("cannot be used: ", error.what()));
     }
     const int64_t frame_stride = description.autoencoder.contains("path") ? kLearntFrameStride : 1;
+    // On pixels, where no other program could run it anyway.
+    if (preset == kTinyPreset) sizes.absolute_positions = !description.autoencoder.contains("path");
     sizes.channels = latent_channels;
     sizes.input_channels =
         network.task == kImageToVideo ? 2 * latent_channels + frame_stride : latent_channels;

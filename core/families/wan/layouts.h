@@ -1,12 +1,11 @@
 #pragma once
 
 #include "core/families/wan/architecture.h"
-#include "core/train/model.h"
+#include "core/train/pipeline_folder.h"
 
 // The forms in which Wan is published: diffusers' pipelines, the authors' folders, and single transformers.
 namespace calotype::wan {
 
-inline constexpr const char* kTransformerFolder = "transformer";
 inline constexpr const char* kSecondTransformerFolder = "transformer_2";
 inline constexpr const char* kSchedulerFile = "scheduler/scheduler_config.json";
 inline constexpr const char* kByteEncoderFile = "text_encoder.safetensors";

@@ -174,6 +174,11 @@ Tensor Transformer::forward(const Tensor& latents, const Tensor& timesteps, cons
   const Times times = embed_times(timesteps, pass);
   const Tensor embedded_text = embed_text(text, pass);
   Tensor tokens = embed_patches(latents, pass);
+  if (architecture_.absolute_positions) {
+    const Tensor places =
+        at::view_as_real(context.rotary.turns()).flatten(1).repeat({1, architecture_.heads});
+    tokens = tokens + places.view(tokens.sizes().slice(1)).to(pass.dtype);
+  }
   for (const Block* block : blocks_) {
     tokens = pass.blocks.run(*block, {tokens, times.modulation, embedded_text},
                              [block, context](const Tensors& inputs) {

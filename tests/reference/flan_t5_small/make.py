@@ -26,7 +26,9 @@ as_in_file = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json"))
 model = T5EncoderModel.from_pretrained(NAME).eval().requires_grad_(False)
 ids = [tokenizer(prompt).input_ids for prompt in PROMPTS]
 # Every eighth channel is enough to tell, and the long prompt reaches the last bucket of distances.
-states = {f"states{i}": model(torch.tensor([row])).last_hidden_state[0, :, ::8].contiguous() for i, row in enumerate(ids)}
+states = {
+    f"states{i}": model(torch.tensor([row])).last_hidden_state[0, :, ::8].contiguous() for i, row in enumerate(ids)
+}
 save_file(states, HERE / "cases.safetensors")
 texts = [
     {"text": text, "normalized": as_in_file.normalizer.normalize_str(text), "ids": as_in_file.encode(text).ids}
