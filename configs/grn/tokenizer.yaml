@@ -21,7 +21,7 @@ optimizer:
 
 train:
   name: Garment tokenizer
-  steps: 1750
+  steps: 900
 
 validation:
   every: 250

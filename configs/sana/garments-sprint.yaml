@@ -8,7 +8,7 @@ model:
 method:
   name: sprint
   guidance_scales: [1, 1.5, 2]
-  tangent_warmup_steps: 200
+  tangent_warmup_steps: 100
   adversarial_weight: 0.05
   discriminator_rate: 4
 
@@ -26,9 +26,9 @@ optimizer:
 
 train:
   name: Garments, the student
-  steps: 1600
+  steps: 1000
   recompute: false
 
 preview:
-  every: 200
+  every: 250
   count: 10

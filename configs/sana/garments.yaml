@@ -23,7 +23,7 @@ optimizer:
 
 train:
   name: Garments, the teacher
-  steps: 2000
+  steps: 1300
 
 sample:
   guidance: 1.5
