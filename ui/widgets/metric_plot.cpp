@@ -268,17 +268,18 @@ void MetricPlot::placeCursor() {
   for (QCPItemTracer* dot : cursorDots_) dot->setVisible(false);
   for (const Trace& trace : traces_) {
     const Curve& raw = history_->metric(trace.part.name).curve;
-    const auto point =
-        cursorStep_ && isCurrent ? nearestPoint(trace.smoothed.points(), *cursorStep_) : std::nullopt;
+    std::optional<size_t> point;
+    if (cursorStep_ && isCurrent) point = nearestPoint(trace.smoothed.points(), *cursorStep_);
+    const size_t at = point.value_or(raw.size() - 1);
     if (!raw.empty()) {
-      const double value = raw[point.value_or(raw.size() - 1)].value;
+      const double value = raw[at].value;
       const bool isTight = traces_.size() > 2 && width() < kNarrowestForThreeReadings;
       readings << spec_.format(isTight      ? QString::number(value, 'g', 2).toDouble()
                                : hasParts() ? roughly(value)
                                             : value);
     }
     if (!point) continue;
-    const CurvePoint& shown = trace.smoothed.points()[*point];
+    const CurvePoint& shown = trace.smoothed.points()[at];
     QCPItemTracer* dot = cursorDots_.at(trace.part.place);
     dot->setVisible(true);
     dot->setPen(QPen(themeColor("surface"), 1.5));
@@ -286,7 +287,7 @@ void MetricPlot::placeCursor() {
     dot->position->setCoords(shown.step, shown.value);
     if (nearestStep && std::abs(*nearestStep - *cursorStep_) <= std::abs(shown.step - *cursorStep_)) continue;
     nearestStep = shown.step;
-    if (isHovered_) bubble = describe(trace, *point);
+    if (isHovered_) bubble = describe(trace, at);
   }
   const double step = nearestStep.value_or(0);
   cursorLine_->setVisible(nearestStep.has_value());
