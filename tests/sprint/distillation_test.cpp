@@ -154,7 +154,9 @@ TEST_F(Distilling, AStudentNeedsItsTeacherOnlyToTrainOn) {
   write_file(file, bytes);
   EXPECT_TRUE(is_refused(train({"method.teacher=" + (workspace / "other").string()}), {"are others"}));
   ASSERT_TRUE(succeeds(train({"method.teacher=" + (workspace / "moved").string()})));
-  EXPECT_TRUE(is_refused(train({"method.teacher=" + (workspace / "moved").string(), "train.steps=6", "method.adversarial_weight=0"}), {"method.adversarial_weight", "to or from 0"}));
+  EXPECT_TRUE(is_refused(train({"method.teacher=" + (workspace / "moved").string(), "train.steps=6",
+                                "method.adversarial_weight=0"}),
+                         {"method.adversarial_weight", "to or from 0"}));
 
   // A new run takes over the student, its heads and its teacher.
   const StoredTensors heads = tensors_at(4, "discriminator");
@@ -169,7 +171,8 @@ TEST_F(Distilling, WhatCannotBeDistilledIsRefusedBeforeTheFirstStep) {
   EXPECT_TRUE(is_refused(check({"method.head_blocks=[2, 1]"}), {"method.head_blocks", "must rise"}));
   EXPECT_TRUE(is_refused(check({"method.guidance_scales=[]"}), {"method.guidance_scales"}));
   EXPECT_TRUE(is_refused(check({"lora.rank=4"}), {"lora.rank", "sprint"}));
-  EXPECT_TRUE(is_refused(check({"model.weights=" + (teacher / "transformer").string()}), {"model.weights", "not its teacher"}));
+  EXPECT_TRUE(is_refused(check({"model.weights=" + (teacher / "transformer").string()}),
+                         {"model.weights", "not its teacher"}));
   EXPECT_TRUE(is_refused(check({"model.sprint_teacher=true"}), {"model.sprint_teacher", "flow"}));
   EXPECT_TRUE(
       is_refused(check({"optimizer.name=came", "optimizer.moments=8bit"}), {"optimizer.moments", "AdamW"}));
