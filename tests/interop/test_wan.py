@@ -1,4 +1,4 @@
-"""The real diffusers draws Calotype's clips from the Wan models and LoRAs that it exports. Run by scripts/test-interop."""
+"""The real diffusers draws Calotype's clips from its exported Wan models and LoRAs. Run by scripts/test-interop."""
 
 import json
 import shutil
