@@ -29,8 +29,8 @@ std::string with_unicode_spaces(std::string_view expression) {
 }
 
 /// Removes from `text` what lies before `place`, and returns it.
-std::string_view take_up_to(std::string_view& text, const char* place) {
-  const std::string_view taken = text.substr(0, place - text.data());
+std::string_view take_up_to(std::string_view& text, std::string_view::const_iterator place) {
+  const std::string_view taken = text.substr(0, place - text.begin());
   text.remove_prefix(taken.size());
   return taken;
 }
@@ -83,7 +83,7 @@ std::string Pattern::replaced(std::string_view text,
                               const std::function<std::string(std::string_view)>& respell) const {
   std::string result;
   for (const std::string_view match : matches(text)) {
-    result.append(take_up_to(text, match.data())).append(respell(match));
+    result.append(take_up_to(text, match.begin())).append(respell(match));
     text.remove_prefix(match.size());
   }
   return result.append(text);
@@ -91,8 +91,7 @@ std::string Pattern::replaced(std::string_view text,
 
 std::vector<std::string_view> Pattern::cut_after_matches(std::string_view text) const {
   std::vector<std::string_view> pieces;
-  for (const std::string_view match : matches(text))
-    pieces.push_back(take_up_to(text, match.data() + match.size()));
+  for (const std::string_view match : matches(text)) pieces.push_back(take_up_to(text, match.end()));
   if (!text.empty()) pieces.push_back(text);
   return pieces;
 }
@@ -100,7 +99,7 @@ std::vector<std::string_view> Pattern::cut_after_matches(std::string_view text) 
 std::vector<std::string_view> Pattern::isolate_matches(std::string_view text) const {
   std::vector<std::string_view> pieces;
   for (const std::string_view match : matches(text)) {
-    if (match.data() != text.data()) pieces.push_back(take_up_to(text, match.data()));
+    if (match.data() != text.data()) pieces.push_back(take_up_to(text, match.begin()));
     pieces.push_back(match);
     text.remove_prefix(match.size());
   }

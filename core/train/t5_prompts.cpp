@@ -22,7 +22,7 @@ std::vector<T5Files> t5_layouts() {
   return {{kEncoderFolder, "tokenizer/tokenizer.json"},
           {kNativeTextEncoder, kNativeTokenizer},
           {kNativeTextEncoder, inner / "tokenizer.json"},
-          {inner / kNativeTextEncoder, inner / inner / "tokenizer.json"},
+          {inner / kNativeTextEncoder, inner / "umt5-xxl/tokenizer.json"},
           {"", "tokenizer.json"}};
 }
 

@@ -85,6 +85,7 @@ struct ClipData {
   /// The start and length of each sample.
   std::string windows() const {
     std::vector<std::string> spans;
+    spans.reserve(views.count());
     for (View view = 0; view < views.count(); ++view)
       spans.push_back(cat(dataset.sample(view).media.tick, "+", views.frames(view)));
     return join(spans, " ");

@@ -92,6 +92,7 @@ TEST_F(GrnClassRun, ReportsItsFiguresAndTrajectoriesAndExportsWhatItDraws) {
   const PreviewIndex index = PreviewIndex::read(folder).value();
   EXPECT_TRUE(index.fitted.contains("entropy_slope"));
   std::vector<size_t> lengths;
+  lengths.reserve(index.samples.size());
   for (const PreviewSample& sample : index.samples) lengths.push_back(sample.curves.at("entropy").size());
   EXPECT_EQ(std::ranges::min(lengths), 3);
   EXPECT_EQ(std::ranges::max(lengths), 8);
