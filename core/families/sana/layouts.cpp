@@ -12,7 +12,7 @@ constexpr const char* kSchedulerFile = "scheduler/scheduler_config.json";
 constexpr const char* kScriptHeadsFile = "disc_heads.pt";
 constexpr int64_t kPixelsPerToken = 32;
 
-/// The scheduler's file is not fetched from the hub, where only the 4K model has another shift than 3.
+/// Without a scheduler's file, only the 4K model has another shift than 3.
 double published_shift(const fs::path& pipeline, const Architecture& architecture) {
   const double usual = architecture.sample_size == 128 ? 6 : 3;
   const fs::path file = pipeline / kSchedulerFile;
