@@ -1,6 +1,11 @@
 find_package(CLI11 REQUIRED)
 add_executable(calotype
   command.cpp
+  checkpoint_commands.cpp
+  compare_commands.cpp
+  serve_commands.cpp
+  curve_commands.cpp
+  data_commands.cpp
   host_commands.cpp
   inspect_command.cpp
   launch_flags.cpp

@@ -11,9 +11,19 @@ void add_training_commands(Program& program);
 void add_controls(Program& program);
 void add_queue_commands(Program& program);
 void add_model_commands(Program& program);
+void add_checkpoint_commands(Program& program);
+void add_compare_commands(Program& program);
+void add_serve_commands(Program& program);
+void add_curve_commands(Program& program);
+void add_data_commands(Program& program);
 void add_host_commands(Program& program);
 /// Last, as it adds to the others.
 void add_remote_commands(Program& program);
+
+/// MODEL and --weights.
+void add_model_arguments(Command& command);
+/// Those, and the rest of what app/worker/model_request.cpp reads.
+void add_sampler_arguments(Command& command);
 
 /// "120/500"
 std::string progress_text(const RunStatus& status);

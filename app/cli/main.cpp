@@ -14,6 +14,11 @@ int main(int argc, char** argv) {
   add_controls(program);
   add_queue_commands(program);
   add_model_commands(program);
+  add_checkpoint_commands(program);
+  add_compare_commands(program);
+  add_serve_commands(program);
+  add_curve_commands(program);
+  add_data_commands(program);
   program.add("doctor", "Check the installation and list the devices", Command::hand_to_worker).json_flag();
   program.add("reference", "Print every config key with its default and meaning", [](const Command&) {
     std::cout << config_reference(family_catalog());

@@ -4,7 +4,6 @@
 #include "core/families/catalog.h"
 
 namespace calotype {
-namespace {
 
 void add_model_arguments(Command& command) {
   command.value("MODEL", "PATH",
@@ -13,7 +12,6 @@ void add_model_arguments(Command& command) {
       .one_of({"ema", "live"});
 }
 
-/// What app/worker/model_request.cpp reads.
 void add_sampler_arguments(Command& command) {
   add_model_arguments(command);
   command.number("--seed", 0, 999'999'999'999'999'999, "Seed of the noise. Default 0.");
@@ -39,8 +37,6 @@ void add_sampler_arguments(Command& command) {
   command.value("--gpus", "N", "The GPU to use.");
   command.value("--threads", "N", "CPU threads. Default: one for each core.");
 }
-
-}  // namespace
 
 void add_model_commands(Program& program) {
   Command& sample = program.add("sample", "Draw pictures or clips from a model", Command::hand_to_worker);

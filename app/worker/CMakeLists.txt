@@ -1,5 +1,8 @@
 add_executable(calotype-worker
   check_command.cpp
+  compare_command.cpp
+  serve_command.cpp
+  data_command.cpp
   doctor_command.cpp
   eval_command.cpp
   export_command.cpp

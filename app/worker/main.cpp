@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, int (*)(const WorkerRequest&)> commands = {
       {"train", train_command}, {"check", check_command},   {"sample", sample_command},
       {"eval", eval_command},   {"export", export_command}, {"doctor", doctor_command},
+      {"data", data_command},   {"serve", serve_command},   {"compare", compare_command},
   };
   use_bus_order_for_gpus();
   const WorkerRequest request = WorkerRequest::parse({argv + 1, argv + argc});

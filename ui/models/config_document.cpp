@@ -74,10 +74,12 @@ QString toFieldText(const Field& field, const TypedValue& value) {
 }
 
 void ConfigDocument::startNew() {
+  startFrom(toQt(cat("model:\n  family: ", family_catalog().families.front().name, "\n\ndata:\n  path:\n")));
+}
+
+void ConfigDocument::startFrom(const QString& text) {
   ++openings_;
-  const std::string text =
-      cat("model:\n  family: ", family_catalog().families.front().name, "\n\ndata:\n  path:\n");
-  adopt(home_folder() / "untitled.yaml", {.text = toQt(text)}, false);
+  adopt(home_folder() / "untitled.yaml", {.text = text}, false);
 }
 
 void ConfigDocument::open(const fs::path& file) {

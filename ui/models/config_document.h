@@ -22,6 +22,8 @@ class ConfigDocument : public QObject {
 
   /// The least that makes a config, to be filled in.
   void startNew();
+  /// A new config that has no file yet, so its paths must be absolute.
+  void startFrom(const QString& text);
   void open(const fs::path& file);
   /// Refuses to write over a recipe or into a run.
   void saveAs(const fs::path& file);

@@ -9,11 +9,16 @@
 
 #include "core/base/paths.h"
 #include "core/base/version.h"
+#include "ui/checkpoints/checkpoints_page.h"
+#include "ui/compare/compare_page.h"
+#include "ui/data/data_page.h"
 #include "ui/models/background.h"
+#include "ui/overlay/overlay_page.h"
 #include "ui/pages/editor_page.h"
 #include "ui/pages/monitor_page.h"
 #include "ui/pages/queue_page.h"
 #include "ui/pages/welcome_page.h"
+#include "ui/playground/playground_page.h"
 #include "ui/widgets/hosts_dialog.h"
 #include "ui/widgets/icons.h"
 #include "ui/widgets/launch_dialog.h"
@@ -53,9 +58,15 @@ MainWindow::MainWindow() {
   editor_ = new EditorPage(&config_, &devices_);
   monitor_ = new MonitorPage;
   queue_ = new QueuePage(&hosts_);
+  checkpoints_ = new CheckpointsPage(&runs_);
+  compare_ = new ComparePage(&runs_);
+  playground_ = new PlaygroundPage(&runs_);
+  overlay_ = new OverlayPage(&runs_);
+  data_ = new DataPage(&runs_);
   launch_ = new LaunchDialog(&hosts_, this);
   pages_ = new QStackedWidget;
-  for (QWidget* page : std::initializer_list<QWidget*>{welcome_, editor_, monitor_, queue_})
+  for (QWidget* page : std::initializer_list<QWidget*>{welcome_, editor_, monitor_, queue_, checkpoints_,
+                                                       compare_, playground_, overlay_, data_})
     pages_->addWidget(page);
 
   failure_->setStyleSheet("calotype--ui--Banner { margin: 12px 16px 0 16px }");
@@ -78,6 +89,18 @@ MainWindow::MainWindow() {
   connect(launch_, &LaunchDialog::launched, this, &MainWindow::showRun);
   connect(launch_, &LaunchDialog::hostsAsked, this, [this] { editHosts(launch_); });
   connect(queue_, &QueuePage::runChosen, this, &MainWindow::showRun);
+  connect(checkpoints_, &CheckpointsPage::runChosen, this, &MainWindow::showRun);
+  connect(checkpoints_, &CheckpointsPage::compareAsked, this, [this](const ModelChoices& models) {
+    compare_->compare(models);
+    showPage(compare_);
+  });
+  connect(checkpoints_, &CheckpointsPage::playAsked, this, [this](const ModelChoice& model) {
+    playground_->choose(model);
+    showPage(playground_);
+  });
+  connect(checkpoints_, &CheckpointsPage::draftAsked, this,
+          [this](const QString& yaml) { editor_->guardEdits([this, yaml] { config_.startFrom(yaml); }); });
+  connect(overlay_, &OverlayPage::runChosen, this, &MainWindow::showRun);
   connect(monitor_, &MonitorPage::editAsked, this, &MainWindow::editConfig);
   connect(monitor_, &MonitorPage::stateMayHaveChanged, &runs_, &RunListModel::refresh);
   connect(&config_, &ConfigDocument::opened, this, [this] { showPage(editor_); });
@@ -137,6 +160,17 @@ void MainWindow::makeMenus(const QList<QAction*>& openers) {
     sidebar_->addPlace(place);
     view->addAction(place);
   }
+  const auto addPage = [&](QWidget* page, const QString& title, const QString& keys) {
+    QAction* place = makeAction(this, title, themeIcon("chart"), keys);
+    connect(place, &QAction::triggered, this, [this, page] { showPage(page); });
+    sidebar_->addPlace(place);
+    view->addAction(place);
+  };
+  addPage(checkpoints_, tr("&Checkpoints"), tr("Ctrl+6"));
+  addPage(compare_, tr("Co&mpare"), tr("Ctrl+7"));
+  addPage(playground_, tr("&Playground"), tr("Ctrl+8"));
+  addPage(overlay_, tr("Side &by side"), tr("Ctrl+9"));
+  addPage(data_, tr("D&ata"), tr("Ctrl+D"));
   view->addAction(tr("Run &list"), tr("Ctrl+3"), sidebar_, &Sidebar::focusRuns);
   view->addSeparator();
   makeThemeActions(view);

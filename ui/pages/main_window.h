@@ -12,6 +12,11 @@
 namespace calotype::ui {
 
 class Banner;
+class CheckpointsPage;
+class ComparePage;
+class PlaygroundPage;
+class OverlayPage;
+class DataPage;
 class EditorPage;
 class LaunchDialog;
 class MonitorPage;
@@ -56,6 +61,11 @@ class MainWindow : public QMainWindow {
   EditorPage* editor_ = nullptr;
   MonitorPage* monitor_ = nullptr;
   QueuePage* queue_ = nullptr;
+  CheckpointsPage* checkpoints_ = nullptr;
+  ComparePage* compare_ = nullptr;
+  PlaygroundPage* playground_ = nullptr;
+  OverlayPage* overlay_ = nullptr;
+  DataPage* data_ = nullptr;
   LaunchDialog* launch_ = nullptr;
   QAction* goWelcome_ = nullptr;
   QAction* goEditor_ = nullptr;

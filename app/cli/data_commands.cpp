@@ -1,0 +1,7 @@
+#include "app/cli/commands.h"
+
+namespace calotype {
+
+void add_data_commands(Program&) {}
+
+}  // namespace calotype

@@ -1,0 +1,3 @@
+calotype_library(ui_overlay
+  SOURCES overlay_page.cpp
+  PUBLIC calotype_ui_widgets)
