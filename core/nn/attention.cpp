@@ -2,11 +2,14 @@
 
 #include <cmath>
 
+#include "core/nn/fused.h"
+
 namespace calotype {
 namespace {
 
 /// Up to this length the scores fit a CPU's cache, and plain products beat the fused kernel's backward pass.
 constexpr int64_t kLongestPlainAttention = 128;
+constexpr double kLinearAttentionEpsilon = 1e-15;
 
 bool suits_flash_attention(const Tensor& query) {
   // The kernel needs Ampere or later, which is also where bf16 is chosen.
@@ -23,6 +26,7 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
     return at::scaled_dot_product_attention(query, key, value,
                                             bias.defined() ? std::optional(bias) : std::nullopt);
   }
+  if (const auto y = fused::short_attention(query, key, value, bias)) return *y;
   const double scale = 1 / std::sqrt(static_cast<double>(query.size(-1)));
   const Tensor offsets = bias.defined() ? bias.expand({-1, query.size(1), -1, -1}).flatten(0, 1)
                                         : at::zeros({}, query.options());
@@ -32,9 +36,11 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
 }
 
 Tensor linear_attention(const Tensor& query, const Tensor& key, const Tensor& value) {
+  if (const auto y = fused::linear_attention(query.mT(), key.mT(), value.mT(), kLinearAttentionEpsilon))
+    return y->mT();
   const Tensor q = at::relu(query);
   const Tensor k = at::relu(key);
-  return value.matmul(k.mT()).matmul(q) / (k.sum(-1).unsqueeze(-2).matmul(q) + 1e-15);
+  return value.matmul(k.mT()).matmul(q) / (k.sum(-1).unsqueeze(-2).matmul(q) + kLinearAttentionEpsilon);
 }
 
 Tensor packed_attention(const Tensor& query, const Tensor& key, const Tensor& value, const Packing& packing) {

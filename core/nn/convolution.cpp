@@ -1,5 +1,8 @@
 #include "core/nn/convolution.h"
 
+#include "core/nn/activations.h"
+#include "core/nn/fused.h"
+
 namespace calotype {
 
 Conv2d::Conv2d(int64_t inputs, int64_t outputs, int64_t kernel, ConvOptions options)
@@ -12,6 +15,16 @@ Tensor Conv2d::forward(const Tensor& x) const {
   return at::conv2d(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor(), options_.stride,
                     padding,
                     /*dilation=*/1, options_.groups);
+}
+
+Tensor Conv2d::forward_channels_last(const Tensor& x) const {
+  const Tensor bias = bias_ != nullptr ? bias_->like(x) : Tensor();
+  if (options_.stride == 1 && options_.groups == 1 && weight_.shape.back() == 1)
+    return at::linear(x, weight_.like(x).flatten(1), bias);
+  if (options_.stride == 1 && options_.padded && bias.defined()) {
+    if (const auto y = fused::depthwise(x, weight_.like(x), bias)) return *y;
+  }
+  return forward(x.permute({0, 3, 1, 2})).permute({0, 2, 3, 1});
 }
 
 ChannelNorm::ChannelNorm(Kind kind, int64_t channels, double epsilon)
@@ -51,8 +64,9 @@ GatedConvolution::GatedConvolution(int64_t width, int64_t hidden)
       narrow_(add<Conv2d>("conv_point", hidden, width, 1, ConvOptions{.bias = false})) {}
 
 Tensor GatedConvolution::forward(const Tensor& x) const {
-  const Tensors halves = mix_.forward(at::silu(widen_.forward(x))).chunk(2, 1);
-  return narrow_.forward(halves[0] * at::silu(halves[1]));
+  const Tensor wide = swish(widen_.forward_channels_last(x.permute({0, 2, 3, 1})));
+  return narrow_.forward_channels_last(gated_halves(mix_.forward_channels_last(wide), GateHalf::Second))
+      .permute({0, 3, 1, 2});
 }
 
 }  // namespace calotype

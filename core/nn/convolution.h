@@ -18,6 +18,8 @@ class Conv2d : public Module {
   Conv2d(int64_t inputs, int64_t outputs, int64_t kernel, ConvOptions options = {});
 
   Tensor forward(const Tensor& x) const;
+  /// The same on [B, H, W, C].
+  Tensor forward_channels_last(const Tensor& x) const;
 
  private:
   ConvOptions options_;

@@ -1,5 +1,7 @@
 #include "core/nn/layers.h"
 
+#include "core/nn/fused.h"
+
 namespace calotype {
 
 Linear::Linear(int64_t inputs, int64_t outputs, LinearOptions options)
@@ -24,6 +26,9 @@ LayerNorm::LayerNorm(int64_t width, double epsilon)
       bias_(add_parameter("bias", {width})) {}
 
 Tensor LayerNorm::forward(const Tensor& x) const {
+  if (const auto y =
+          fused::norm(x, weight_.like(x), bias_.like(x), {.is_centred = true, .epsilon = epsilon_}))
+    return *y;
   return at::layer_norm(x, weight_.shape, weight_.like(x), bias_.like(x), epsilon_);
 }
 
@@ -31,7 +36,14 @@ RmsNorm::RmsNorm(int64_t width, double epsilon)
     : epsilon_(epsilon), weight_(add_parameter("weight", {width}, Init::constant(1))) {}
 
 Tensor RmsNorm::forward(const Tensor& x) const {
+  if (const auto y = fused::norm(x, weight_.like(x), {}, {.epsilon = epsilon_})) return *y;
   return at::rms_norm(x, weight_.shape, {}, epsilon_) * weight_.like(x);
+}
+
+Tensor RmsNorm::modulated(const Tensor& x, const Tensor& shift, const Tensor& scale) const {
+  const Tensor factor = (scale + 1) * weight_.like(scale);
+  if (const auto y = fused::norm(x, factor, shift, {.epsilon = epsilon_})) return *y;
+  return at::addcmul(shift, at::rms_norm(x, weight_.shape, {}, epsilon_), factor);
 }
 
 Embedding::Embedding(int64_t rows, int64_t width, Init init)
@@ -42,6 +54,8 @@ Tensor Embedding::forward(const Tensor& indices) const {
 }
 
 Tensor modulated_layer_norm(const Tensor& x, const Tensor& shift, const Tensor& scale, double epsilon) {
+  if (const auto y = fused::norm(x, scale, shift, {.is_centred = true, .epsilon = epsilon, .offset = 1}))
+    return *y;
   return at::addcmul(shift, at::layer_norm(x, {x.size(-1)}, {}, {}, epsilon), scale + 1);
 }
 

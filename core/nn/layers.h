@@ -57,6 +57,8 @@ class RmsNorm : public Module {
   RmsNorm(int64_t width, double epsilon);
 
   Tensor forward(const Tensor& x) const;
+  /// That times (1 + scale), plus shift. Both broadcast against x.
+  Tensor modulated(const Tensor& x, const Tensor& shift, const Tensor& scale) const;
 
  private:
   double epsilon_;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/base/text.h"
+#include "core/nn/activations.h"
 #include "core/nn/attention.h"
 
 namespace calotype::flux2 {
@@ -19,12 +20,6 @@ Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value, const
                    value.transpose(1, 2))
       .transpose(1, 2)
       .flatten(2);
-}
-
-/// [..., 2 n] -> [..., n]
-Tensor gated(const Tensor& x) {
-  const Tensors halves = x.chunk(2, -1);
-  return at::silu(halves[0]) * halves[1];
 }
 
 }  // namespace
@@ -86,10 +81,11 @@ Tensors DoubleBlock::forward(const Tensors& inputs, const BlockContext& context)
   for (const size_t i : {0, 1}) {
     const Stream& stream = streams_[i];
     const Tensors& modulation = modulations[i];
-    const Tensor x = at::addcmul(inputs[i], modulation[2], adapters.apply(stream.output, outputs[i]));
+    const Tensor x = add_gated(inputs[i], modulation[2], adapters.apply(stream.output, outputs[i]));
     const Tensor wide =
         adapters.apply(stream.expand, modulated_layer_norm(x, modulation[3], modulation[4], epsilon_));
-    outputs[i] = at::addcmul(x, modulation[5], adapters.apply(stream.contract, gated(wide)));
+    outputs[i] =
+        add_gated(x, modulation[5], adapters.apply(stream.contract, gated_halves(wide, GateHalf::First)));
   }
   return outputs;
 }
@@ -113,8 +109,9 @@ Tensor SingleBlock::forward(const Tensor& tokens, const Tensor& modulation,
   const Tensors branches = wide.split_with_sizes({3 * width, wide.size(-1) - 3 * width}, -1);
   const Tensors qkv = branches[0].unflatten(-1, {3, heads_, -1}).unbind(2);  // 3 x [B, L, H, d]
   const Tensor mixed = attend(query_norm_.forward(qkv[0]), key_norm_.forward(qkv[1]), qkv[2], context.rotary);
-  return at::addcmul(tokens, vectors[2],
-                     context.adapters.apply(contract_, at::cat({mixed, gated(branches[1])}, -1)));
+  return add_gated(
+      tokens, vectors[2],
+      context.adapters.apply(contract_, at::cat({mixed, gated_halves(branches[1], GateHalf::First)}, -1)));
 }
 
 Transformer::Transformer(Architecture architecture)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/nn/activations.h"
 #include "core/nn/attention.h"
 
 namespace calotype::grn {
@@ -28,10 +29,6 @@ Tensor position_table(const Shape& shape) {
     return sinusoidal_features(cells.select(1, axis), shape[2] / 2).roll(shape[2] / 4, 1);
   };
   return at::cat({waves(1), waves(0)}, 1).unsqueeze(0);
-}
-
-Tensor modulated_rms(const RmsNorm& norm, const Tensor& x, const Tensor& shift, const Tensor& scale) {
-  return at::addcmul(shift, norm.forward(x), scale + 1);
 }
 
 }  // namespace
@@ -64,13 +61,12 @@ Tensor ClassBlock::forward(const Tensor& tokens, const Tensor& condition, const 
   const Tensors vectors =
       adapters.apply(modulation_, condition.to(context.dtype)).to(at::kFloat).chunk(6, -1);
   const Tensor mixed =
-      attend(modulated_rms(attention_norm_, tokens, vectors[0], vectors[1]).to(context.dtype), context);
-  const Tensor x = at::addcmul(tokens, vectors[2], mixed.to(at::kFloat));
-  const Tensors halves =
-      adapters.apply(expand_, modulated_rms(mlp_norm_, x, vectors[3], vectors[4]).to(context.dtype))
-          .chunk(2, -1);
-  return at::addcmul(x, vectors[5],
-                     adapters.apply(contract_, at::silu(halves[0]) * halves[1]).to(at::kFloat));
+      attend(attention_norm_.modulated(tokens, vectors[0], vectors[1]).to(context.dtype), context);
+  const Tensor x = add_gated(tokens, vectors[2], mixed.to(at::kFloat));
+  const Tensor wide =
+      adapters.apply(expand_, mlp_norm_.modulated(x, vectors[3], vectors[4]).to(context.dtype));
+  return add_gated(x, vectors[5],
+                   adapters.apply(contract_, gated_halves(wide, GateHalf::First)).to(at::kFloat));
 }
 
 ClassNetwork::ClassNetwork(ClassArchitecture architecture, int64_t side)
@@ -135,7 +131,7 @@ Tensor ClassNetwork::forward(const Tensor& digits, const Tensor& shares, const T
   }
   const Tensors vectors = pass.adapters.apply(final_modulation_, condition).chunk(2, -1);
   const Tensor normed =
-      modulated_rms(final_norm_, tokens.slice(1, architecture_.in_context_len), vectors[0], vectors[1]);
+      final_norm_.modulated(tokens.slice(1, architecture_.in_context_len), vectors[0], vectors[1]);
   return pass.adapters.apply(head_, normed).view({digits.size(0), -1, digits.size(1)});
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/base/text.h"
+#include "core/nn/activations.h"
 
 namespace calotype::grn {
 namespace {
@@ -155,7 +156,7 @@ Tensor TextBlock::forward(const Tensor& tokens, const Sequence& sequence) const 
   const ActiveAdapters& adapters = sequence.adapters;
   const Tensor x = tokens + attend(attention_norm_.forward(tokens).to(sequence.dtype), sequence);
   const Tensor normed = mlp_norm_.forward(x).to(sequence.dtype);
-  const Tensor gate = at::silu(adapters.apply(gate_, normed));
+  const Tensor gate = swish(adapters.apply(gate_, normed));
   return x + adapters.apply(contract_, gate * adapters.apply(expand_, normed));
 }
 

@@ -1,6 +1,7 @@
 #include "core/families/nit/network.h"
 
 #include "core/base/text.h"
+#include "core/nn/activations.h"
 
 namespace calotype::nit {
 namespace {
@@ -104,12 +105,11 @@ Tensor Block::attend(const Tensor& tokens, const Tensors& modulation, const Layo
 Tensor Block::forward(const Tensor& tokens, const Tensor& condition, const Layout& layout) const {
   const Packing& packing = layout.packing;
   const Tensors modulation = modulation_.forward(condition, layout);  // shift, scale and gate, twice
-  const Tensor x = at::addcmul(packing.grouped(tokens), modulation[2],
-                               packing.grouped(attend(tokens, modulation, layout)));
+  const Tensor x =
+      add_gated(packing.grouped(tokens), modulation[2], packing.grouped(attend(tokens, modulation, layout)));
   const Tensor normed = modulated_layer_norm(x, modulation[3], modulation[4], kTokenNormEpsilon);
-  return at::addcmul(
-             x, modulation[5],
-             layout.adapters.apply(contract_, at::gelu(layout.adapters.apply(expand_, normed), "tanh")))
+  return add_gated(x, modulation[5],
+                   layout.adapters.apply(contract_, tanh_gelu(layout.adapters.apply(expand_, normed))))
       .flatten(0, 1);
 }
 

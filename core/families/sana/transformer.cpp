@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/nn/activations.h"
 #include "core/nn/attention.h"
 #include "core/nn/embeddings.h"
 
@@ -115,12 +116,12 @@ Block::Outputs Block::forward(const Tensor& tokens, const Tensor& modulation, co
   Outputs out;
   out.self_attention =
       self_attention_.among(modulated_layer_norm(tokens, vectors[0], vectors[1], epsilon_), context);
-  Tensor x = tokens + vectors[2] * out.self_attention;
+  Tensor x = add_gated(tokens, vectors[2], out.self_attention);
   out.cross_attention = cross_attention_.across(x, text, context);
   x = x + out.cross_attention;
   const Tensor normed = modulated_layer_norm(x, vectors[3], vectors[4], epsilon_).to(context.dtype);
   out.feed_forward = feed_forward_.forward(normed.mT().unflatten(2, {context.rows, -1}));  // [B, D, h, w]
-  out.tokens = x + vectors[5] * out.feed_forward.flatten(2).mT();
+  out.tokens = add_gated(x, vectors[5], out.feed_forward.flatten(2).mT());
   return out;
 }
 
@@ -172,7 +173,7 @@ Transformer::Embedded Transformer::embed(const Tensor& latents, const Condition&
     tokens = tokens + position_table(architecture_, latents.size(2), latents.size(3), pass.device);
   const Tensor time = embed_time(condition.time, condition.guidance, pass);
   const Tensor wide = adapters.apply(text_in_, condition.text.states.to(pass.device, pass.dtype));
-  const Tensor text = text_norm_.forward(adapters.apply(text_out_, at::gelu(wide, "tanh")).to(at::kFloat));
+  const Tensor text = text_norm_.forward(adapters.apply(text_out_, tanh_gelu(wide)).to(at::kFloat));
   return {tokens, time, adapters.apply(modulation_, at::silu(time)), text.to(pass.dtype)};
 }
 

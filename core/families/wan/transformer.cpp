@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/nn/activations.h"
 #include "core/nn/attention.h"
 
 namespace calotype::wan {
@@ -32,10 +33,6 @@ Tensor all_shares(const Tensor& own, const TokenSplit& split, int64_t frame_toke
 /// In fp32, whatever the tokens' dtype.
 Tensor modulated(const Tensor& tokens, const Tensor& shift, const Tensor& scale, double epsilon) {
   return modulated_layer_norm(tokens.to(at::kFloat), shift, scale, epsilon).to(tokens.scalar_type());
-}
-
-Tensor tanh_gelu(const Tensor& x) {
-  return at::gelu(x, "tanh");
 }
 
 }  // namespace
@@ -108,10 +105,10 @@ Tensor Block::forward(const Tensor& tokens, const Tensor& modulation, const Tens
   const at::ScalarType dtype = tokens.scalar_type();
   const Tensors vectors = (modulation + table_.like(modulation)).unbind(3);  // shift, scale and gate, twice
   const Tensor mixed = self_attention_.among(modulated(tokens, vectors[0], vectors[1], epsilon_), context);
-  Tensor x = at::addcmul(tokens, vectors[2], mixed).to(dtype);
+  Tensor x = add_gated(tokens, vectors[2], mixed).to(dtype);
   x = x + text_attention_.towards(text_norm_.forward(x.to(at::kFloat)).to(dtype), text, adapters);
   const Tensor wide = adapters.apply(expand_, modulated(x, vectors[3], vectors[4], epsilon_));
-  return at::addcmul(x, vectors[5], adapters.apply(contract_, tanh_gelu(wide))).to(dtype);
+  return add_gated(x, vectors[5], adapters.apply(contract_, tanh_gelu(wide))).to(dtype);
 }
 
 Transformer::Transformer(const Architecture& architecture)

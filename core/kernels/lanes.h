@@ -1,0 +1,100 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include "core/kernels/kernels.h"
+
+// Eight values at a time, in the compiler's portable vectors. Everything here and in the standard headers
+// that the kernels use must be inlined, since a copy compiled for AVX2 could otherwise be linked into code
+// for any CPU.
+namespace calotype::kernels {
+
+using Lanes = float __attribute__((vector_size(4 * kLanes)));
+using LaneBits = uint32_t __attribute__((vector_size(4 * kLanes)));
+using LaneHalves = uint16_t __attribute__((vector_size(2 * kLanes)));
+
+inline Lanes all(float value) {
+  return value - Lanes{};
+}
+
+inline Lanes load(const float* values) {
+  Lanes lanes;
+  std::memcpy(&lanes, values, sizeof lanes);
+  return lanes;
+}
+
+inline void store(float* values, Lanes lanes) {
+  using Unaligned = float __attribute__((vector_size(4 * kLanes), aligned(4)));
+  *static_cast<Unaligned*>(static_cast<void*>(values)) = lanes;
+}
+
+inline float* floats(Row row) {
+  return static_cast<float*>(row.data);
+}
+
+inline Lanes load(Row row, int64_t at) {
+  if (!row.is_bf16) return load(floats(row) + at);
+  LaneHalves halves;
+  std::memcpy(&halves, row.from(at).data, sizeof halves);
+  return std::bit_cast<Lanes>(__builtin_convertvector(halves, LaneBits) << 16);
+}
+
+inline void store(Row row, int64_t at, Lanes lanes) {
+  if (!row.is_bf16) {
+    store(floats(row) + at, lanes);
+    return;
+  }
+  const auto bits = std::bit_cast<LaneBits>(lanes);
+  const LaneBits nearest_even = bits + 0x7FFF + ((bits >> 16) & 1);
+  const LaneBits rounded =
+      (bits & 0x7FFFFFFF) > 0x7F800000 ? bits | 0x400000 : nearest_even;  // NaN stays NaN
+  const LaneHalves halves = __builtin_convertvector(rounded >> 16, LaneHalves);
+  std::memcpy(row.from(at).data, &halves, sizeof halves);
+}
+
+inline void add_to(float* sums, Lanes lanes) {
+  store(sums, load(sums) + lanes);
+}
+
+/// The task's row of partial sums, cleared; null if they are not wanted.
+inline float* cleared_sums(Rows sums, const Task& task, int64_t width) {
+  if (!sums.exists()) return nullptr;
+  return static_cast<float*>(std::memset(sums[task.index].data, 0, width * sizeof(float)));
+}
+
+inline Lanes larger(Lanes a, Lanes b) {
+  return a < b ? b : a;
+}
+
+/// Combines all lanes, into each of them.
+template <class Combine>
+Lanes folded(Lanes x, Combine combine) {
+  x = combine(x, __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3));
+  x = combine(x, __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5));
+  return combine(x, __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6));
+}
+
+inline float sum(Lanes x) {
+  return folded(x, [](Lanes a, Lanes b) { return a + b; })[0];
+}
+
+/// e^x = 2^n e^r with |r| <= ln(2) / 2, where seven terms of the series are within 2e-7. It is 0 below e^-60,
+/// which keeps slow subnormal numbers out of what follows, and stops growing at e^60.
+inline Lanes exponential(Lanes x) {
+  constexpr float kReach = 60;
+  constexpr float kRounder = 0x1.8p23F;    // adding it leaves the nearest whole number in the low bits
+  constexpr float kLn2Head = 0x1.62ep-1F;  // so few bits that its multiples are exact
+  constexpr float kLn2Tail = 0x1.0bfbe8p-15F;
+  constexpr float kPerLn2 = 1 / (kLn2Head + kLn2Tail);
+  const Lanes bounded = x > kReach ? all(kReach) : x;
+  const Lanes shifted = bounded * kPerLn2 + kRounder;
+  const Lanes n = shifted - kRounder;
+  const Lanes r = bounded - n * kLn2Head - n * kLn2Tail;
+  const Lanes series =
+      1 + r * (1 + r * (0.5F + r * (1.F / 6 + r * (1.F / 24 + r * (1.F / 120 + r * (1.F / 720))))));
+  const auto power = std::bit_cast<Lanes>((std::bit_cast<LaneBits>(shifted) + 127) << 23);
+  return x < -kReach ? Lanes{} : series * power;
+}
+
+}  // namespace calotype::kernels

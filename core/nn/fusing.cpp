@@ -1,0 +1,129 @@
+#include "core/nn/fusing.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/TensorIterator.h>
+
+#include <algorithm>
+
+namespace calotype::fused {
+namespace {
+
+constexpr int64_t kTaskValues = 8192;
+constexpr int64_t kFewestTaskRows = 64;  // so that the partial sums are far smaller than what they sum
+constexpr int64_t kFewestParallelValues = 16384;
+
+bool has_instructions() {
+#ifdef __x86_64__
+  static const bool kHasThem = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return kHasThem;
+#else
+  return true;
+#endif
+}
+
+int64_t row_count(const Tensor& x) {
+  return x.numel() / x.size(-1);
+}
+
+/// Merges neighbouring axes where their strides allow. Nothing if more than two are left before the last.
+std::optional<kernels::Rows> as_rows(const Tensor& tensor) {
+  if (tensor.stride(-1) != 1) return std::nullopt;
+  c10::SmallVector<std::pair<int64_t, int64_t>> axes;  // size and stride, from the inside out
+  for (int64_t axis = tensor.dim() - 2; axis >= 0; --axis) {
+    if (tensor.size(axis) == 1) continue;
+    if (!axes.empty() && axes.back().first * axes.back().second == tensor.stride(axis)) {
+      axes.back().first *= tensor.size(axis);
+    } else {
+      axes.emplace_back(tensor.size(axis), tensor.stride(axis));
+    }
+  }
+  if (axes.size() > 2) return std::nullopt;
+  kernels::Rows rows = {.first = start_of(tensor), .outer_stride = axes.empty() ? 0 : axes.back().second};
+  if (axes.size() == 2) std::tie(rows.inner, rows.inner_stride) = axes.front();
+  return rows;
+}
+
+}  // namespace
+
+bool can_read(std::initializer_list<Tensor> tensors) {
+  return has_instructions() && std::ranges::all_of(tensors, [](const Tensor& tensor) {
+           if (!tensor.defined()) return true;
+           return tensor.is_cpu() &&
+                  (tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kBFloat16) &&
+                  tensor.dim() > 0 && tensor.numel() > 0 && tensor.size(-1) % kernels::kLanes == 0 &&
+                  !tensor._fw_grad(/*level=*/0).defined();
+         });
+}
+
+kernels::Row start_of(const Tensor& tensor) {
+  return {tensor.data_ptr(), tensor.scalar_type() == at::kBFloat16};
+}
+
+RowsOf::RowsOf(Tensor tensor) : tensor_(std::move(tensor)) {
+  if (!tensor_.defined()) return;
+  if (const auto rows = as_rows(tensor_)) {
+    rows_ = *rows;
+    return;
+  }
+  tensor_ = tensor_.contiguous();
+  rows_ = {.first = start_of(tensor_), .outer_stride = tensor_.size(-1)};
+}
+
+void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t, int64_t)>& work) {
+  if (count == 1 || count * cost < kFewestParallelValues || at::get_num_threads() == 1) {
+    work(0, count);
+    return;
+  }
+  // at::parallel_for is inline, and would have us link the very OpenMP that LibTorch was built with. An
+  // iterator's loop is inside the library, so we walk one over a byte for each task.
+  const Tensor places = at::empty({count}, at::kByte);
+  const auto* origin = static_cast<const char*>(places.const_data_ptr());
+  const auto loop = [&](char** data, const int64_t* /*strides*/, int64_t size, int64_t /*rows*/) {
+    work(data[0] - origin, data[0] - origin + size);
+  };
+  at::TensorIterator::borrowing_nullary_op(places).for_each(at::TensorIterator::loop2d_t(loop),
+                                                            /*grain_size=*/1);
+}
+
+Tasks::Tasks(const Tensor& x, const Tensor& shared)
+    : width_(x.size(-1)),
+      groups_(shared.defined() ? row_count(shared) : 1),
+      group_rows_(row_count(x) / groups_),
+      task_rows_(std::min(group_rows_, std::max(kFewestTaskRows, kTaskValues / width_))),
+      group_tasks_((group_rows_ + task_rows_ - 1) / task_rows_) {}
+
+bool Tasks::can_share(const Tensor& x, const Tensor& shared) {
+  if (shared.dim() > x.dim() || shared.size(-1) != x.size(-1)) return false;
+  bool is_broadcast = false;
+  for (int64_t axis = -x.dim(); axis < -1; ++axis) {
+    const int64_t size = -axis <= shared.dim() ? shared.size(axis) : 1;
+    if (size != 1 && (is_broadcast || size != x.size(axis))) return false;
+    is_broadcast = is_broadcast || size != x.size(axis);
+  }
+  return true;
+}
+
+void Tasks::run(const std::function<void(const kernels::Task&)>& work) const {
+  in_parallel(groups_ * group_tasks_, task_rows_ * width_, [&](int64_t first, int64_t end) {
+    for (int64_t index = first; index < end; ++index) {
+      const int64_t group = index / group_tasks_;
+      const int64_t row = group * group_rows_ + index % group_tasks_ * task_rows_;
+      work({row, std::min(row + task_rows_, (group + 1) * group_rows_), group, index});
+    }
+  });
+}
+
+Tensor Tasks::partial_sums(bool wanted, int64_t widths) const {
+  return wanted ? at::empty({groups_, group_tasks_, widths * width_}, at::kFloat) : Tensor();
+}
+
+Tensor Tasks::total(const Tensor& partial_sums, at::IntArrayRef shape) {
+  if (!partial_sums.defined()) return {};
+  return (partial_sums.size(1) == 1 ? partial_sums : partial_sums.sum(1)).view(shape);
+}
+
+Tensor new_like(const Tensor& x) {
+  return at::empty(x.sizes(), x.options());
+}
+
+}  // namespace calotype::fused

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <torch/csrc/autograd/custom_function.h>
+
+#include <functional>
+
+#include "core/kernels/kernels.h"
+#include "core/nn/module.h"
+
+// What the functions of fused.h share: handing tensors to the kernels, and the kernels' tasks to threads.
+namespace calotype::fused {
+
+using torch::autograd::AutogradContext;
+
+/// Whether the kernels can read them: on a CPU that has their instructions, in fp32 or bf16, with whole lanes
+/// along the last axis, and without a forward-mode tangent. Undefined ones pass.
+bool can_read(std::initializer_list<Tensor> tensors);
+
+/// A tensor's rows, or those of a copy if it is too scattered.
+class RowsOf {
+ public:
+  explicit RowsOf(Tensor tensor);
+  const kernels::Rows& operator*() const { return rows_; }
+
+ private:
+  Tensor tensor_;
+  kernels::Rows rows_;
+};
+
+/// The first values of a tensor.
+kernels::Row start_of(const Tensor& tensor);
+
+/// Calls `work` for ranges that cover [0, count), on LibTorch's threads if count times `cost`, in values,
+/// repays them.
+void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t first, int64_t end)>& work);
+
+/// Cuts a tensor's rows into tasks. The cuts do not depend on the number of threads, so neither do sums over
+/// rows.
+class Tasks {
+ public:
+  /// `shared`, if defined, has a row for each run of consecutive rows of x.
+  explicit Tasks(const Tensor& x, const Tensor& shared = {});
+  /// Whether that is how `shared` broadcasts against x.
+  static bool can_share(const Tensor& x, const Tensor& shared);
+
+  void run(const std::function<void(const kernels::Task&)>& work) const;
+  /// A row for each task to fill; undefined unless it is `wanted`.
+  Tensor partial_sums(bool wanted, int64_t widths = 1) const;
+  /// Their total for each group, in that shape.
+  static Tensor total(const Tensor& partial_sums, at::IntArrayRef shape);
+
+ private:
+  int64_t width_;
+  int64_t groups_;
+  int64_t group_rows_;
+  int64_t task_rows_;
+  int64_t group_tasks_;
+};
+
+/// Dense, whatever the strides of x.
+Tensor new_like(const Tensor& x);
+
+}  // namespace calotype::fused
