@@ -4,16 +4,17 @@
 model:
   family: sana
   preset: tiny
-  pixel_patch: 7
+  width: 96
+  pixel_patch: 4
   text_tokens: 10
 
 method:
-  time_std: 1.3
+  time_std: 1.5   # more practice at low noise, since a student inherits whatever speckle its teacher leaves
 
 data:
   path: /usr/share/datasets/fashion-mnist
   resolution: 28
-  batch_size: 64
+  batch_size: 32
   class_names: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Ankle boot]
 
 optimizer:
@@ -23,11 +24,11 @@ optimizer:
 
 train:
   name: Garments, the teacher
-  steps: 1300
+  steps: 5000
 
 sample:
   guidance: 1.5
 
 preview:
-  every: 250
+  every: 1000
   count: 20
