@@ -238,10 +238,6 @@ TEST_P(Sana, TheDiscriminatorPhaseMatchesWithTheLargestAngleAndMisalignedPairs) 
 }
 
 TEST_P(Sana, FourAlternatingStepsOfTheSharedTrainerEndWithTheStoredWeights) {
-  // On two threads, the adversarial loss after the heads' first update is off by 2e-5, over its tolerance.
-  const auto restore =
-      c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
-  at::set_num_threads(1);
   Distillation run("loop.0", {device()}, instructed);
   EXPECT_TRUE(run.method->repeats_skipped_steps());
   for (const std::string name : {"loop.0", "loop.1", "loop.2", "loop.3"}) {
