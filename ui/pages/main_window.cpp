@@ -145,32 +145,27 @@ void MainWindow::makeMenus(const QList<QAction*>& openers) {
   run->addSeparator();
   run->addActions(monitor_->runActions());
 
-  goWelcome_ = makeAction(this, tr("&New run"), themeIcon("plus"), tr("Ctrl+1"));
-  goEditor_ = makeAction(this, tr("Config &editor"), themeIcon("settings"), tr("Ctrl+2"));
-  connect(goWelcome_, &QAction::triggered, this, [this] { showPage(welcome_); });
-  connect(goEditor_, &QAction::triggered, this,
-          [this] { config_.isOpen() ? showPage(editor_) : config_.startNew(); });
-  goQueue_ = makeAction(this, tr("&Queue"), themeIcon("queue"), tr("Ctrl+4"));
-  connect(goQueue_, &QAction::triggered, this, [this] { showPage(queue_); });
+  QMenu* view = menuBar()->addMenu(tr("&View"));
+  const auto place = [&](QWidget* page, const QString& title, const QString& icon, const QString& keys) {
+    QAction* action = makeAction(this, title, themeIcon(icon), keys);
+    action->setCheckable(true);
+    connect(action, &QAction::triggered, this,
+            [this, page] { page == editor_ && !config_.isOpen() ? config_.startNew() : showPage(page); });
+    view->addAction(action);
+    places_.insert(page, action);
+    return action;
+  };
+  sidebar_->addPlaces({place(welcome_, tr("&New run"), "plus", tr("Ctrl+1")),
+                       place(editor_, tr("Config &editor"), "settings", tr("Ctrl+2"))});
+  sidebar_->addPlaces({place(checkpoints_, tr("&Checkpoints"), "place-checkpoints", tr("Ctrl+6")),
+                       place(compare_, tr("Co&mpare"), "place-compare", tr("Ctrl+7")),
+                       place(playground_, tr("&Playground"), "place-playground", tr("Ctrl+8")),
+                       place(overlay_, tr("Side &by side"), "place-overlay", tr("Ctrl+9")),
+                       place(data_, tr("D&ata"), "place-data", tr("Ctrl+D"))});
   QAction* hosts = makeAction(this, tr("&Hosts…"), themeIcon("server"), tr("Ctrl+5"));
   connect(hosts, &QAction::triggered, this, [this] { editHosts(this); });
-  QMenu* view = menuBar()->addMenu(tr("&View"));
-  for (QAction* place : {goWelcome_, goEditor_, goQueue_, hosts}) {
-    place->setCheckable(place != hosts);
-    sidebar_->addPlace(place);
-    view->addAction(place);
-  }
-  const auto addPage = [&](QWidget* page, const QString& title, const QString& keys) {
-    QAction* place = makeAction(this, title, themeIcon("chart"), keys);
-    connect(place, &QAction::triggered, this, [this, page] { showPage(page); });
-    sidebar_->addPlace(place);
-    view->addAction(place);
-  };
-  addPage(checkpoints_, tr("&Checkpoints"), tr("Ctrl+6"));
-  addPage(compare_, tr("Co&mpare"), tr("Ctrl+7"));
-  addPage(playground_, tr("&Playground"), tr("Ctrl+8"));
-  addPage(overlay_, tr("Side &by side"), tr("Ctrl+9"));
-  addPage(data_, tr("D&ata"), tr("Ctrl+D"));
+  sidebar_->addMinorPlaces({place(queue_, tr("&Queue"), "queue", tr("Ctrl+4")), hosts});
+  view->addAction(hosts);
   view->addAction(tr("Run &list"), tr("Ctrl+3"), sidebar_, &Sidebar::focusRuns);
   view->addSeparator();
   makeThemeActions(view);
@@ -228,9 +223,7 @@ void MainWindow::showPage(QWidget* page) {
   // Or the focus of a page that goes would land on some control of the next.
   if (!sidebar_->isAncestorOf(focusWidget()) && page != pages_->currentWidget()) centralWidget()->setFocus();
   pages_->setCurrentWidget(page);
-  goWelcome_->setChecked(page == welcome_);
-  goEditor_->setChecked(page == editor_);
-  goQueue_->setChecked(page == queue_);
+  for (const auto& [shown, place] : places_.asKeyValueRange()) place->setChecked(shown == page);
   sidebar_->setCurrentRun(page == monitor_ ? monitor_->watcher().run() : fs::path());
 }
 

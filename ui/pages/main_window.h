@@ -67,9 +67,7 @@ class MainWindow : public QMainWindow {
   OverlayPage* overlay_ = nullptr;
   DataPage* data_ = nullptr;
   LaunchDialog* launch_ = nullptr;
-  QAction* goWelcome_ = nullptr;
-  QAction* goEditor_ = nullptr;
-  QAction* goQueue_ = nullptr;
+  QHash<QWidget*, QAction*> places_;
   bool mayClose_ = false;
 };
 

@@ -101,16 +101,17 @@ Sidebar::Sidebar(RunListModel* runs)
     : runs_(runs),
       list_(named(new QListView, tr("Runs"))),
       empty_(new EmptyState("chart")),
-      places_(makeColumn({}, 2)),
+      places_(makeColumn({}, 1)),
+      minorPlaces_(makeRow({}, 2)),
       footer_(makeRow({makeLabel(tr("Version %1").arg(kVersion), "help"), nullptr})) {
   setProperty("role", "sidebar");
   setFixedWidth(216);
   QHBoxLayout* brand =
       makeRow({makeIconView(applicationIcon(), 26), makeLabel("Calotype", "title"), nullptr});
-  brand->setContentsMargins(6, 2, 0, 6);
+  brand->setContentsMargins(6, 0, 0, 8);
   footer_->setContentsMargins(10, 0, 0, 0);
   QLabel* caption = makeLabel(tr("RUNS"), "caption");
-  caption->setContentsMargins(10, 10, 0, 0);
+  caption->setContentsMargins(10, 10, 0, 2);
   empty_->setText(tr("No runs yet"), tr("Runs appear here, and carry on when you close the window."));
 
   list_->setProperty("role", "bare");
@@ -122,13 +123,14 @@ Sidebar::Sidebar(RunListModel* runs)
   list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
   list_->viewport()->setAttribute(Qt::WA_Hover);
 
-  QVBoxLayout* column = makeColumn();
+  QVBoxLayout* column = makeColumn({}, 4);
   column->setContentsMargins(10, 12, 10, 8);
   column->addLayout(brand);
   column->addLayout(places_);
   column->addWidget(caption);
   column->addWidget(list_, 1);
   column->addWidget(empty_, 1);
+  column->addLayout(minorPlaces_);
   column->addLayout(footer_);
   setLayout(column);
   empty_->hide();  // until it is known that there are none
@@ -142,8 +144,17 @@ Sidebar::Sidebar(RunListModel* runs)
           });
 }
 
-void Sidebar::addPlace(QAction* action) {
-  places_->addWidget(makeButton(action, "place"));
+void Sidebar::addPlaces(const QList<QAction*>& actions) {
+  if (places_->count() > 0) {
+    places_->addSpacing(4);
+    places_->addWidget(makeFrame("rule"));
+    places_->addSpacing(4);
+  }
+  for (QAction* action : actions) places_->addWidget(makeButton(action, "place"));
+}
+
+void Sidebar::addMinorPlaces(const QList<QAction*>& actions) {
+  for (QAction* action : actions) minorPlaces_->addWidget(makeButton(action, "place"));
 }
 
 void Sidebar::addFooterButton(QAction* action) {

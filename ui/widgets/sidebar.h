@@ -15,7 +15,10 @@ class Sidebar : public QFrame {
  public:
   explicit Sidebar(RunListModel* runs);
 
-  void addPlace(QAction* action);
+  /// A group of places above the runs.
+  void addPlaces(const QList<QAction*>& actions);
+  /// Places that share one line below the runs.
+  void addMinorPlaces(const QList<QAction*>& actions);
   void addFooterButton(QAction* action);
   /// Marks a run as the one shown, as soon as it is listed. An empty path marks none.
   void setCurrentRun(const fs::path& run);
@@ -31,6 +34,7 @@ class Sidebar : public QFrame {
   QListView* list_;
   EmptyState* empty_;
   QVBoxLayout* places_;
+  QHBoxLayout* minorPlaces_;
   QHBoxLayout* footer_;
   fs::path current_;
 };

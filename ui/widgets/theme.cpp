@@ -1,6 +1,7 @@
 #include "ui/widgets/theme.h"
 
 #include <QApplication>
+#include <QDir>
 #include <QFile>
 #include <QFontDatabase>
 #include <QJsonDocument>
@@ -38,6 +39,15 @@ class StudioStyle : public QProxyStyle {
 QByteArray themeFile(const QString& name) {
   QFile file(":/themes/" + name);
   return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+/// studio.qss comes first, so that a page's own sheet has the last word.
+QString allStyleSheets() {
+  QByteArray sheets = themeFile("studio.qss");
+  for (const QString& name : QDir(":/themes").entryList({"*.qss"}, QDir::Files, QDir::Name)) {
+    if (name != "studio.qss") sheets += '\n' + themeFile(name);
+  }
+  return QString::fromUtf8(sheets);
 }
 
 QSettings studioSettings() {
@@ -100,7 +110,7 @@ void Theme::choose(Mode mode) {
 void Theme::apply() {
   const QJsonObject named =
       QJsonDocument::fromJson(themeFile(isDark() ? "dark.json" : "light.json")).object();
-  QString sheet = QString::fromUtf8(themeFile("studio.qss"));
+  QString sheet = allStyleSheets();
   for (auto entry = named.begin(); entry != named.end(); ++entry) {
     colors_[entry.key()] = QColor(entry.value().toString());
     sheet.replace("@{" + entry.key() + "}", entry.value().toString());

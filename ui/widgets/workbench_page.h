@@ -12,6 +12,8 @@ class WorkbenchPage : public QWidget {
   virtual QVariantMap state() const { return {}; }
   /// What a state names may have gone since.
   virtual void restore(const QVariantMap& /*state*/) {}
+  /// The window then asks before it closes.
+  virtual bool hasUnsavedWork() const { return false; }
 };
 
 }  // namespace calotype::ui
