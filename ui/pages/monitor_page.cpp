@@ -1,6 +1,5 @@
 #include "ui/pages/monitor_page.h"
 
-#include <QSplitter>
 #include <QStackedWidget>
 
 #include "core/base/text.h"
@@ -38,7 +37,8 @@ MonitorPage::MonitorPage()
   connect(&watcher_, &RunWatcher::historyChanged, this, &MonitorPage::showHistory);
   QVBoxLayout* column = makeColumn({header_}, 10);
   column->setContentsMargins(16, 12, 16, 14);
-  column->addWidget(makeSplitter(Qt::Horizontal, makeCurvesAndLog(), makePictures(), 59), 1);
+  columns_ = makeSplitter(Qt::Horizontal, makeCurvesAndLog(), makePictures(), 59);
+  column->addWidget(columns_, 1);
   setLayout(column);
 
   connect(&watcher_, &RunWatcher::restarted, this, &MonitorPage::forgetHistory);
@@ -90,7 +90,43 @@ QWidget* MonitorPage::makePictures() {
        {&RunWatcher::restarted, &RunWatcher::statusChanged, &RunWatcher::historyChanged}) {
     connect(&watcher_, signal, samples, advise);
   }
-  return makeSplitter(Qt::Vertical, samples, new TrajectoryPanel(&previews_), 69);
+  pictures_ = makeSplitter(Qt::Vertical, samples, new TrajectoryPanel(&previews_), 69);
+  QVBoxLayout* column = makeColumn({makeLinks()}, 6);
+  column->addWidget(pictures_, 1);
+  return makeHolder(column);
+}
+
+QWidget* MonitorPage::makeLinks() {
+  QHBoxLayout* row = makeRow({nullptr}, 0);
+  row->addStrut(30);
+  const auto add = [&](const QString& text, const QString& name, void (MonitorPage::*signal)()) {
+    QPushButton* link = named(makeButton(text, {}, "flat"), name);
+    link->setToolTip(name);
+    connect(link, &QPushButton::clicked, this, signal);
+    row->addWidget(link);
+  };
+  add(tr("Checkpoints"), tr("Browse this run's checkpoints"), &MonitorPage::checkpointsAsked);
+  add(tr("Data"), tr("Look at this run's data"), &MonitorPage::dataAsked);
+  add(tr("Side by side"), tr("Put this run beside others"), &MonitorPage::overlayAsked);
+  add(tr("Playground"), tr("Try this run in the playground"), &MonitorPage::playAsked);
+  QWidget* links = makeHolder(row);
+  links->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  return links;
+}
+
+QVariantMap MonitorPage::state() const {
+  QVariantMap state = curves_->state();
+  state["tab"] = tabs_->currentIndex();
+  state["columns"] = QString(columns_->saveState().toHex());
+  state["pictures"] = QString(pictures_->saveState().toHex());
+  return state;
+}
+
+void MonitorPage::restore(const QVariantMap& state) {
+  curves_->restore(state);
+  tabs_->setCurrentIndex(state.value("tab").toInt());
+  columns_->restoreState(QByteArray::fromHex(state.value("columns").toByteArray()));
+  pictures_->restoreState(QByteArray::fromHex(state.value("pictures").toByteArray()));
 }
 
 void MonitorPage::showRun(const fs::path& run) {

@@ -102,6 +102,15 @@ void CurvesPanel::restart() {
   draw();
 }
 
+QVariantMap CurvesPanel::state() const {
+  return {{"smoothing", smoothing_->value()}, {"logAxis", logAxis_->isChecked() ? 1 : 0}};
+}
+
+void CurvesPanel::restore(const QVariantMap& state) {
+  smoothing_->setValue(state.value("smoothing", smoothing_->value()).toInt());
+  logAxis_->setChecked(state.value("logAxis").toInt() != 0);
+}
+
 void CurvesPanel::scheduleDraw() {
   if (!timer_.isActive()) timer_.start();
 }

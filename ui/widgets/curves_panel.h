@@ -26,6 +26,8 @@ class CurvesPanel : public QWidget {
   void scheduleDraw();
   /// The history has been replaced.
   void restart();
+  QVariantMap state() const;
+  void restore(const QVariantMap& state);
 
  protected:
   void resizeEvent(QResizeEvent* event) override;
