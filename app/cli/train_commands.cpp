@@ -2,12 +2,16 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/launch_flags.h"
+#include "core/base/console.h"
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "core/config/data_config.h"
+#include "core/config/loader.h"
 #include "core/families/catalog.h"
 #include "core/launch/launcher.h"
 #include "core/launch/slurm.h"
+#include "core/run/tensorboard_log.h"
 
 namespace calotype {
 namespace {
@@ -50,6 +54,33 @@ int resume_command(const Command& command) {
   if (!options.detach && options.route.value_or(Route::Here) != Route::Here)
     throw InputError("A run that waits for its turn cannot stay in this terminal. Leave out --foreground.");
   return start_job(options_to_resume(run, options, downloading_catalog()));
+}
+
+int tensorboard_command(const Command& command) {
+  const RunFolder run = command.run();
+  const fs::path folder = command.has("--out") ? resolve_path(command.get("--out")) : tensorboard_folder(run);
+  if (command.has("--out") && fs::exists(run.config_file())) {
+    const ConfigText config = {.text = read_file(run.config_file()), .file = run.config_file()};
+    check_outside_dataset(read_config(config, family_catalog()).settings, folder, "--out");
+  }
+  if (fs::exists(folder) && !fs::is_directory(folder))
+    throw InputError(cat(folder.string(), " is a file. Give --out a folder."));
+  TensorBoardLog log(run, folder, TensorBoardLog::IfBusy::Refuse);
+  log.catch_up();
+  const TensorBoardLog::Counts& counts = log.counts();
+  if (command.has("--json")) {
+    print_json({{"path", folder.string()},
+                {"files", std::vector<std::string>(log.files().begin(), log.files().end())},
+                {"steps", counts.steps},
+                {"validations", counts.validations},
+                {"previews", counts.previews},
+                {"abandoned_steps", counts.abandoned_steps}});
+    return kExitDone;
+  }
+  std::cout << "Wrote " << counted(counts.steps, "step") << ", " << counted(counts.validations, "validation")
+            << " and " << counted(counts.previews, "preview") << ". Look with: tensorboard --logdir "
+            << shell_quoted(folder.string()) << "\n";
+  return kExitDone;
 }
 
 void add_placement_flags(Command& command) {
@@ -95,10 +126,25 @@ void add_training_commands(Program& program) {
   check.value("--dump", "DIR", "Write every sample there, as the trainer will see it.");
   check.number("--memory", 1, 100'000,
                "Propose settings for a device with this many GiB, in place of this machine's.");
+  check.flag("--no-download",
+             "If the hub's models are not here yet, tell their size and check only the data.");
+  check.flag("--time", "Also train a few steps, which are thrown away, to tell how long the run will take.");
   check.json_flag();
   check.examples(
       "  calotype check my.yaml --dump seen\n"
+      "  calotype check my.yaml --no-download --time\n"
       "  calotype check my.yaml --set parallel.ranks=8 --set parallel.sharding=zero3");
+
+  Command& tensorboard = program.add(
+      "tensorboard", "Write a run's curves and previews as TensorBoard event files", tensorboard_command);
+  tensorboard.run_argument();
+  tensorboard.value("--out", "DIR", "Where they go. By default, `tensorboard` in the run folder.")
+      .not_empty();
+  tensorboard.json_flag();
+  tensorboard.examples(
+      "  calotype tensorboard runs/first && tensorboard --logdir runs\n"
+      "  calotype tensorboard runs/first --out boards/first && wandb sync boards/first\n"
+      "With --set log.tensorboard=true, a run writes them itself as it trains.");
 
   program
       .add("slurm-task", "",

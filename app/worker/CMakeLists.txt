@@ -1,5 +1,6 @@
 add_executable(calotype-worker
   check_command.cpp
+  check_forecast.cpp
   compare_command.cpp
   serve_command.cpp
   data_command.cpp

@@ -1,5 +1,7 @@
+#include <cstdlib>
 #include <iostream>
 
+#include "app/worker/check_forecast.h"
 #include "app/worker/commands.h"
 #include "app/worker/model_request.h"
 #include "core/base/console.h"
@@ -9,6 +11,7 @@
 #include "core/config/loader.h"
 #include "core/data/dump.h"
 #include "core/data/summary.h"
+#include "core/families/catalog.h"
 #include "core/families/registry.h"
 #include "core/launch/hardware.h"
 #include "core/run/progress_bar.h"
@@ -65,6 +68,8 @@ Json check_report(const Job& job, uint64_t available) {
        {"checkpoint_bytes", estimates.checkpoint},
        {"cache_bytes", estimates.cache},
        {"disk_bytes", estimates.disk()},
+       {"downloads", Json::array()},
+       {"step_seconds", nullptr},
        {"warnings", Json::array()}});
   for (const Notice& notice : job.notices) report["warnings"].push_back(notice.text);
   if (const uint64_t parked = estimates.parked * estimates.ranks;
@@ -92,8 +97,8 @@ std::string bucket_list(Json buckets) {
 
 Table data_rows(const Json& report) {
   std::string counts = cat(counted(report["samples"], "sample"),
-                           report["classes"] > 0 ? " in " + counted(report["classes"], "class") : "", ", ",
-                           format_count(report["captioned"]), " captioned");
+                           report.value("classes", 0) > 0 ? " in " + counted(report["classes"], "class") : "",
+                           ", ", format_count(report["captioned"]), " captioned");
   if (report.contains("clips")) counts += ", " + counted(report["clips"], "clip");
   if (report["masked"] > 0) counts += cat(", ", format_count(report["masked"]), " masked");
   if (report["with_references"] > 0)
@@ -121,7 +126,7 @@ Table data_rows(const Json& report) {
   return rows;
 }
 
-void print_report(const Json& report) {
+void print_skipped(const Json& report) {
   if (const Json& skipped = report["skipped"]; !skipped.empty()) {
     std::cout << "Skipped " << counted(std::ssize(skipped), "file") << ":\n";
     for (const Json& file : skipped) {
@@ -133,32 +138,59 @@ void print_report(const Json& report) {
     }
     std::cout << "\n";
   }
+}
+
+Table model_rows(const Json& report) {
   const auto bytes = [&](const char* key) { return format_bytes(report[key]); };
+  Table rows = {
+      {"Model", cat(report["family"].get<std::string>(), ", ", counted(report["parameters"], "parameter"))},
+      {"Length",
+       cat(counted(report["steps"], "step"), "; an epoch is ", format_count(report["steps_per_epoch"]))},
+      {"Compute", cat(report["device"].get<std::string>(), ", ", report["precision"].get<std::string>(), ", ",
+                      counted(report["threads"], "thread"))},
+      {"Memory", cat("about ", bytes("memory_bytes"),
+                     report["ranks"] > 1 ? cat(" on each of ", report["ranks"], " ranks") : "", ": ",
+                     bytes("model_bytes"), " of weights and state, ", bytes("activation_bytes"),
+                     " of activations, ", bytes("index_bytes"), " of data")},
+      {"Fits", fit_text(report)},
+      {"Disk", cat("about ", bytes("disk_bytes"), ": ", bytes("checkpoint_bytes"), " a checkpoint",
+                   report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " to cache") : "")}};
+  if (const Json& seconds = report["step_seconds"]; seconds.is_number()) {
+    rows.push_back(
+        {"Time", cat("about ", format_duration(seconds.get<double>() * report["steps"].get<double>()), " at ",
+                     format_fixed(seconds, 3), " s a step, besides previews and checkpoints")});
+  }
+  return rows;
+}
+
+Table download_rows(const Json& report) {
+  Table rows;
+  for (const Json& model : report["downloads"]) {
+    rows.push_back({"Download", cat(model["name"].get<std::string>(), ": ",
+                                    model["bytes"].is_null() ? "of unknown size, as the hub is out of reach"
+                                                             : format_bytes(model["bytes"]))});
+  }
+  return rows;
+}
+
+void print_report(const Json& report) {
+  print_skipped(report);
+  const bool has_model = report["downloads"].empty();
   Table rows = data_rows(report);
-  rows.insert(
-      rows.end(),
-      {{"Model", cat(report["family"].get<std::string>(), ", ", counted(report["parameters"], "parameter"))},
-       {"Length",
-        cat(counted(report["steps"], "step"), "; an epoch is ", format_count(report["steps_per_epoch"]))},
-       {"Compute", cat(report["device"].get<std::string>(), ", ", report["precision"].get<std::string>(),
-                       ", ", counted(report["threads"], "thread"))},
-       {"Memory", cat("about ", bytes("memory_bytes"),
-                      report["ranks"] > 1 ? cat(" on each of ", report["ranks"], " ranks") : "", ": ",
-                      bytes("model_bytes"), " of weights and state, ", bytes("activation_bytes"),
-                      " of activations, ", bytes("index_bytes"), " of data")},
-       {"Fits", fit_text(report)},
-       {"Disk", cat("about ", bytes("disk_bytes"), ": ", bytes("checkpoint_bytes"), " a checkpoint",
-                    report["cache_bytes"] > 0 ? cat(", and ", bytes("cache_bytes"), " to cache") : "")}});
+  std::ranges::copy(has_model ? model_rows(report) : download_rows(report), std::back_inserter(rows));
   print_table(rows);
   for (const Json& warning : report["warnings"])
     std::cerr << "warning: " << warning.get<std::string>() << "\n";
-  std::cout << "Ready to train.\n";
+  std::cout << (has_model ? "Ready to train.\n"
+                          : "The data is ready. Memory, disk and the exact sizes need the model: leave out "
+                            "--no-download.\n");
 }
 
 }  // namespace
 
 int check_command(const WorkerRequest& request) {
-  Settings settings = load_config(request.get("config"), request.all("set"), all_families().catalog);
+  const Catalog& catalog = request.has("no-download") ? family_catalog() : all_families().catalog;
+  Settings settings = load_config(request.get("config"), request.all("set"), catalog);
   throw_problems(missing_paths(settings));
   const std::optional<std::string> dump = request.find("dump");
   if (dump) {
@@ -170,15 +202,32 @@ int check_command(const WorkerRequest& request) {
   const ReportProgress progress = [&bar, since_start = Stopwatch()](const TaskProgress& now) {
     if (since_start.seconds() > kQuietSeconds) bar.show(now.task, now.done, now.total, "");
   };
-  const Job job(std::move(settings), all_families(), std::nullopt, {progress, true});
+  const auto finish = [&](const Json& report) {
+    bar.finish();
+    request.has("json") ? print_json(report) : print_report(report);
+    return kExitDone;
+  };
+  if (request.has("no-download")) {
+    if (const Json downloads = pending_downloads(settings); !downloads.empty()) {
+      if (dump) throw InputError("--dump needs the model, which is not here yet. Leave out --no-download.");
+      Json report = report_without_model(settings, progress);
+      report["downloads"] = downloads;
+      return finish(report);
+    }
+    ::setenv("HF_HUB_OFFLINE", "1", 1);  // nor a newer revision, nor what a model's own files name
+  }
+  Job job(std::move(settings), all_families(), std::nullopt, {progress, true});
   if (dump) {
     dump_samples(*job.views, static_cast<int>(job.model->autoencoder().image_channels()), resolve_path(*dump),
                  progress);
   }
-  bar.finish();
-  const Json report = check_report(job, device_bytes(job, request));
-  request.has("json") ? print_json(report) : print_report(report);
-  return kExitDone;
+  Json report = check_report(job, device_bytes(job, request));
+  if (request.has("time")) {
+    if (report["ranks"] > 1)
+      throw InputError("--time measures one rank. Leave it out, or add --set parallel.ranks=1.");
+    report["step_seconds"] = measure_step_seconds(job, progress);
+  }
+  return finish(report);
 }
 
 }  // namespace calotype

@@ -55,6 +55,7 @@ class Rank {
                  world_);
     reporter_->set_activity("");
     job_->load();
+    if (job_->settings.get("log.tensorboard") == true) reporter_->write_tensorboard();
     Trainer trainer(*job_, *reporter_, encode_image);
     trainer.begin();
     reporter_->tell_terminal("Run folder: " + folder());

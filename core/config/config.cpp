@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/config/log_config.h"
+
 namespace calotype {
 namespace {
 
@@ -345,6 +347,14 @@ void describe(Binder& binder, PreviewConfig& preview) {
       .help("The length of the clips. Unset, that of most training clips.");
 }
 
+void describe(Binder& binder, LogConfig& log) {
+  binder.field("tensorboard", log.tensorboard)
+      .label("TensorBoard")
+      .help(
+          "Also writes the curves and the preview grids as TensorBoard event files, in the run's "
+          "`tensorboard`.");
+}
+
 Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
   Schema schema;
   const auto add = [&]<class Described>(const Described&, const char* name, const char* title) {
@@ -364,6 +374,7 @@ Schema make_schema(const Catalog& catalog, const FamilySpec& family) {
   add(ValidationConfig{}, "validation", "Validation");
   add(SampleConfig{}, "sample", "Sampling");
   add(PreviewConfig{}, "preview", "Previews");
+  add(LogConfig{}, "log", "Logging");
 
   const auto field = [&](const char* key) -> Field& {
     return *std::ranges::find(schema.fields, key, &Field::key);

@@ -4,3 +4,4 @@ calotype_library(formats
           torch_archive.cpp weights.cpp zip_index.cpp
   PUBLIC calotype_base
   PRIVATE z) # by name: CMake cannot order a full path before the zlib that conda puts beside LibTorch
+calotype_library(tfevents SOURCES tfevents.cpp)

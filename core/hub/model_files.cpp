@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/config/values.h"
 #include "core/formats/weights.h"
+#include "core/hub/pending_downloads.h"
 #include "core/hub/repository.h"
 
 namespace calotype {
@@ -189,6 +190,34 @@ fs::path model_files(const std::string& path_or_name, const FetchOptions& option
             ". What has arrived is kept, so try again; or set HF_ENDPOINT to a mirror, or name a "
             "local copy of the model."));
   }
+}
+
+bool is_downloaded(const std::string& name, const FetchOptions& options) {
+  const HubName parsed = parse_hub_name(name);
+  return cached_model({HubSettings::from_environment().cache, parsed.repository}, parsed, options)
+      .has_value();
+}
+
+std::optional<uint64_t> bytes_to_download(const std::string& name, const FetchOptions& options) {
+  const HubSettings settings = HubSettings::from_environment();
+  if (settings.offline) return std::nullopt;
+  const HubName parsed = parse_hub_name(name);
+  const HubCache cache(settings.cache, parsed.repository);
+  const HubRepository repository(parsed.repository, settings, options);
+  uint64_t bytes = 0;
+  try {
+    const HubListing listing = repository.list(parsed.revision, /*patient=*/false);
+    ModelGatherer(parsed, options, listing, [&](const std::string& file) {
+      fs::path place = cache.snapshot(listing.commit) / file;
+      if (place.filename() == kPipelineIndex || is_shard_index(place.filename().string()))
+        repository.fetch(listing.commit, file);
+      if (!fs::exists(place)) bytes += repository.size_of(listing.commit, file);
+      return place;
+    }).gather();
+  } catch (const HubUnreachable&) {
+    return std::nullopt;
+  }
+  return bytes;
 }
 
 std::string portable_name(const fs::path& model) {

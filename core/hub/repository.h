@@ -26,6 +26,9 @@ class HubRepository {
   HubListing list(const std::string& revision, bool patient) const;
   /// Puts a file in the commit's snapshot unless it is there, continuing an earlier try, and checks its hash.
   void fetch(const std::string& commit, const std::string& path) const;
+  uint64_t size_of(const std::string& commit, const std::string& path) const {
+    return describe(commit, path).size;
+  }
 
  private:
   struct RemoteFile {

@@ -117,6 +117,8 @@ void Reporter::show_progress(const std::string& activity, int64_t done, int64_t 
 
 void Reporter::set_state(RunState state, const std::string& reason) {
   if (!is_alive(state)) bar_.finish();
+  update_tensorboard();
+  if (!is_alive(state)) tensorboard_.reset();  // its folder is free by the time that the run has ended
   event("state", {{"state", state_name(state)}, {"step", beat_.step}, {"reason", reason}});
   if (has_begun()) sync();
   update_beat(
@@ -150,6 +152,20 @@ void Reporter::add_time(double seconds) {
 void Reporter::flush() {
   std::ignore = log_->flush();  // the events matter more
   if (const std::error_code code = events_->flush()) throw IoError("write", run_.events_file(), code.value());
+  update_tensorboard();
+}
+
+void Reporter::update_tensorboard() {
+  if (!wants_tensorboard_ || !has_begun()) return;
+  try {
+    if (!tensorboard_) tensorboard_.emplace(run_, tensorboard_folder(run_), TensorBoardLog::IfBusy::Wait);
+    tensorboard_->catch_up();
+  } catch (const std::exception& error) {
+    wants_tensorboard_ = false;
+    tensorboard_.reset();
+    say(Level::Warning, cat("TensorBoard's files end here: ", error.what(),
+                            ". Training goes on, and `calotype tensorboard` can write them later."));
+  }
 }
 
 void Reporter::sync() {

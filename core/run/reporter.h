@@ -8,6 +8,7 @@
 #include "core/run/events.h"
 #include "core/run/liveness.h"
 #include "core/run/progress_bar.h"
+#include "core/run/tensorboard_log.h"
 
 namespace calotype {
 
@@ -31,6 +32,9 @@ class Reporter {
   /// Puts back the heartbeat of the attempt before. Only before begin_attempt().
   void withdraw();
 
+  /// From here on, flush() and set_state() also bring TensorBoard's files up to date. A failure is a warning.
+  void write_tensorboard() { wants_tensorboard_ = true; }
+
   void event(const std::string& type, const Json& fields);
   void say(Level level, const std::string& text);
   /// A line for the terminal alone.
@@ -52,6 +56,7 @@ class Reporter {
  private:
   template <class Change>
   void update_beat(const Change& change, bool sync = false);
+  void update_tensorboard();
 
   RunFolder run_;
   std::optional<Heartbeat> earlier_beat_;
@@ -59,6 +64,8 @@ class Reporter {
   std::optional<PatientAppender> events_;
   std::optional<PatientAppender> log_;
   std::vector<std::pair<Level, std::string>> early_messages_;
+  bool wants_tensorboard_ = false;
+  std::optional<TensorBoardLog> tensorboard_;
   ProgressBar bar_;
   int64_t timed_steps_ = 0;
   std::mutex beat_mutex_;
