@@ -9,6 +9,7 @@ add_executable(calotype-worker
   main.cpp
   model_request.cpp
   sample_command.cpp
+  sample_request.cpp
   train_command.cpp)
 target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media calotype_remote)
 calotype_use_tensors(calotype-worker)

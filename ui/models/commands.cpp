@@ -1,7 +1,12 @@
 #include "ui/models/commands.h"
 
+#include <unistd.h>
+
 #include <QCoreApplication>
 #include <QProcess>
+#include <QTimer>
+
+#include <csignal>
 
 #include "core/base/paths.h"
 #include "ui/models/qt_text.h"
@@ -9,7 +14,22 @@
 namespace calotype::ui {
 namespace {
 
-/// The error that a command ended with, without its label or what was printed on the way.
+constexpr auto kCancelled = "cancelled";
+constexpr auto kDisposable = "disposable";
+constexpr int kGraceMilliseconds = 2000;
+
+/// A command leads a session of its own, which holds whatever it starts but for detached runs.
+void signalCommand(const QProcess* process, int signal) {
+  const auto leader = static_cast<pid_t>(process->processId());
+  if (leader > 0 && ::kill(-leader, signal) != 0) ::kill(leader, signal);  // it has no session yet
+}
+
+bool isCancelled(const QProcess* process) {
+  return process->property(kCancelled).toBool();
+}
+
+}  // namespace
+
 QString failureIn(const QByteArray& printed) {
   const QByteArray label = "\nerror: ";
   const qsizetype start = ('\n' + printed).lastIndexOf(label);
@@ -18,17 +38,35 @@ QString failureIn(const QByteArray& printed) {
   return message.isEmpty() ? QObject::tr("calotype ended without giving a reason.") : message;
 }
 
-}  // namespace
+CommandHandle::CommandHandle(QProcess* process) : process_(process) {}
 
-void runCalotype(QObject* context, const QStringList& arguments, std::function<void(const QString&)> done,
-                 FailureHandler failed, std::function<void(const QString&)> progress) {
+bool CommandHandle::isRunning() const {
+  return process_ && process_->state() != QProcess::NotRunning && !isCancelled(process_);
+}
+
+void CommandHandle::cancel() {
+  if (!isRunning()) return;
+  process_->setProperty(kCancelled, true);
+  signalCommand(process_, SIGTERM);
+  QTimer::singleShot(kGraceMilliseconds, process_,
+                     [process = process_.data()] { signalCommand(process, SIGKILL); });
+}
+
+CommandHandle CommandHandle::disposable() {
+  if (process_) process_->setProperty(kDisposable, true);
+  return *this;
+}
+
+CommandHandle runCalotype(QObject* context, const QStringList& arguments,
+                          std::function<void(const QString&)> done, FailureHandler failed,
+                          std::function<void(const QString&)> progress) {
   auto* process = new QProcess(QCoreApplication::instance());
   const auto printed = std::make_shared<QByteArray>();
   if (progress) {
     process->setReadChannel(QProcess::StandardError);
     QObject::connect(process, &QProcess::readyRead, context,
                      [process, printed, progress = std::move(progress)] {
-                       while (process->canReadLine()) {
+                       while (!isCancelled(process) && process->canReadLine()) {
                          const QByteArray line = process->readLine();
                          *printed += line;
                          progress(QString::fromUtf8(line.chopped(1)));
@@ -38,6 +76,7 @@ void runCalotype(QObject* context, const QStringList& arguments, std::function<v
   QObject::connect(
       process, &QProcess::finished, context,
       [process, printed, failed, done = std::move(done)](int status, QProcess::ExitStatus ending) {
+        if (isCancelled(process)) return;
         if (ending == QProcess::NormalExit && status == 0) {
           done(QString::fromUtf8(process->readAllStandardOutput()));
           return;
@@ -46,7 +85,7 @@ void runCalotype(QObject* context, const QStringList& arguments, std::function<v
       });
   QObject::connect(process, &QProcess::errorOccurred, context,
                    [process, failed = std::move(failed)](QProcess::ProcessError error) {
-                     if (error != QProcess::FailedToStart) return;
+                     if (error != QProcess::FailedToStart || isCancelled(process)) return;
                      failed(QObject::tr("Cannot start %1 (%2). It must stand beside the studio.")
                                 .arg(process->program(), process->errorString()));
                    });
@@ -54,11 +93,14 @@ void runCalotype(QObject* context, const QStringList& arguments, std::function<v
     if (state == QProcess::NotRunning) process->deleteLater();
   });
   process->setStandardInputFile(QProcess::nullDevice());
+  process->setChildProcessModifier([] { ::setsid(); });
   process->start(toQt(sibling_program("calotype")), arguments);
+  return CommandHandle(process);
 }
 
-void askCalotype(QObject* context, const QStringList& arguments, std::function<void(const Json&)> done,
-                 const FailureHandler& failed, std::function<void(const QString&)> progress) {
+CommandHandle askCalotype(QObject* context, const QStringList& arguments,
+                          std::function<void(const Json&)> done, const FailureHandler& failed,
+                          std::function<void(const QString&)> progress) {
   const auto read = [done = std::move(done), failed](const QString& output) {
     try {
       done(parse_json(output.toStdString(), "the answer of calotype"));
@@ -66,12 +108,21 @@ void askCalotype(QObject* context, const QStringList& arguments, std::function<v
       failed(QString::fromUtf8(error.what()));
     }
   };
-  runCalotype(context, arguments + QStringList{"--json"}, read, failed, std::move(progress));
+  return runCalotype(context, arguments + QStringList{"--json"}, read, failed, std::move(progress));
 }
 
 void finishCommands() {
-  for (QProcess* process : QCoreApplication::instance()->findChildren<QProcess*>())
-    process->waitForFinished(-1);
+  // An answer may start another command.
+  for (bool hasWaited = true; std::exchange(hasWaited, false);) {
+    for (QProcess* process : QCoreApplication::instance()->findChildren<QProcess*>()) {
+      if (process->state() == QProcess::NotRunning) continue;
+      if (isCancelled(process) || process->property(kDisposable).toBool()) {
+        process->setProperty(kCancelled, true);
+        signalCommand(process, SIGKILL);
+      }
+      hasWaited = process->waitForFinished(-1) || hasWaited;
+    }
+  }
 }
 
 }  // namespace calotype::ui
