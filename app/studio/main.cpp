@@ -15,6 +15,7 @@ namespace {
 constexpr auto kUsage = R"(Usage: calotype-studio [CONFIG | RUN]
 
 Edits configs, launches runs and watches them. Runs carry on when the window is closed.
+Without CONFIG or RUN, it opens where it was left.
 
   CONFIG         a YAML file to edit
   RUN            a run to watch: its folder, or that folder's name in `calotype runs`
@@ -56,7 +57,7 @@ int main(int argc, char** argv) {
   int status = 0;
   {
     calotype::ui::MainWindow window;
-    if (!targets.isEmpty()) window.open(targets.front());
+    window.resumeSession(targets.value(0));
     window.show();
     status = QApplication::exec();
     calotype::ui::finishCommands();

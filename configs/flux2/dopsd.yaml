@@ -22,3 +22,5 @@ checkpoint:
 
 preview:
   every: 200
+
+# new-run: {goal: style}

@@ -27,3 +27,5 @@ checkpoint:
 preview:
   every: 250
   model: black-forest-labs/FLUX.2-klein-4B   # draws in 4 steps instead of 50
+
+# new-run: {goal: style}

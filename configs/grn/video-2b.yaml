@@ -30,3 +30,5 @@ parallel:
 checkpoint:
   every: 100
   at_start: true
+
+# new-run: {goal: video, checkpoints: 4}

@@ -31,3 +31,5 @@ preview:
   every: 250
   count: 8
   steps: 25
+
+# new-run: {goal: tune, checkpoints: 5}

@@ -26,3 +26,5 @@ checkpoint:
 
 preview:
   every: 250
+
+# new-run: {goal: style}

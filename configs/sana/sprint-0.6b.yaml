@@ -28,3 +28,5 @@ checkpoint:
 
 preview:
   every: 500
+
+# new-run: {goal: distil, checkpoints: 5}

@@ -34,3 +34,5 @@ sample:
 preview:
   every: 250
   steps: 20
+
+# new-run: {goal: video}

@@ -9,6 +9,48 @@
 #include "tests/ui/written_run.h"
 
 namespace calotype::test {
+namespace {
+
+bool isControl(const QWidget* widget) {
+  return widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
+         widget->focusProxy() == nullptr;
+}
+
+QString nameAndClass(const QWidget* widget) {
+  return QString("%1 (%2)").arg(widget->accessibleName(), widget->metaObject()->className());
+}
+
+/// Of buttons that exclude each other, Tab reaches one and the arrows the rest.
+bool isReachedByArrows(const QWidget* widget) {
+  const auto* button = qobject_cast<const QAbstractButton*>(widget);
+  return button != nullptr && !button->isChecked() && (button->autoExclusive() || button->group() != nullptr);
+}
+
+QString faultOfRound(QWidget* window, bool isForward) {
+  QList<const QWidget*> reached;
+  while (true) {
+    const QWidget* before = window->focusWidget();
+    // The YAML text indents on Tab, and Ctrl+Tab leaves it.
+    const bool indents = isForward && before != nullptr && before->accessibleName() == "YAML text";
+    QTest::keyClick(window->windowHandle(), isForward ? Qt::Key_Tab : Qt::Key_Backtab,
+                    indents     ? Qt::ControlModifier
+                    : isForward ? Qt::NoModifier
+                                : Qt::ShiftModifier);
+    const QWidget* now = window->focusWidget();
+    if (now == nullptr) return "Nothing takes the focus";
+    if (now == before) return nameAndClass(now) + " keeps the focus";
+    if (reached.contains(now)) break;
+    reached << now;
+  }
+  for (const QWidget* widget : window->findChildren<QWidget*>()) {
+    if (isControl(widget) && widget->isEnabled() && widget->window() == window && !reached.contains(widget) &&
+        !isReachedByArrows(widget))
+      return nameAndClass(widget) + " is never reached";
+  }
+  return {};
+}
+
+}  // namespace
 
 void moveMouse(QWidget* widget, const QPoint& position) {
   QTest::mouseMove(widget->window()->windowHandle(), widget->mapTo(widget->window(), position));
@@ -19,7 +61,8 @@ int firstGrey(ui::PictureGrid* grid) {
   return qGray(grid->grab().toImage().pixel(grid->pictureRect(0).center()));
 }
 
-Driver::Driver() {
+Driver::Driver(Session session, const QString& target) {
+  if (session == Session::Resumed) window_.resumeSession(target);
   window_.show();
   activate();
 }
@@ -112,11 +155,18 @@ bool Driver::shows(const QString& text) {
 
 QString Driver::unnamedControl() {
   for (const QWidget* widget : window_.findChildren<QWidget*>()) {
-    const bool isControl =
-        widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
-    if (isControl && widget->accessibleName().isEmpty()) return widget->metaObject()->className();
+    if (isControl(widget) && widget->accessibleName().isEmpty()) return widget->metaObject()->className();
   }
   return {};
+}
+
+QString Driver::tabOrderFault() {
+  QWidget* window =
+      QApplication::activeModalWidget() != nullptr ? QApplication::activeModalWidget() : &window_;
+  window->activateWindow();
+  if (!QTest::qWaitForWindowActive(window, 180'000)) return "The window is never active";
+  const QString fault = faultOfRound(window, true);
+  return fault.isEmpty() ? faultOfRound(window, false) : fault;
 }
 
 }  // namespace calotype::test

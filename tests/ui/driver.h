@@ -18,7 +18,10 @@ int firstGrey(ui::PictureGrid* grid);
 /// Works a real studio window as a user does: by what is visible, with the mouse and the keys.
 class Driver {
  public:
-  Driver();
+  /// Only a window that resumes a session remembers its own.
+  enum class Session { None, Resumed };
+
+  explicit Driver(Session session = Session::None, const QString& target = {});
 
   ui::MainWindow& window() { return window_; }
   /// The visible widget of that type and accessible name, or null.
@@ -52,6 +55,9 @@ class Driver {
   RunStatus status() { return monitor().watcher().status().value_or(RunStatus{{.state = RunState::Queued}}); }
   /// The class of the first visible control that a screen reader could not name, if there is one.
   QString unnamedControl();
+  /// What is wrong with going round the active window by Tab, and by Shift+Tab, if anything: a control that
+  /// keeps the focus, or one that never gets it.
+  QString tabOrderFault();
 
  private:
   void activate();

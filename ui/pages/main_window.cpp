@@ -1,14 +1,10 @@
 #include "ui/pages/main_window.h"
 
-#include <QActionGroup>
 #include <QCloseEvent>
-#include <QFileDialog>
-#include <QMenuBar>
 #include <QMessageBox>
 #include <QScreen>
 
 #include "core/base/paths.h"
-#include "core/base/version.h"
 #include "ui/checkpoints/checkpoints_page.h"
 #include "ui/compare/compare_page.h"
 #include "ui/data/data_page.h"
@@ -17,6 +13,8 @@
 #include "ui/pages/editor_page.h"
 #include "ui/pages/monitor_page.h"
 #include "ui/pages/queue_page.h"
+#include "ui/pages/run_notifier.h"
+#include "ui/pages/session_memory.h"
 #include "ui/pages/welcome_page.h"
 #include "ui/playground/playground_page.h"
 #include "ui/widgets/hosts_dialog.h"
@@ -24,6 +22,7 @@
 #include "ui/widgets/launch_dialog.h"
 #include "ui/widgets/sidebar.h"
 #include "ui/widgets/theme.h"
+#include "ui/wizard/wizard_page.h"
 
 namespace calotype::ui {
 namespace {
@@ -54,57 +53,21 @@ MainWindow::MainWindow() {
   sidebar_ = new Sidebar(&runs_);
   failure_ = new Banner(tr("Opening failure"));
   failure_->addCloseButton();
-  welcome_ = new WelcomePage(&devices_, openers);
-  editor_ = new EditorPage(&config_, &devices_);
-  monitor_ = new MonitorPage;
-  queue_ = new QueuePage(&hosts_);
-  checkpoints_ = new CheckpointsPage(&runs_);
-  compare_ = new ComparePage(&runs_);
-  playground_ = new PlaygroundPage(&runs_);
-  overlay_ = new OverlayPage(&runs_);
-  data_ = new DataPage(&runs_);
+  notifier_ = new RunNotifier(&runs_, this);
   launch_ = new LaunchDialog(&hosts_, this);
-  pages_ = new QStackedWidget;
-  for (QWidget* page : std::initializer_list<QWidget*>{welcome_, editor_, monitor_, queue_, checkpoints_,
-                                                       compare_, playground_, overlay_, data_})
-    pages_->addWidget(page);
+  makePages(openers);
 
   failure_->setStyleSheet("calotype--ui--Banner { margin: 12px 16px 0 16px }");
   QVBoxLayout* content = makeColumn({failure_}, 0);
   content->addWidget(pages_, 1);
   QHBoxLayout* row = makeRow({sidebar_}, 0);
   row->addLayout(content, 1);
+  makeMenus(openers);
   setCentralWidget(new QWidget);
   centralWidget()->setLayout(row);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
-  makeMenus(openers);
-
-  connect(sidebar_, &Sidebar::runChosen, this, &MainWindow::showRun);
-  connect(welcome_, &WelcomePage::launched, this, &MainWindow::showRun);
-  connect(welcome_, &WelcomePage::editAsked, this, &MainWindow::editConfig);
-  connect(editor_, &EditorPage::launched, this, &MainWindow::showRun);
-  connect(editor_, &EditorPage::attentionNeeded, this, [this] { showPage(editor_); });
-  connect(welcome_, &WelcomePage::optionsAsked, launch_, &LaunchDialog::openForFile);
-  connect(editor_, &EditorPage::optionsAsked, this, [this] { launch_->openForText(config_.config()); });
-  connect(launch_, &LaunchDialog::launched, this, &MainWindow::showRun);
-  connect(launch_, &LaunchDialog::hostsAsked, this, [this] { editHosts(launch_); });
-  connect(queue_, &QueuePage::runChosen, this, &MainWindow::showRun);
-  connect(checkpoints_, &CheckpointsPage::runChosen, this, &MainWindow::showRun);
-  connect(checkpoints_, &CheckpointsPage::compareAsked, this, [this](const ModelChoices& models) {
-    compare_->compare(models);
-    showPage(compare_);
-  });
-  connect(checkpoints_, &CheckpointsPage::playAsked, this, [this](const ModelChoice& model) {
-    playground_->choose(model);
-    showPage(playground_);
-  });
-  connect(checkpoints_, &CheckpointsPage::draftAsked, this,
-          [this](const QString& yaml) { editor_->guardEdits([this, yaml] { config_.startFrom(yaml); }); });
-  connect(overlay_, &OverlayPage::runChosen, this, &MainWindow::showRun);
-  connect(monitor_, &MonitorPage::editAsked, this, &MainWindow::editConfig);
-  connect(monitor_, &MonitorPage::stateMayHaveChanged, &runs_, &RunListModel::refresh);
-  connect(&config_, &ConfigDocument::opened, this, [this] { showPage(editor_); });
-  connect(&config_, &ConfigDocument::openFailed, this, &MainWindow::reportFailure);
+  connectNewRuns();
+  connectWorkbench();
 
   setWindowTitle(tr("Calotype Studio"));
   resize(QSize(1440, 860).boundedTo(screen()->availableSize()));
@@ -115,100 +78,120 @@ MainWindow::MainWindow() {
 }
 
 MainWindow::~MainWindow() {
+  delete session_;
   delete launch_;
   delete takeCentralWidget();  // the pages go before the models that they show
 }
 
-QList<QAction*> MainWindow::makeOpeners() {
-  QAction* blank = makeAction(this, tr("&New config"), themeIcon("plus"), QKeySequence::New);
-  QAction* config = makeAction(this, tr("&Open a config…"), themeIcon("file"), QKeySequence::Open);
-  QAction* run = makeAction(this, tr("Open a &run…"), themeIcon("folder"), tr("Ctrl+Shift+O"));
-  blank->setToolTip(tr("Choose a model and a dataset. Everything else has a default."));
-  config->setToolTip(tr("Edit a YAML file of your own as a form or as text, and train it."));
-  run->setToolTip(tr("Watch or resume a run from another disk or another machine."));
-  connect(blank, &QAction::triggered, this, [this] { editor_->guardEdits([this] { config_.startNew(); }); });
-  connect(config, &QAction::triggered, this, [this] { browse(tr("Open a config"), false); });
-  connect(run, &QAction::triggered, this, [this] { browse(tr("Open a run folder"), true); });
-  return {blank, config, run};
+void MainWindow::makePages(const QList<QAction*>& openers) {
+  pages_ = new QStackedWidget;
+  // studio.conf knows a page by its key.
+  const auto add = [this](auto* page, const char* key, const QString& title) {
+    page->setObjectName(key);
+    pages_->addWidget(named(page, title));
+    return page;
+  };
+  welcome_ = add(new WelcomePage(&devices_, openers), "welcome", tr("New run page"));
+  wizard_ = add(new WizardPage(&hosts_), "wizard", tr("New run from a folder"));
+  editor_ = add(new EditorPage(&config_, &devices_), "editor", tr("Editor page"));
+  monitor_ = add(new MonitorPage, "monitor", tr("Run page"));
+  queue_ = add(new QueuePage(&hosts_), "queue", tr("Queue page"));
+  checkpoints_ = add(new CheckpointsPage(&runs_), "checkpoints", tr("Checkpoints page"));
+  compare_ = add(new ComparePage(&runs_), "compare", tr("Compare page"));
+  playground_ = add(new PlaygroundPage(&runs_), "playground", tr("Playground page"));
+  overlay_ = add(new OverlayPage(&runs_), "overlay", tr("Side by side page"));
+  data_ = add(new DataPage(&runs_), "data", tr("Data page"));
 }
 
-void MainWindow::makeMenus(const QList<QAction*>& openers) {
-  QMenu* file = menuBar()->addMenu(tr("&File"));
-  file->addActions(openers);
-  file->addSeparator();
-  file->addActions(editor_->fileActions());
-  file->addSeparator();
-  file->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
+void MainWindow::connectNewRuns() {
+  connect(welcome_, &WelcomePage::launched, this, &MainWindow::showRun);
+  connect(welcome_, &WelcomePage::editAsked, this, &MainWindow::editConfig);
+  connect(welcome_, &WelcomePage::optionsAsked, launch_, &LaunchDialog::openForFile);
+  connect(welcome_, &WelcomePage::goalChosen, this, [this](const QString& goal) {
+    wizard_->chooseGoal(goal);
+    showPage(wizard_);
+  });
+  acceptDroppedFolders(welcome_, [this](const QString& folder) {
+    wizard_->chooseFolder(folder);
+    showPage(wizard_);
+  });
+  connect(wizard_, &WizardPage::launched, this, &MainWindow::showRun);
+  connect(wizard_, &WizardPage::editAsked, this, &MainWindow::editDraft);
+  connect(wizard_, &WizardPage::optionsAsked, launch_, &LaunchDialog::openForFile);
+  connect(wizard_, &WizardPage::hostsAsked, this, [this] { editHosts(this); });
+  connect(wizard_, &WizardPage::dataAsked, this, [this](const fs::path& config) {
+    data_->showConfig(config);
+    showPage(data_);
+  });
+  connect(editor_, &EditorPage::launched, this, &MainWindow::showRun);
+  connect(editor_, &EditorPage::attentionNeeded, this, [this] { showPage(editor_); });
+  connect(editor_, &EditorPage::optionsAsked, this, [this] { launch_->openForText(config_.config()); });
+  connect(launch_, &LaunchDialog::launched, this, &MainWindow::showRun);
+  connect(launch_, &LaunchDialog::hostsAsked, this, [this] { editHosts(launch_); });
+  connect(&config_, &ConfigDocument::opened, this, [this] { showPage(editor_); });
+  connect(&config_, &ConfigDocument::openFailed, this, &MainWindow::reportFailure);
+}
 
-  QMenu* run = menuBar()->addMenu(tr("&Run"));
-  run->addActions(editor_->trainActions());
-  run->addSeparator();
-  run->addActions(monitor_->runActions());
+void MainWindow::connectWorkbench() {
+  connect(sidebar_, &Sidebar::runChosen, this, &MainWindow::showRun);
+  connect(queue_, &QueuePage::runChosen, this, &MainWindow::showRun);
+  connect(overlay_, &OverlayPage::runChosen, this, &MainWindow::showRun);
+  connect(notifier_, &RunNotifier::clicked, this, [this](const fs::path& run) {
+    showRun(run);
+    setWindowState(windowState() & ~Qt::WindowMinimized);
+    raise();
+    activateWindow();
+  });
 
-  QMenu* view = menuBar()->addMenu(tr("&View"));
-  const auto place = [&](QWidget* page, const QString& title, const QString& icon, const QString& keys) {
-    QAction* action = makeAction(this, title, themeIcon(icon), keys);
-    action->setCheckable(true);
-    connect(action, &QAction::triggered, this,
-            [this, page] { page == editor_ && !config_.isOpen() ? config_.startNew() : showPage(page); });
-    view->addAction(action);
-    places_.insert(page, action);
-    return action;
-  };
-  sidebar_->addPlaces({place(welcome_, tr("&New run"), "plus", tr("Ctrl+1")),
-                       place(editor_, tr("Config &editor"), "settings", tr("Ctrl+2"))});
-  sidebar_->addPlaces({place(checkpoints_, tr("&Checkpoints"), "place-checkpoints", tr("Ctrl+6")),
-                       place(compare_, tr("Co&mpare"), "place-compare", tr("Ctrl+7")),
-                       place(playground_, tr("&Playground"), "place-playground", tr("Ctrl+8")),
-                       place(overlay_, tr("Side &by side"), "place-overlay", tr("Ctrl+9")),
-                       place(data_, tr("D&ata"), "place-data", tr("Ctrl+D"))});
-  QAction* hosts = makeAction(this, tr("&Hosts…"), themeIcon("server"), tr("Ctrl+5"));
-  connect(hosts, &QAction::triggered, this, [this] { editHosts(this); });
-  sidebar_->addMinorPlaces({place(queue_, tr("&Queue"), "queue", tr("Ctrl+4")), hosts});
-  view->addAction(hosts);
-  view->addAction(tr("Run &list"), tr("Ctrl+3"), sidebar_, &Sidebar::focusRuns);
-  view->addSeparator();
-  makeThemeActions(view);
+  connect(checkpoints_, &CheckpointsPage::runChosen, this, &MainWindow::showRun);
+  connect(checkpoints_, &CheckpointsPage::draftAsked, this, &MainWindow::editDraft);
+  connect(checkpoints_, &CheckpointsPage::compareAsked, this, [this](const ModelChoices& models) {
+    compare_->compare(models);
+    showPage(compare_);
+  });
+  connect(checkpoints_, &CheckpointsPage::playAsked, this, &MainWindow::play);
 
-  menuBar()->addMenu(tr("&Help"))->addAction(tr("&About Calotype"), this, [this] {
-    QMessageBox::about(
-        this, tr("About Calotype"),
-        tr("Calotype %1 trains generative models of pictures.\n\nIt is free software under the GNU GPL, "
-           "version 3 or later, and is built with Qt and QCustomPlot.")
-            .arg(kVersion));
+  connect(monitor_, &MonitorPage::editAsked, this, &MainWindow::editConfig);
+  connect(monitor_, &MonitorPage::stateMayHaveChanged, &runs_, &RunListModel::refresh);
+  connect(monitor_, &MonitorPage::playAsked, this, [this] {
+    const RunWatcher& watcher = monitor_->watcher();
+    play({toQt(watcher.run()),
+          toQt(watcher.status() ? watcher.status()->name : watcher.run().filename().string())});
+  });
+  connect(monitor_, &MonitorPage::checkpointsAsked, this, [this] {
+    checkpoints_->showRun(monitor_->watcher().run());
+    showPage(checkpoints_);
+  });
+  connect(monitor_, &MonitorPage::dataAsked, this, [this] {
+    data_->showRun(monitor_->watcher().run());
+    showPage(data_);
+  });
+  connect(monitor_, &MonitorPage::overlayAsked, this, [this] {
+    overlay_->addRun(monitor_->watcher().run());
+    showPage(overlay_);
   });
 }
 
-void MainWindow::makeThemeActions(QMenu* menu) {
-  Theme& theme = Theme::instance();
-  auto* group = new QActionGroup(this);
-  const QStringList names = {tr("Follow the &system"), tr("L&ight"),
-                             tr("&Dark")};  // in the order of Theme::Mode
-  for (int mode = 0; mode < names.size(); ++mode) {
-    QAction* action =
-        menu->addAction(names[mode], this, [&theme, mode] { theme.choose(static_cast<Theme::Mode>(mode)); });
-    action->setCheckable(true);
-    group->addAction(action);
+void MainWindow::resumeSession(const QString& target) {
+  session_ = new SessionMemory(
+      this, pages_, [this] { return SessionMemory::Opened{monitor_->watcher().run(), config_.file()}; });
+  QWidget* page = session_->lastPage();
+  if (!target.isEmpty()) {
+    open(target);
+  } else if (page == monitor_ || page == editor_) {
+    const SessionMemory::Opened last = session_->lastOpened();
+    const bool isRun = page == monitor_;
+    inBackground(
+        this,
+        [last, isRun] { return isRun ? RunFolder(last.run).is_run() : fs::is_regular_file(last.config); },
+        [this, last, isRun](bool isThere) {
+          if (isThere && pages_->currentWidget() == welcome_)
+            isRun ? showRun(last.run) : editConfig(last.config);
+        },
+        [](const QString&) {});
+  } else if (page != nullptr) {
+    showPage(page);
   }
-  QAction* toggle = makeAction(this, tr("Switch between light and dark"), {}, tr("Ctrl+Shift+D"));
-  connect(toggle, &QAction::triggered, this,
-          [&theme] { theme.choose(theme.isDark() ? Theme::Mode::Light : Theme::Mode::Dark); });
-  sidebar_->addFooterButton(toggle);
-  const auto follow = [&theme, group, toggle] {
-    group->actions()[static_cast<int>(theme.mode())]->setChecked(true);
-    toggle->setIcon(themeIcon(theme.isDark() ? "sun" : "moon"));
-  };
-  connect(&theme, &Theme::changed, this, follow);
-  follow();
-}
-
-void MainWindow::browse(const QString& title, bool forRun) {
-  auto* dialog = new QFileDialog(this, title);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(forRun ? QFileDialog::Directory : QFileDialog::ExistingFile);
-  if (!forRun) dialog->setNameFilters({tr("Configs (*.yaml *.yml)"), tr("All files (*)")});
-  connect(dialog, &QFileDialog::fileSelected, this, &MainWindow::open);
-  dialog->open();
 }
 
 void MainWindow::open(const QString& target) {
@@ -218,12 +201,16 @@ void MainWindow::open(const QString& target) {
       [this](const QString& message) { reportFailure(message); });
 }
 
+QWidget* MainWindow::pageNamed(const QString& key) const {
+  return pages_->findChild<QWidget*>(key, Qt::FindDirectChildrenOnly);
+}
+
 void MainWindow::showPage(QWidget* page) {
   failure_->hide();
   // Or the focus of a page that goes would land on some control of the next.
   if (!sidebar_->isAncestorOf(focusWidget()) && page != pages_->currentWidget()) centralWidget()->setFocus();
   pages_->setCurrentWidget(page);
-  for (const auto& [shown, place] : places_.asKeyValueRange()) place->setChecked(shown == page);
+  for (QAction* place : std::as_const(places_)) place->setChecked(place == places_.value(page));
   sidebar_->setCurrentRun(page == monitor_ ? monitor_->watcher().run() : fs::path());
 }
 
@@ -237,6 +224,15 @@ void MainWindow::editConfig(const fs::path& file) {
   editor_->guardEdits([this, file] { config_.open(file); });
 }
 
+void MainWindow::editDraft(const QString& yaml) {
+  editor_->guardEdits([this, yaml] { config_.startFrom(yaml); });
+}
+
+void MainWindow::play(const ModelChoice& model) {
+  playground_->choose(model);
+  showPage(playground_);
+}
+
 void MainWindow::editHosts(QWidget* over) {
   (new HostsDialog(&hosts_, over))->open();
 }
@@ -246,12 +242,44 @@ void MainWindow::reportFailure(const QString& message) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (mayClose_ || !config_.isModified()) return;
+  QWidget* unsaved = pageWithUnsavedWork();
+  if (unsaved == nullptr) {
+    if (session_ != nullptr) session_->save();
+    return;
+  }
   event->ignore();
-  editor_->guardEdits([this] {
-    mayClose_ = true;
+  // What is given up counts only for this try at closing.
+  const auto goOn = [this, givenUp = givenUp_ + QList{unsaved}] {
+    givenUp_ = givenUp;
     close();
+    givenUp_.clear();
+  };
+  unsaved == editor_ ? editor_->guardEdits(goOn) : askToDiscard(unsaved, goOn);
+}
+
+QWidget* MainWindow::pageWithUnsavedWork() const {
+  for (int at = 0; at < pages_->count(); ++at) {
+    QWidget* page = pages_->widget(at);
+    const auto* workbench = dynamic_cast<WorkbenchPage*>(page);
+    const bool isUnsaved =
+        page == editor_ ? config_.isModified() : workbench != nullptr && workbench->hasUnsavedWork();
+    if (isUnsaved && !givenUp_.contains(page)) return page;
+  }
+  return nullptr;
+}
+
+void MainWindow::askToDiscard(QWidget* page, const std::function<void()>& proceed) {
+  showPage(page);
+  auto* question = new QMessageBox(QMessageBox::NoIcon, tr("Unsaved changes"),
+                                   tr("This page has changes that are not saved. Discard them and close?"),
+                                   QMessageBox::Discard | QMessageBox::Cancel, this);
+  question->button(QMessageBox::Discard)->setText(tr("Discard"));
+  question->setDefaultButton(QMessageBox::Cancel);
+  question->setAttribute(Qt::WA_DeleteOnClose);
+  connect(question, &QMessageBox::finished, this, [proceed](int answer) {
+    if (answer == QMessageBox::Discard) proceed();
   });
+  question->open();
 }
 
 }  // namespace calotype::ui

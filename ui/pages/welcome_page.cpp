@@ -11,12 +11,12 @@ namespace {
 
 constexpr int kTileColumns = 3;
 
-QWidget* makeTileGrid(const QList<QWidget*>& tiles) {
+QWidget* makeTileGrid(const QList<QWidget*>& tiles, int columns = kTileColumns) {
   auto* grid = new QGridLayout;
   grid->setContentsMargins({});
   grid->setSpacing(10);
-  for (int at = 0; at < tiles.size(); ++at) grid->addWidget(tiles[at], at / kTileColumns, at % kTileColumns);
-  for (int at = 0; at < kTileColumns; ++at) grid->setColumnStretch(at, 1);
+  for (int at = 0; at < tiles.size(); ++at) grid->addWidget(tiles[at], at / columns, at % columns);
+  for (int at = 0; at < columns; ++at) grid->setColumnStretch(at, 1);
   return makeHolder(grid);
 }
 
@@ -27,7 +27,7 @@ WelcomePage::WelcomePage(DeviceModel* devices, const QList<QAction*>& openers)
   failure_->addCloseButton();
   QVBoxLayout* column = makeColumn(
       {makeLabel(tr("Train a generator"), "display"),
-       makeParagraph(tr("Start from a recipe or from a config of your own, and watch the model learn."),
+       makeParagraph(tr("Choose a goal for a folder of your own pictures or clips, or drop the folder here."),
                      "muted")});
   column->addSpacing(4);
   column->addWidget(failure_);
@@ -51,15 +51,28 @@ WelcomePage::WelcomePage(DeviceModel* devices, const QList<QAction*>& openers)
   connect(&launcher_, &Launcher::failed, this, explain);
   // The tiles are made in the order in which Tab should reach them.
   inBackground(
-      this, [] { return findRecipes(recipes_folder()); },
-      [this, openers](const std::vector<Recipe>& recipes) {
-        showRecipes(recipes);
+      this, [] { return std::pair(readGoals(recipes_folder()), findRecipes(recipes_folder())); },
+      [this, openers](const auto& found) {
+        showGoals(found.first);
+        showRecipes(found.second);
         showOpeners(openers);
       },
       [this, openers, explain](const QString& message) {
         explain(message);
         showOpeners(openers);
       });
+}
+
+void WelcomePage::showGoals(const std::vector<Goal>& goals) {
+  QList<QWidget*> tiles;
+  for (const Goal& goal : goals) {
+    auto* tile = new Tile(themeIcon(goal.icon, "accent"), goal.title, goal.description);
+    connect(tile, &Tile::clicked, this, [this, key = goal.key] { emit goalChosen(key); });
+    tiles << tile;
+  }
+  if (tiles.isEmpty()) return;
+  offers_->addWidget(makeTileGrid(tiles, static_cast<int>(tiles.size())));
+  offers_->addSpacing(2);
 }
 
 void WelcomePage::showOpeners(const QList<QAction*>& openers) {
@@ -70,7 +83,7 @@ void WelcomePage::showOpeners(const QList<QAction*>& openers) {
     tiles << tile;
   }
   offers_->addSpacing(10);
-  offers_->addWidget(makeLabel(tr("YOUR OWN"), "caption"));
+  offers_->addWidget(makeLabel(tr("YOUR OWN FILES"), "caption"));
   offers_->addWidget(makeTileGrid(tiles));
 }
 

@@ -8,12 +8,10 @@
 #include <QJsonObject>
 #include <QPalette>
 #include <QProxyStyle>
-#include <QSettings>
 
 #include <array>
-#include <atomic>
 
-#include "ui/models/background.h"
+#include "ui/models/studio_conf.h"
 #include "ui/widgets/system_theme.h"
 
 namespace calotype::ui {
@@ -50,10 +48,6 @@ QString allStyleSheets() {
   return QString::fromUtf8(sheets);
 }
 
-QSettings studioSettings() {
-  return QSettings("calotype", "studio");
-}
-
 QPalette paletteOf(const Theme& theme) {
   QPalette palette(theme.color("surface"), theme.color("window"));
   const std::initializer_list<std::pair<QPalette::ColorRole, const char*>> roles = {
@@ -84,7 +78,7 @@ Theme::Theme() : QObject(QApplication::instance()) {
     if (std::exchange(systemIsDark_, dark) != dark && mode_ == Mode::System) apply();
   });
   // Read before there is a window, which would otherwise flash in the wrong colours.
-  const QString remembered = studioSettings().value("theme").toString();
+  const QString remembered = readStudioConf().value("theme").toString();
   for (size_t mode = 0; mode < kModeNames.size(); ++mode) {
     if (remembered == kModeNames[mode]) mode_ = static_cast<Mode>(mode);
   }
@@ -101,10 +95,7 @@ Theme::Theme() : QObject(QApplication::instance()) {
 void Theme::choose(Mode mode) {
   mode_ = mode;
   apply();
-  static std::atomic<size_t> latest;  // so that the order in which writers run does not matter
-  latest = static_cast<size_t>(mode);
-  runInBackground(
-      this, [] { studioSettings().setValue("theme", kModeNames.at(latest)); }, [] {}, [](const QString&) {});
+  writeStudioConf({{"theme", kModeNames.at(static_cast<size_t>(mode))}});
 }
 
 void Theme::apply() {

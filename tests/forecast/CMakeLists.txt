@@ -1,0 +1,1 @@
+calotype_test(forecast PROGRAMS SOURCES forecast_test.cpp LIBRARIES calotype_mock_hub)

@@ -1,0 +1,1 @@
+calotype_test(tensorboard PROGRAMS SOURCES tensorboard_test.cpp)

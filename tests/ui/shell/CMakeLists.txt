@@ -1,0 +1,5 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS DBus)
+studio_test(ui_shell WINDOW SOURCES shell_test.cpp)
+target_link_libraries(ui_shell_tests PRIVATE Qt6::DBus)
+studio_test(ui_wizard WINDOW SOURCES wizard_test.cpp)
+target_link_libraries(ui_wizard_tests PRIVATE calotype_ssh_test_support)
