@@ -32,4 +32,4 @@ preview:
   every: 250
   model: black-forest-labs/FLUX.2-klein-4B   # draws in 4 steps instead of 50
 
-# new-run: {goal: style}
+# new-run: {goal: style, first: true}

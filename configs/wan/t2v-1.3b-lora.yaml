@@ -35,4 +35,4 @@ preview:
   every: 250
   steps: 20
 
-# new-run: {goal: video}
+# new-run: {goal: video, first: true}

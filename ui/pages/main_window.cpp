@@ -117,7 +117,11 @@ void MainWindow::connectNewRuns() {
   });
   connect(wizard_, &WizardPage::launched, this, &MainWindow::showRun);
   connect(wizard_, &WizardPage::editAsked, this, &MainWindow::editDraft);
-  connect(wizard_, &WizardPage::optionsAsked, launch_, &LaunchDialog::openForFile);
+  connect(wizard_, &WizardPage::optionsAsked, this,
+          [this](const fs::path& config, const QString& host, bool copiesData) {
+            launch_->chooseMachine(host, copiesData);
+            launch_->openForFile(config);
+          });
   connect(wizard_, &WizardPage::hostsAsked, this, [this] { editHosts(this); });
   connect(wizard_, &WizardPage::dataAsked, this, [this](const fs::path& config) {
     data_->showConfig(config);

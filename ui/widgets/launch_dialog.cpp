@@ -138,6 +138,11 @@ bool LaunchDialog::event(QEvent* event) {
   return QDialog::event(event);
 }
 
+void LaunchDialog::chooseMachine(const QString& host, bool copiesData) {
+  machine_->setCurrentIndex(std::max(0, machine_->findData(host)));
+  copy_->setChecked(copiesData);
+}
+
 void LaunchDialog::openForFile(const fs::path& config) {
   openFor(config, [this, config](const QStringList& options) { launcher_.trainFile(config, options); });
 }

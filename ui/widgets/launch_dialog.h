@@ -18,6 +18,7 @@ class LaunchDialog : public QDialog {
  public:
   LaunchDialog(HostModel* hosts, QWidget* parent);
 
+  void chooseMachine(const QString& host, bool copiesData);
   void openForFile(const fs::path& config);
   void openForText(const ConfigText& config);
 

@@ -11,7 +11,7 @@ namespace calotype::ui {
 namespace {
 
 constexpr size_t kMostSizesTold = 4;
-constexpr size_t kMostClassesTold = 6;
+constexpr size_t kMostClassesTold = 5;
 
 QString said(const char* text) {
   return QCoreApplication::translate("Findings", text);
@@ -59,11 +59,13 @@ Finding memoryFinding(const Json& report, const Placement& placement) {
 
 Finding diskFinding(const Json& report, const Placement& placement) {
   const double needed = report.at("disk_bytes");
-  const QString each = said("A checkpoint takes %1").arg(bytesText(report.at("checkpoint_bytes")));
-  if (placement.freeDiskBytes <= 0) return {said("Disk"), said("About %1. %2").arg(bytesText(needed), each)};
-  return {said("Disk"),
-          said("About %1, of %2 free. %3").arg(bytesText(needed), bytesText(placement.freeDiskBytes), each),
-          needed / placement.freeDiskBytes};
+  const QString each = said("%1 a checkpoint").arg(bytesText(report.at("checkpoint_bytes")));
+  if (placement.freeDiskBytes <= 0)
+    return {said("Disk"), said("About %1, at %2").arg(bytesText(needed), each)};
+  return {
+      said("Disk"),
+      said("About %1 of the %2 free, at %3").arg(bytesText(needed), bytesText(placement.freeDiskBytes), each),
+      needed / placement.freeDiskBytes};
 }
 
 }  // namespace
@@ -71,7 +73,7 @@ Finding diskFinding(const Json& report, const Placement& placement) {
 QList<Finding> dataFindings(const Json& report) {
   const int64_t samples = report.at("samples");
   const int64_t heldOut = report.at("validation");
-  QString counts = said("%1 to train on, and %2 held out to tell which checkpoint is best")
+  QString counts = said("%1 to train on, and %2 held out to judge checkpoints")
                        .arg(formatCount(samples - heldOut), formatCount(heldOut));
   if (report.value("clips", 0) > 0) counts += said(". %1 in all").arg(countText(report["clips"], "clip"));
   const int64_t captioned = report.at("captioned");

@@ -1,5 +1,7 @@
 #include "ui/wizard/findings_view.h"
 
+#include <QHeaderView>
+
 #include <algorithm>
 
 #include "core/base/text.h"
@@ -10,30 +12,39 @@ namespace {
 
 constexpr int kMostSkippedListed = 200;
 constexpr int kFindingLabelWidth = 84;
+constexpr int kFindingSpacing = 7;
+constexpr int kMostSkippedSeen = 6;
 
-QLabel* makeFindingLabel(const QString& text) {
-  QLabel* label = makeLabel(text, "muted");
+QWidget* makeFindingRow(const QString& title, QLayout* field) {
+  QLabel* label = makeLabel(title, "muted");
   label->setFixedWidth(kFindingLabelWidth);
-  return label;
+  label->setAlignment(Qt::AlignTop);
+  QHBoxLayout* row = makeRow({label});
+  row->addLayout(field, 1);
+  return makeHolder(row);
 }
 
-QWidget* makeFindingField(const Finding& finding) {
+QWidget* makeFindingRow(const Finding& finding) {
   QLabel* text = makeParagraph(finding.text);
-  text->setAlignment(Qt::AlignTop);
   text->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  if (!finding.share) return text;
-  auto* bar = named(new QProgressBar, finding.label);
-  bar->setValue(std::clamp(qRound(std::min(*finding.share, 1.0) * 100), 1, 100));
-  bar->setMaximumWidth(320);
-  return makeHolder(makeColumn({text, bar}, 4));
+  QVBoxLayout* field = makeColumn({text}, 4);
+  if (finding.share) {
+    auto* bar = named(new QProgressBar, finding.label);
+    bar->setValue(std::max(1, qRound(std::min(*finding.share, 1.0) * 100)));
+    field->addWidget(bar);
+  }
+  return makeFindingRow(finding.label, field);
 }
 
-void addFindings(QFormLayout* form, const QString& caption, const QList<Finding>& findings) {
-  QLabel* title = makeLabel(caption, "caption");
-  title->setContentsMargins(0, form->rowCount() > 0 ? 8 : 0, 0, 0);
-  form->addRow(title);
-  for (const Finding& finding : findings)
-    form->addRow(makeFindingLabel(finding.label), makeFindingField(finding));
+QLabel* makeFindingsCaption(const QString& text) {
+  QLabel* caption = makeLabel(text, "caption");
+  caption->setContentsMargins(0, 6, 0, 0);
+  return caption;
+}
+
+void addFindings(QVBoxLayout* column, const QString& caption, const QList<Finding>& findings) {
+  column->addWidget(makeFindingsCaption(caption));
+  for (const Finding& finding : findings) column->addWidget(makeFindingRow(finding));
 }
 
 }  // namespace
@@ -47,31 +58,29 @@ FindingsView::FindingsView(DraftCheck* check)
       cancel_(makeButton(tr("Stop checking"))),
       busy_(named(new QProgressBar, tr("Checking"))),
       empty_(new EmptyState("folder")),
-      facts_(makeForm()),
+      facts_(makeColumn({}, kFindingSpacing)),
       time_(makeParagraph()),
       measure_(makeButton(tr("Measure the speed"))),
       warnings_(makeParagraph({}, "caution")),
-      skippedTitle_(makeLabel({}, "caption")),
+      skippedTitle_(makeFindingsCaption({})),
       skipped_(new RowTable(tr("Skipped files"),
                             {{tr("File"), Qt::AlignLeft, true}, {tr("Reason"), Qt::AlignLeft, true}})) {
   setProperty("role", "card");
-  for (QWidget* button : std::initializer_list<QWidget*>{fit_, download_, again_, cancel_})
-    verdict_->addButton(button);
+  verdict_->addButton(again_);
+  verdict_->addButton(cancel_);
   busy_->setRange(0, 0);
   measure_->setToolTip(tr("Loads the model and trains a few steps, which are thrown away"));
-  facts_->setVerticalSpacing(6);
-  time_->setAlignment(Qt::AlignTop);
-  QFormLayout* timing = makeForm();
-  timing->addRow(makeFindingLabel(tr("Time")), makeHolder(makeColumn({time_, measure_}, 6)));
   measure_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
-  skippedTitle_->setContentsMargins(0, 8, 0, 0);
-  skipped_->setMinimumHeight(110);
-  QVBoxLayout* body = makeColumn({warnings_, makeHolder(facts_), makeHolder(timing), skippedTitle_}, 6);
-  body->addWidget(skipped_, 100);
-  body->addStretch(1);
-  body->setContentsMargins(8, 4, 8, 0);
+  skipped_->header()->setSectionResizeMode(0, QHeaderView::Interactive);
+  skipped_->setColumnWidth(0, 170);
+  QVBoxLayout* body = makeColumn({warnings_, makeFindingRow(tr("Time"), makeColumn({time_, measure_}, 6)),
+                                  skippedTitle_, skipped_, nullptr},
+                                 kFindingSpacing);
+  body->insertLayout(1, facts_);
+  body->setContentsMargins(8, 0, 8, 0);
   report_ = makeScrollArea(makeHolder(body));
   QVBoxLayout* column = makeColumn({verdict_, busy_});
+  column->addLayout(makeRow({fit_, download_}));
   column->addWidget(empty_, 1);
   column->addWidget(report_, 1);
   column->setContentsMargins(10, 10, 10, 10);
@@ -144,7 +153,7 @@ void FindingsView::showReport() {
   const Json& report = check_->report();
   if (shown_.first == report && shown_.second == context_.placement) return;
   shown_ = {report, context_.placement};
-  while (facts_->rowCount() > 0) facts_->removeRow(0);
+  while (facts_->count() > 0) delete facts_->itemAt(0)->widget();
   addFindings(facts_, tr("YOUR DATA"), dataFindings(report));
   addFindings(facts_, tr("THE RUN"), runFindings(report, context_.placement));
   warnings_->setText(dataWarnings(report).join('\n'));
@@ -157,6 +166,11 @@ void FindingsView::showReport() {
     rows << RowTable::Row{name, {{name}, {toQt(files[at].at("reason").get<std::string>()), "muted"}}};
   }
   skipped_->setRows(rows);
+  for (int row = 0; row < rows.size(); ++row)
+    skipped_->topLevelItem(row)->setToolTip(0, plainToolTip(rows[row].key));
+  skipped_->setFixedHeight(skipped_->header()->sizeHint().height() + 2 +
+                           skipped_->sizeHintForRow(0) *
+                               std::min(skipped_->topLevelItemCount(), kMostSkippedSeen));
   const QString count = toQt(counted(std::ssize(files), "skipped file")).toUpper();
   skippedTitle_->setText(std::ssize(files) > rows.size() ? tr("%1, ALL ON THE DATA PAGE").arg(count) : count);
   skippedTitle_->setVisible(!rows.isEmpty());

@@ -40,7 +40,7 @@ class FindingsView : public QFrame {
   QPushButton* cancel_;
   QProgressBar* busy_;
   EmptyState* empty_;
-  QFormLayout* facts_;
+  QVBoxLayout* facts_;
   QLabel* time_;
   QPushButton* measure_;
   QLabel* warnings_;

@@ -22,6 +22,7 @@ std::optional<GoalRecipe> asGoalRecipe(const Recipe& plain) {
   for (const TypedValue& item : parse_yaml(line.captured(1).toStdString()).items) {
     if (item.name == "goal") recipe.goal = toQt(item.text);
     if (item.name == "checkpoints") recipe.checkpoints = std::max(1, toQt(item.text).toInt());
+    if (item.name == "first") recipe.comesFirst = item.text == "true";
     if (item.name == "base") recipe.startsFromRun = item.text == "run";
   }
   recipe.text = text.remove(line.capturedStart(), line.capturedLength()).toStdString();
@@ -58,7 +59,9 @@ std::vector<GoalRecipe> findGoalRecipes(const fs::path& folder) {
         const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the editor says what is wrong with it
     }
   }
-  std::ranges::stable_partition(recipes, std::logical_not(), &GoalRecipe::startsFromRun);
+  std::ranges::stable_sort(recipes, {}, [](const GoalRecipe& recipe) {
+    return std::pair(!recipe.comesFirst, recipe.startsFromRun);
+  });
   return recipes;
 }
 

@@ -20,13 +20,15 @@ struct GoalRecipe : Recipe {
   std::string family;
   int steps = 0;
   int checkpoints = 10;
+  bool comesFirst = false;
   bool readsText = false;
   bool startsFromRun = false;  ///< one of the user's, in place of its model.path
   bool startsFromHub = false;
 };
 
 std::vector<Goal> readGoals(const fs::path& folder);
-/// In the order of findRecipes(), but with those that need a run of the user's last.
+/// In the order of findRecipes(), but for those that come first, and those that need a run of the user's,
+/// which come last.
 std::vector<GoalRecipe> findGoalRecipes(const fs::path& folder);
 
 }  // namespace calotype::ui

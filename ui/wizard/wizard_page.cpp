@@ -56,8 +56,8 @@ WizardPage::WizardPage(HostModel* hosts)
       train_(makeAction(this, tr("Train"), themeIcon("play", "onAccent"), tr("Ctrl+Return"))) {
   failure_->addCloseButton();
   QHBoxLayout* halves = makeRow({}, 10);
-  halves->addWidget(makeChoices(), 1);
-  halves->addWidget(findings_, 1);
+  halves->addWidget(makeChoices(), 9);
+  halves->addWidget(findings_, 10);
   QVBoxLayout* column = makeColumn({makeLabel(tr("New run from a folder"), "title"), failure_}, 10);
   column->addWidget(makeHolder(halves), 1);
   column->addWidget(makeFooter());
@@ -94,6 +94,8 @@ QWidget* WizardPage::makeChoices() {
   addFormRow(form_, tr("Name"), name_);
   addFormRow(form_, tr("Trigger word"), trigger_);
   addFormRow(form_, tr("Steps"), steps_);
+  // So that the fields stay where they are when the longest label comes or goes.
+  form_->labelForField(name_)->setMinimumWidth(form_->labelForField(trigger_)->sizeHint().width());
   form_->setRowVisible(base_, false);
   form_->setVerticalSpacing(10);
   QVBoxLayout* column = makeColumn({makeHolder(form_), nullptr}, 0);
@@ -118,7 +120,8 @@ void WizardPage::connectLaunch() {
   connect(&check_, &DraftCheck::changed, this, &WizardPage::refreshActions);
   connect(data_, &QAction::triggered, this, [this] { emit dataAsked(check_.draft()->file); });
   connect(edit_, &QAction::triggered, this, [this] { emit editAsked(check_.draft()->text); });
-  connect(options_, &QAction::triggered, this, [this] { emit optionsAsked(check_.draft()->file); });
+  connect(options_, &QAction::triggered, this,
+          [this] { emit optionsAsked(check_.draft()->file, placement_->host(), placement_->copiesData()); });
   connect(train_, &QAction::triggered, this, [this] {
     failure_->hide();
     launcher_.trainFile(check_.draft()->file, placement_->trainOptions());

@@ -25,7 +25,7 @@ class WizardPage : public WorkbenchPage {
   void launched(const fs::path& run);
   void editAsked(const QString& yaml);
   void dataAsked(const fs::path& config);
-  void optionsAsked(const fs::path& config);
+  void optionsAsked(const fs::path& config, const QString& host, bool copiesData);
   void hostsAsked();
 
  protected:

@@ -1,5 +1,6 @@
 // The window itself: what it remembers, its keyboard, and its notifications.
 #include <QDBusConnection>
+#include <QListView>
 
 #include "core/base/paths.h"
 #include "core/base/text.h"

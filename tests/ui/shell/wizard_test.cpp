@@ -113,7 +113,7 @@ class WizardTest : public QObject {
     EVENTUALLY(user.find<QPushButton>("Train a small model"));
     drop(user, {QUrl::fromLocalFile(toQt(folder / "1.png")), QUrl::fromLocalFile(toQt(folder / "2.png"))});
     EVENTUALLY(user.shows("11 to train on, and 1 held out") && user.shows("a step measured now"));
-    QVERIFY(user.shows("32×32 (12)") && user.shows("of the machine's") && user.shows("A checkpoint takes"));
+    QVERIFY(user.shows("32×32 (12)") && user.shows("of the machine's") && user.shows("MB a checkpoint"));
     QCOMPARE(user.find<RowTable>("Skipped files")->topLevelItem(0)->text(0), "broken.png");
     QCOMPARE(user.unnamedControl() + user.tabOrderFault(), "");
     QCOMPARE(user.window().size(), QSize(1280, 720));
@@ -153,7 +153,7 @@ class WizardTest : public QObject {
   void aPublishedModelIsNotFetchedUnasked() {
     const fs::path folder = writePictures("%1.png", true);
     Driver user;
-    user.click("Teach a style or subject");
+    user.click("Teach a style");
     user.typeIn("Folder", toQt(*workspace_ / "absent"));
     EVENTUALLY(user.shows("There is no folder"));
     QVERIFY(!user.find<QPushButton>("Train")->isEnabled());
@@ -210,6 +210,9 @@ class WizardTest : public QObject {
     EVENTUALLY(user.shows("of disk free"));
     QVERIFY(user.find<QCheckBox>("Copy the folder there")->isChecked());
     user.typeIn("Folder", toQt(folder));
+    user.click("Launch options…");
+    EVENTUALLY(user.shows("--host lab --copy-data"));
+    user.click("Cancel");
     trainToTheEnd(user, 1);
     const RunFolder original = test::SshServer::original_of(RunFolder(user.status().path));
     const fs::path copy =
