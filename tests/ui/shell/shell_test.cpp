@@ -2,6 +2,8 @@
 #include <QDBusConnection>
 #include <QListView>
 
+#include <iomanip>
+
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "tests/support/small_run.h"
@@ -125,10 +127,11 @@ class ShellTest : public QObject {
   }
 
   void damagedOrStaleStateIsHarmless() {
+    const Json stale = {
+        {"goal", Json::array({7})}, {"steps", -4}, {"tab", 99}, {"run", "/gone"}, {"host", "gone"}};
     std::string states = "[pages]\n";
     for (const char* page : {"wizard", "monitor", "checkpoints", "compare", "playground", "overlay", "data"})
-      states +=
-          cat(page, R"(="{\"goal\":[7],\"steps\":-4,\"tab\":99,\"run\":\"/gone\",\"host\":\"gone\"}")", "\n");
+      states += cat(page, "=", std::quoted(to_json_text(stale)), "\n");
     for (const std::string& text :
          {"[window]\ngeometry=01d9\npage=monitor\nrun=/gone\n" + states,
           std::string("[window]\npage=editor\nconfig=/gone.yaml\n[pages]\nwizard={\"goal\n"),

@@ -113,7 +113,7 @@ class WizardTest : public QObject {
     EVENTUALLY(user.find<QPushButton>("Train a small model"));
     drop(user, {QUrl::fromLocalFile(toQt(folder / "1.png")), QUrl::fromLocalFile(toQt(folder / "2.png"))});
     EVENTUALLY(user.shows("11 to train on, and 1 held out") && user.shows("a step measured now"));
-    QVERIFY(user.shows("32×32 (12)") && user.shows("of the machine's") && user.shows("MB a checkpoint"));
+    EVENTUALLY(user.shows("32×32 (12)") && user.shows("of the machine's") && user.shows("MB a checkpoint"));
     QCOMPARE(user.find<RowTable>("Skipped files")->topLevelItem(0)->text(0), "broken.png");
     QCOMPARE(user.unnamedControl() + user.tabOrderFault(), "");
     QCOMPARE(user.window().size(), QSize(1280, 720));
@@ -162,7 +162,7 @@ class WizardTest : public QObject {
     user.typeIn("Folder", toQt(folder));
     user.typeIn("Trigger word", "sks: #1");
     EVENTUALLY(user.shows("The data is ready") || user.shows("very slow without a GPU"));
-    QVERIFY(user.shows("For every sample") && user.shows("of unknown size"));
+    EVENTUALLY(user.shows("For every sample") && user.shows("of unknown size"));
     user.click("Download and check");
     EVENTUALLY(user.shows("offline mode forbids"));
 
