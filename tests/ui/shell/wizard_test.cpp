@@ -23,7 +23,7 @@ class WizardTest : public QObject {
 
   /// Twelve pictures, named by `pattern` with a number for %1 and its parity for %2.
   fs::path writePictures(const QString& pattern, bool isCaptioned = false) {
-    const fs::path folder = *workspace_ / "-my #1: <b>pictures";
+    fs::path folder = *workspace_ / "-my #1: <b>pictures";
     for (int number = 0; number < 12; ++number) {
       const QString name =
           QString(pattern).replace("%1", QString::number(number)).replace("%2", number % 2 ? "odd" : "even");
