@@ -2,7 +2,7 @@
 
 #include <QCoreApplication>
 
-#include <algorithm>
+#include <map>
 
 #include "core/base/text.h"
 #include "ui/models/qt_text.h"
@@ -34,15 +34,15 @@ bool knowsDevice(const Json& report, const Placement& placement) {
   return hasModel(report) && (placement.host.isEmpty() || placement.isKnown);
 }
 
-QString sizesText(Json buckets) {
-  std::stable_sort(buckets.begin(), buckets.end(),
-                   [](const Json& one, const Json& other) { return one["samples"] > other["samples"]; });
+QString sizesText(const Json& buckets) {
+  std::multimap<int64_t, Json, std::greater<>> fullestFirst;
+  for (const Json& bucket : buckets) fullestFirst.emplace(bucket["samples"].get<int64_t>(), bucket);
   std::vector<std::string> sizes;
-  for (const Json& bucket : buckets) {
+  sizes.reserve(buckets.size());
+  for (const auto& [samples, bucket] : fullestFirst) {
     const int64_t frames = bucket.value("frames", 1);
     sizes.push_back(cat(bucket["width"], "×", bucket["height"],
-                        frames > 1 ? cat(" in ", frames, " frames") : "", " (",
-                        format_count(bucket["samples"]), ")"));
+                        frames > 1 ? cat(" in ", frames, " frames") : "", " (", format_count(samples), ")"));
   }
   return toQt(join_some(sizes, kMostSizesTold));
 }

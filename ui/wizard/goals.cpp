@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 
 #include <algorithm>
+#include <list>
 
 #include "core/base/files.h"
 #include "core/config/loader.h"
@@ -51,18 +52,18 @@ std::vector<Goal> readGoals(const fs::path& folder) {
 }
 
 std::vector<GoalRecipe> findGoalRecipes(const fs::path& folder) {
-  std::vector<GoalRecipe> recipes;
+  std::list<GoalRecipe> recipes;
   for (const Recipe& plain : findRecipes(folder)) {
     try {
       if (auto recipe = asGoalRecipe(plain)) recipes.push_back(std::move(*recipe));
-    } catch (
-        const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the editor says what is wrong with it
+    } catch (const std::runtime_error&) {
+      continue;  // opened from the welcome page, it says what is wrong with it
     }
   }
-  std::ranges::stable_sort(recipes, {}, [](const GoalRecipe& recipe) {
-    return std::pair(!recipe.comesFirst, recipe.startsFromRun);
+  recipes.sort([](const GoalRecipe& one, const GoalRecipe& other) {
+    return std::pair(!one.comesFirst, one.startsFromRun) < std::pair(!other.comesFirst, other.startsFromRun);
   });
-  return recipes;
+  return {recipes.begin(), recipes.end()};
 }
 
 }  // namespace calotype::ui

@@ -11,7 +11,7 @@
 namespace calotype::ui {
 namespace {
 
-constexpr int kWidestWizard = 1400;
+constexpr QSize kLargestWizard(1400, 820);
 constexpr int kMostWizardSteps = 100'000'000;
 
 QComboBox* makeNarrowBox(const QString& name) {
@@ -62,11 +62,13 @@ WizardPage::WizardPage(HostModel* hosts)
   column->addWidget(makeHolder(halves), 1);
   column->addWidget(makeFooter());
   QWidget* sheet = makeHolder(column);
-  sheet->setMaximumWidth(kWidestWizard);
+  sheet->setMaximumSize(kLargestWizard);
   QHBoxLayout* centred = makeRow({nullptr, nullptr}, 0);
   centred->insertWidget(1, sheet, 1000);
-  centred->setContentsMargins(16, 14, 16, 14);
-  setLayout(centred);
+  QVBoxLayout* page = makeColumn({nullptr}, 0);
+  page->insertLayout(0, centred, 1000);
+  page->setContentsMargins(16, 14, 16, 14);
+  setLayout(page);
 
   acceptDroppedFolders(
       this, [this](const QString& folder) { chooseFolder(folder); },
