@@ -1,18 +1,17 @@
 #include "ui/widgets/theme.h"
 
 #include <QApplication>
+#include <QDir>
 #include <QFile>
 #include <QFontDatabase>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QPalette>
 #include <QProxyStyle>
-#include <QSettings>
 
 #include <array>
-#include <atomic>
 
-#include "ui/models/background.h"
+#include "ui/models/studio_conf.h"
 #include "ui/widgets/system_theme.h"
 
 namespace calotype::ui {
@@ -40,8 +39,13 @@ QByteArray themeFile(const QString& name) {
   return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
 }
 
-QSettings studioSettings() {
-  return QSettings("calotype", "studio");
+/// studio.qss comes first, so that a page's own sheet has the last word.
+QString allStyleSheets() {
+  QByteArray sheets = themeFile("studio.qss");
+  for (const QString& name : QDir(":/themes").entryList({"*.qss"}, QDir::Files, QDir::Name)) {
+    if (name != "studio.qss") sheets += '\n' + themeFile(name);
+  }
+  return QString::fromUtf8(sheets);
 }
 
 QPalette paletteOf(const Theme& theme) {
@@ -74,7 +78,7 @@ Theme::Theme() : QObject(QApplication::instance()) {
     if (std::exchange(systemIsDark_, dark) != dark && mode_ == Mode::System) apply();
   });
   // Read before there is a window, which would otherwise flash in the wrong colours.
-  const QString remembered = studioSettings().value("theme").toString();
+  const QString remembered = readStudioConf().value("theme").toString();
   for (size_t mode = 0; mode < kModeNames.size(); ++mode) {
     if (remembered == kModeNames[mode]) mode_ = static_cast<Mode>(mode);
   }
@@ -91,16 +95,13 @@ Theme::Theme() : QObject(QApplication::instance()) {
 void Theme::choose(Mode mode) {
   mode_ = mode;
   apply();
-  static std::atomic<size_t> latest;  // so that the order in which writers run does not matter
-  latest = static_cast<size_t>(mode);
-  runInBackground(
-      this, [] { studioSettings().setValue("theme", kModeNames.at(latest)); }, [] {}, [](const QString&) {});
+  writeStudioConf({{"theme", kModeNames.at(static_cast<size_t>(mode))}});
 }
 
 void Theme::apply() {
   const QJsonObject named =
       QJsonDocument::fromJson(themeFile(isDark() ? "dark.json" : "light.json")).object();
-  QString sheet = QString::fromUtf8(themeFile("studio.qss"));
+  QString sheet = allStyleSheets();
   for (auto entry = named.begin(); entry != named.end(); ++entry) {
     colors_[entry.key()] = QColor(entry.value().toString());
     sheet.replace("@{" + entry.key() + "}", entry.value().toString());
