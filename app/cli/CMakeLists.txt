@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 add_executable(calotype
   command.cpp
   checkpoint_commands.cpp
+  chosen_checkpoints.cpp
   compare_commands.cpp
   serve_commands.cpp
   curve_commands.cpp

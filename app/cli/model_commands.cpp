@@ -103,7 +103,7 @@ void add_model_commands(Program& program) {
         return inspect_command(command.get("PATH"), command.has("--tensors"), command.has("--json"));
       });
   inspect.value("PATH", "PATH", "What to look at.");
-  inspect.flag("--tensors", "List a checkpoint's tensors.");
+  inspect.flag("--tensors", "List the tensors with their statistics, and in the JSON their histograms.");
   inspect.json_flag();
 }
 

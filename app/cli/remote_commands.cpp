@@ -81,17 +81,6 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text;
 }
 
-/// Runs `work` over a connection to the mirror's host. If that breaks, the mirror is told too.
-int with_host_of(const RunFolder& mirror, const std::function<int(Session&)>& work) {
-  try {
-    Session session(host_of(mirror));
-    return work(session);
-  } catch (const ConnectionError& error) {
-    note_problem(mirror, error.what());
-    throw;
-  }
-}
-
 int control_here_or_there(const Command& command, const Command::Action& control_here) {
   const RunFolder mirror = command.run();
   if (!is_mirror(mirror)) return control_here(command);
@@ -140,9 +129,8 @@ void follow_in_terminal(const RunFolder& mirror) {
   });
 }
 
-/// Brings every unsettled mirror up to date. Returns whether all could be.
-bool refresh_and_complain(const char* label) {
-  const std::vector<RunFolder> mirrors = unsettled_mirrors();
+/// Brings mirrors up to date. Returns whether all could be.
+bool refresh_and_complain(const std::vector<RunFolder>& mirrors, const char* label) {
   refresh_mirrors(mirrors);
   bool is_well = true;
   for (const RunFolder& mirror : mirrors) {
@@ -157,9 +145,12 @@ bool refresh_and_complain(const char* label) {
 int sync_mirrors(const Command& command) {
   if (!command.has("RUN")) {
     refuse_flags(command, {"--host"}, "without RUN");
+    if (command.has("--all")) refuse_flags(command, {"--follow"}, "with --all");
     if (command.has("--follow")) follow_all_mirrors();
-    return refresh_and_complain("error: ") ? kExitDone : kExitFailure;
+    const std::vector<RunFolder> mirrors = command.has("--all") ? all_mirrors() : unsettled_mirrors();
+    return refresh_and_complain(mirrors, "error: ") ? kExitDone : kExitFailure;
   }
+  refuse_flags(command, {"--all"}, "with RUN");
   const RunFolder mirror = [&] {
     if (!command.has("--host")) return named_mirror(command);
     Session session(find_host(command.get("--host")));
@@ -248,7 +239,15 @@ int use_fetched_model(const Command& command, const Command::Action& use) {
 }
 
 int list_runs_of_all(const Command& command, const Command::Action& list) {
-  refresh_and_complain("warning: not up to date: ");
+  refresh_and_complain(unsettled_mirrors(), "warning: not up to date: ");
+  return list(command);
+}
+
+/// The checkpoints of a run that has ended can still be pinned, scored or deleted on its host.
+int list_checkpoints_of_all(const Command& command, const Command::Action& list) {
+  std::vector<RunFolder> mirrors = command.has("RUN") ? std::vector{command.run()} : all_mirrors();
+  std::erase_if(mirrors, [](const RunFolder& run) { return !is_mirror(run); });
+  refresh_and_complain(mirrors, "warning: not up to date: ");
   return list(command);
 }
 
@@ -269,6 +268,7 @@ void add_remote_commands(Program& program) {
   for (const char* name : {"sample", "eval", "export"}) program.named(name).intercept(use_fetched_model);
   program.named("status").intercept(show_status_of_either);
   program.named("runs").intercept(list_runs_of_all);
+  program.named("checkpoints").intercept(list_checkpoints_of_all);
   for (const char* name : {"queue", "queue remove", "queue clear"}) {
     program.named(name).value("--host", "NAME", "The queue of that machine instead.");
     program.named(name).intercept(ask_queue_here_or_there);
@@ -277,6 +277,7 @@ void add_remote_commands(Program& program) {
   Command& sync = program.add("sync", "Bring the mirrors of runs on other machines up to date", sync_mirrors);
   sync.value("RUN", "DIR", "A mirror. Default: all whose runs have not ended.").is_required = false;
   sync.flag("--follow", "Keep at it, across lost connections, until RUN has ended or you interrupt.");
+  sync.flag("--all", "Also the mirrors of runs that have ended, whose checkpoints may have changed.");
   sync.value("--host", "NAME", "RUN is a run that was started on that host: make a mirror of it.");
 
   Command& fetch = program.add("fetch", "Copy a checkpoint of a run on another machine", fetch_from_host);

@@ -12,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/base/tool.h"
 #include "core/base/version.h"
+#include "core/checkpoints/listing.h"
 #include "core/config/loader.h"
 #include "core/launch/socket.h"
 #include "core/remote/channel.h"
@@ -40,7 +41,9 @@ class Agent {
     if (wish == "get") return get(request.at("path"));
     if (wish == "check") return check(request.at("config"));
     if (wish == "identify") return identify(request.at("model"));
-    if (wish == "news") return news(RunFolder(request.at("run").get<std::string>()), request.at("have"));
+    if (wish == "news")
+      return news(RunFolder(request.at("run").get<std::string>()), request.at("have"),
+                  request.value("stamp", ""));
     if (wish == "folder") return folder(request.at("path").get<std::string>(), request.at("have"));
     if (wish == "port") return channel_.send({{"port", local_port(listen_on(false, 0))}});
     throw InputError(cat("this Calotype does not know the request '", printable(wish), "'"));
@@ -83,12 +86,14 @@ class Agent {
     }
   }
 
-  /// The status, and the next whole lines of each file that `have` names with its size and tail.
-  void news(const RunFolder& run, const Json& have) const {
+  /// The status, and the next whole lines of each file that `have` names with its size and tail. The
+  /// checkpoints are listed if they have changed since `stamp`.
+  void news(const RunFolder& run, const Json& have, const std::string& stamp) const {
     if (!run.is_run()) return channel_.send({{"missing", true}});
     // The status comes first, so that a run seen to have ended has all its events.
     Json answer = {{"status", read_status(run).to_json()}, {"files", Json::object()}};
     if (fs::exists(run.config_file())) answer["config"] = read_file(run.config_file());
+    if (stamp != checkpoints_stamp(run)) answer["listing"] = listing_for_mirror(run);
     std::string bytes;
     for (const auto& [name, copy] : have.items()) {
       const fs::path path = run.path() / name;

@@ -117,6 +117,12 @@ std::vector<RunFolder> unsettled_mirrors() {
   return mirrors;
 }
 
+std::vector<RunFolder> all_mirrors() {
+  std::vector<RunFolder> mirrors;
+  for (const RunStatus& run : list_mirrors()) mirrors.emplace_back(run.path);
+  return mirrors;
+}
+
 void refresh_mirrors(const std::vector<RunFolder>& mirrors) {
   std::map<std::string, std::vector<RunFolder>> by_host;
   for (const RunFolder& mirror : mirrors) by_host[MirrorLink::read(mirror).hosts.front()].push_back(mirror);

@@ -11,6 +11,7 @@ namespace calotype {
 bool is_settled(const RunStatus& mirror);
 /// The mirrors among the known runs that are not.
 std::vector<RunFolder> unsettled_mirrors();
+std::vector<RunFolder> all_mirrors();
 
 /// Brings mirrors up to date, all hosts at once and over one connection each. A mirror that could not be gets
 /// a note of why, and no more happens.

@@ -1,27 +1,20 @@
 #include "core/remote/mirror.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <map>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/checkpoints/listing.h"
 #include "core/remote/agent.h"
+#include "core/run/checkpoint_marks.h"
 #include "core/run/preview_index.h"
 #include "core/run/status.h"
 
 namespace calotype {
 namespace {
-
-/// Waits for its turn, which lasts as long as the file stays open.
-File take_turn(const fs::path& lock_file) {
-  File file(lock_file, O_RDWR | O_CREAT);
-  if (TEMP_FAILURE_RETRY(::flock(file.descriptor(), LOCK_EX)) != 0) throw IoError("lock", lock_file, errno);
-  return file;
-}
 
 File take_turn_to_write(const RunFolder& mirror) {
   return take_turn(mirror.path() / ".sync.lock");
@@ -117,7 +110,8 @@ bool advance_mirror(Session& session, const RunFolder& mirror) {
   Json have;
   for (const fs::path& file : {mirror.events_file(), mirror.log_file()})
     have[file.filename().string()] = describe_copy(file);
-  const Json news = session.ask({{"do", "news"}, {"run", link.path}, {"have", have}});
+  const Json news =
+      session.ask({{"do", "news"}, {"run", link.path}, {"have", have}, {"stamp", heard_stamp(mirror)}});
   if (news.contains("missing") && is_launching) return true;
 
   // All that the answer announced is taken off the line before anything can fail here, or more is asked.
@@ -144,7 +138,9 @@ bool advance_mirror(Session& session, const RunFolder& mirror) {
   const std::string config = news.value("config", "");
   if (!config.empty() && (!fs::exists(mirror.config_file()) || read_file(mirror.config_file()) != config))
     write_file_atomically(mirror.config_file(), config);
+  if (news.contains("listing")) keep_heard_listing(mirror, news["listing"]);
   if (news.contains("missing")) {
+    keep_heard_listing(mirror, {{"stamp", ""}, {"checkpoints", Json::array()}});
     link.status["state"] = state_name(RunState::Lost);
     link.status["reason"] = cat(link.hosts.front(), " has no run at ", link.path,
                                 ": it was moved or removed, or it never started.");
@@ -175,6 +171,16 @@ void note_problem(const RunFolder& mirror, const std::string& problem) {
   const File turn = take_turn_to_write(mirror);
   MirrorLink link = MirrorLink::read(mirror);
   if (std::exchange(link.problem, problem) != problem) link.write(mirror);
+}
+
+int with_host_of(const RunFolder& mirror, const std::function<int(Session&)>& work) {
+  try {
+    Session session(host_of(mirror));
+    return work(session);
+  } catch (const ConnectionError& error) {
+    note_problem(mirror, error.what());
+    throw;
+  }
 }
 
 CheckpointFolder fetch_checkpoint(Session& session, const RunFolder& mirror, int64_t step,

@@ -23,13 +23,17 @@ RunFolder mirror_of(Session& session, const std::string& typed);
 /// The profile of the host that has the run folder.
 Host host_of(const RunFolder& mirror);
 
-/// Copies the status, and the next megabyte of events with their previews. Returns whether that was all.
+/// Copies the status, the list of checkpoints, and the next megabyte of events with their previews. Returns
+/// whether that was all.
 bool advance_mirror(Session& session, const RunFolder& mirror);
 void catch_up(Session& session, const RunFolder& mirror);
 /// The same for after a command that has succeeded: a failure is only noted.
 void refresh_mirror(Session& session, const RunFolder& mirror);
 /// Records why the mirror may be out of date, until it next advances.
 void note_problem(const RunFolder& mirror, const std::string& problem);
+
+/// Runs `work` over a connection to the mirror's host. If that breaks, the mirror is told too.
+int with_host_of(const RunFolder& mirror, const std::function<int(Session&)>& work);
 
 /// Copies a checkpoint into the mirror, where it appears once its checksums hold. A copy that was cut off
 /// goes on where it ended.

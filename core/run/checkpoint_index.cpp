@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/run/checkpoint_marks.h"
 
 namespace calotype {
 namespace {
@@ -131,9 +132,10 @@ void set_aside(const DamagedCheckpoint& checkpoint) {
 }
 
 void apply_retention(const RunFolder& run, int64_t keep) {
-  const std::vector<int64_t> steps = steps_in(run.checkpoints());
+  std::vector<int64_t> steps = steps_in(run.checkpoints());
+  std::erase_if(steps, [&](int64_t step) { return is_pinned(checkpoint_at(run, step)); });
   for (int64_t index = 0; keep > 0 && index < std::ssize(steps) - keep; ++index) {
-    if (steps[index] > 0) remove_folder_atomically(checkpoint_at(run, steps[index]).path());
+    if (steps[index] > 0) remove_unless_pinned(checkpoint_at(run, steps[index]));
   }
 }
 

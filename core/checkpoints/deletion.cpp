@@ -1,0 +1,70 @@
+#include "core/checkpoints/deletion.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/checkpoints/record.h"
+#include "core/run/checkpoint_marks.h"
+
+namespace calotype {
+namespace {
+
+InputError refusal_of_pinned(const CheckpointFolder& checkpoint) {
+  return InputError{cat(checkpoint.path().string(),
+                        " is pinned, and stays. `calotype checkpoints unpin` lets it be deleted.")};
+}
+
+/// What a run needs is fixed when it starts, so its newest checkpoint speaks for all.
+void check_unneeded(const RunFolder& run, const std::vector<int64_t>& steps) {
+  for (const RunFolder& other : known_runs()) {
+    const std::vector<int64_t> theirs = steps_in(other.checkpoints());
+    if (theirs.empty()) continue;
+    for (const std::string& need : read_record(other, theirs.back()).needs) {
+      for (const int64_t step : steps) {
+        const fs::path path = checkpoint_at(run, step).path();
+        if (std::error_code gone; !fs::equivalent(need, path, gone)) continue;
+        throw InputError(cat(path.string(), " is the base, teacher or encoder of ", other.path().string(),
+                             ", which needs it. Add --force to delete it all the same."));
+      }
+    }
+  }
+}
+
+void remove_or_refuse(const CheckpointFolder& checkpoint) {
+  if (!remove_unless_pinned(checkpoint)) throw refusal_of_pinned(checkpoint);
+}
+
+}  // namespace
+
+void check_can_go(const RunFolder& run, const std::vector<int64_t>& steps, bool forced) {
+  for (const int64_t step : steps) {
+    if (is_pinned(checkpoint_at(run, step))) throw refusal_of_pinned(checkpoint_at(run, step));
+  }
+  if (!forced) check_unneeded(run, steps);
+}
+
+void delete_fetched_copies(const RunFolder& mirror, const std::vector<int64_t>& steps, bool forced) {
+  check_can_go(mirror, steps, forced);
+  for (const int64_t step : steps) remove_or_refuse(checkpoint_at(mirror, step));
+}
+
+void delete_checkpoints(const RunFolder& run, const std::vector<int64_t>& steps, bool forced) {
+  const RunStatus status = read_status(run);
+  // Not just the only one: a trainer that stops at the step that it last saved does not save again.
+  if (!status.remote && is_under_way(status.state) && std::ranges::count(steps, status.checkpoint_step) > 0) {
+    throw InputError(cat("Step ", *status.checkpoint_step, " is the newest checkpoint of ",
+                         run.path().string(), ", which is ", state_name(status.state),
+                         " and would resume from it. Wait for a later one, or stop the run first."));
+  }
+  check_can_go(run, steps, forced);
+  for (const int64_t step : steps) {
+    const CheckpointFolder checkpoint = checkpoint_at(run, step);
+    remove_or_refuse(checkpoint);
+    // The run may write that step again, with other weights.
+    write_note(checkpoint, "");
+    fs::remove_all(evaluations_of(checkpoint));
+  }
+}
+
+}  // namespace calotype
