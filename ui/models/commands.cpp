@@ -5,6 +5,7 @@
 #include <QCoreApplication>
 #include <QProcess>
 #include <QTimer>
+#include <QVariant>
 
 #include <csignal>
 

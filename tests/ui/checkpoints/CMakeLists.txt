@@ -1,0 +1,5 @@
+studio_test(ui_checkpoints WINDOW SOURCES checkpoints_test.cpp)
+target_link_libraries(ui_checkpoints_tests PRIVATE calotype_ssh_test_support)
+
+add_executable(checkpoint_browser_benchmark EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/checkpoint_browser.cpp)
+target_link_libraries(checkpoint_browser_benchmark PRIVATE calotype_ui_driver)
