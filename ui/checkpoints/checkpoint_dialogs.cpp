@@ -42,7 +42,10 @@ QString resumeExplanation(const CheckpointRow& row) {
           : QObject::tr(
                 "A new run goes on exactly from step %2%3, with the settings and the history up to there. "
                 "%1 stays as it is, and keeps all its checkpoints.");
-  return text.arg(row.run->name, formatCount(row.record->step), where);
+  const bool losesHosts = !ResumeDialog::resumesInPlace(row) && row.record->is_on_host &&
+                          row.run->status.remote->hosts.size() > 1;
+  return text.arg(row.run->name, formatCount(row.record->step), where) +
+         (losesHosts ? QObject::tr(" The new run uses only that one host.") : QString());
 }
 
 }  // namespace
@@ -126,6 +129,7 @@ EvaluateDialog::EvaluateDialog(const CheckpointRows& rows, const QStringList& la
   QHash<QString, QString> before = {{"--count", QString::number(kUsualSampleCount)}};
   for (const QString& flag : last) before[flag.section('=', 0, 0)] = flag.section('=', 1);
   count_->setValue(before["--count"].toInt());
+  count_->selectAll();
   steps_->setValue(before["--steps"].toInt());
   side_->setValue(before["--feature-size"].toInt());
   data_->setText(before["--data"]);
@@ -213,13 +217,20 @@ ResumeDialog::ResumeDialog(const CheckpointRow& row, QWidget* parent)
       until_(makeSpinBox(tr("Train until step"),
                          static_cast<int>(std::min<int64_t>(row.record->step + 1, kLastStepOffered)),
                          kLastStepOffered)),
-      rate_(makeLineEdit(tr("Learning rate"), tr("As before"))),
+      rate_(makeLineEdit(tr("Learning rate"), tr("As before, or a number such as 1e-4"))),
       totalSteps_(row.run->status.total_steps) {
   const int64_t step = row.record->step;
   until_->setValue(
       static_cast<int>(std::min<int64_t>(totalSteps_ > step ? totalSteps_ : 2 * step, kLastStepOffered)));
   addFormRow(form(), until_->accessibleName(), until_);
   addFormRow(form(), rate_->accessibleName(), rate_);
+  until_->selectAll();
+  // Or a branch would be made, and then refused.
+  connect(rate_, &QLineEdit::textChanged, this, [this](const QString& text) {
+    const bool isUsable = text.trimmed().isEmpty() || text.toDouble() > 0;
+    setStyleProperty(rate_, "invalid", !isUsable);
+    confirmButton()->setEnabled(isUsable);
+  });
 }
 
 QStringList ResumeDialog::flags() const {

@@ -19,13 +19,27 @@ bool showsAlike(const RunStatus& one, const RunStatus& other) {
          (!one.remote || (other.remote && one.remote->problem == other.remote->problem));
 }
 
+/// "predictor + EMA, text_encoder": the network first, and each average with its part.
+QString foldedRoles(const std::vector<std::string>& roles) {
+  QStringList networks;
+  QStringList others;
+  for (const std::string& role : roles) {
+    if (role.ends_with("_ema")) continue;
+    const bool isNetwork = role.starts_with("predictor") || role.starts_with("lora");
+    (isNetwork ? networks : others) << toQt(std::ranges::count(roles, role + "_ema") > 0 ? role + " + EMA"
+                                                                                         : role);
+  }
+  return (networks + others).join(", ");
+}
+
 CheckpointRow rowOfRecord(const std::shared_ptr<const CheckpointRun>& run, const CheckpointRecord& record) {
-  CheckpointRow row{run, &record, toQt(record.path), toQt(join(record.roles, ", "))};
+  CheckpointRow row{run, &record, toQt(record.path), foldedRoles(record.roles)};
   row.searchText =
       QStringList{run->name,
                   QString::number(record.step),
                   formatCount(record.step),
                   row.roles,
+                  toQt(join(record.roles, " ")),
                   toQt(record.family),
                   row.whereText(),
                   toQt(record.note),
@@ -96,27 +110,34 @@ QString cellRemark(const QModelIndex& index, const CheckpointRecord& record) {
   return index.column() == Columns::Run ? toQt(record.note) : QString();
 }
 
+/// Where a row's run name or roles come among those of all rows.
+QHash<QString, int> ranksOfTexts(const std::vector<const CheckpointRow*>& rows, int column) {
+  QHash<QString, int> ranks;
+  for (const CheckpointRow* row : rows) ranks.insert(column == Columns::Run ? row->run->name : row->roles, 0);
+  QStringList texts = ranks.keys();
+  texts.sort(Qt::CaseInsensitive);
+  for (int rank = 0; rank < texts.size(); ++rank) ranks[texts[rank]] = rank;
+  return ranks;
+}
+
+/// Rows that tie stay in the order of the whole list.
 void sortCheckpoints(std::vector<const CheckpointRow*>& rows, int column, bool falls) {
-  if (column == Columns::Run || column == Columns::Roles) {
-    std::stable_sort(rows.begin(), rows.end(), [&](const CheckpointRow* one, const CheckpointRow* other) {
-      if (falls) std::swap(one, other);
-      if (column == Columns::Roles) return one->roles < other->roles;
-      return one->run != other->run && one->run->name.compare(other->run->name, Qt::CaseInsensitive) < 0;
-    });
-    return;
-  }
   struct Keyed {
     double key;
     const CheckpointRow* row;
   };
+  const bool isText = column == Columns::Run || column == Columns::Roles;
+  const QHash<QString, int> ranks = isText ? ranksOfTexts(rows, column) : QHash<QString, int>();
   std::vector<Keyed> keyed;
   keyed.reserve(rows.size());
   for (const CheckpointRow* row : rows) {
-    const std::optional<double> figure = figureIn(*row->record, column);
+    std::optional<double> figure = figureIn(*row->record, column);
+    if (isText) figure = ranks.value(column == Columns::Run ? row->run->name : row->roles);
     keyed.push_back({!figure ? std::numeric_limits<double>::infinity() : falls ? -*figure : *figure, row});
   }
-  std::stable_sort(keyed.data(), keyed.data() + keyed.size(),
-                   [](const Keyed& one, const Keyed& other) { return one.key < other.key; });
+  std::sort(keyed.data(), keyed.data() + keyed.size(), [](const Keyed& one, const Keyed& other) {
+    return one.key != other.key ? one.key < other.key : one.row < other.row;
+  });
   std::ranges::transform(keyed, rows.begin(), &Keyed::row);
 }
 

@@ -18,7 +18,7 @@ namespace {
 constexpr int kCheckpointRowHeight = 50;
 constexpr int kTextInset = WholeRowView::kTextInset;
 constexpr int kNarrowestRunColumn = 150;
-constexpr std::array<int, CheckpointModel::ColumnCount> kCheckpointWidths = {28, 46, 0,  72, 72, 112,
+constexpr std::array<int, CheckpointModel::ColumnCount> kCheckpointWidths = {28, 46, 0,  72, 72, 120,
                                                                              84, 72, 70, 76, 128};
 
 class CheckpointDelegate : public QStyledItemDelegate {
@@ -32,7 +32,12 @@ class CheckpointDelegate : public QStyledItemDelegate {
     const bool isBest = index.data(CheckpointModel::BestRole).toBool();
     const bool isAside = column == CheckpointModel::Size || column == CheckpointModel::Roles ||
                          column >= CheckpointModel::Where;
-    const bool hasTwoLines = column == CheckpointModel::Run && !row.record->note.empty();
+    QString text = (isBest ? "★ " : "") + index.data().toString();
+    QString below = column == CheckpointModel::Run ? toQt(row.record->note) : QString();
+    if (column == CheckpointModel::Roles) {
+      below = text.section(", ", 1);
+      text = text.section(", ", 0, 0);
+    }
     const QString color = isBest                                                             ? "success"
                           : column == CheckpointModel::Roles && !row.record->problem.empty() ? "danger"
                           : index.data(CheckpointModel::UnlikeRole).toBool()                 ? "faint"
@@ -42,10 +47,9 @@ class CheckpointDelegate : public QStyledItemDelegate {
     QFont font = option.font;
     font.setBold(isBest);
     painter->setFont(font);
-    WholeRowView::paintCell(painter, option,
-                            hasTwoLines ? QString() : (isBest ? "★ " : "") + index.data().toString(),
+    WholeRowView::paintCell(painter, option, below.isEmpty() ? text : QString(),
                             index.data(Qt::TextAlignmentRole).toInt(), color);
-    if (hasTwoLines) paintNameAndNote(painter, option.rect, row);
+    if (!below.isEmpty()) paintTwoLines(painter, option.rect, text, below);
     if (column == CheckpointModel::Picture) paintThumbnail(painter, option.rect, row);
     if (column == CheckpointModel::Pin) {
       const bool isPinned = row.record->is_pinned;
@@ -57,16 +61,17 @@ class CheckpointDelegate : public QStyledItemDelegate {
   }
 
  private:
-  static void paintNameAndNote(QPainter* painter, const QRect& cell, const CheckpointRow& row) {
+  static void paintTwoLines(QPainter* painter, const QRect& cell, const QString& upper,
+                            const QString& lower) {
     const auto line = [&](const QString& text, int top, Qt::Alignment side) {
       const QRect area(cell.left() + kTextInset, top, cell.width() - 2 * kTextInset, cell.height() / 2);
-      painter->drawText(area, side.toInt() | Qt::TextSingleLine,
+      painter->drawText(area, static_cast<int>(side.toInt()) | Qt::TextSingleLine,
                         painter->fontMetrics().elidedText(asOneLine(text), Qt::ElideRight, area.width()));
     };
-    line(row.run->name, cell.top(), Qt::AlignBottom);
+    line(upper, cell.top(), Qt::AlignBottom);
     painter->setFont(smallFont());
     painter->setPen(themeColor("muted"));
-    line(toQt(row.record->note), cell.center().y() + 2, Qt::AlignTop);
+    line(lower, cell.center().y() + 2, Qt::AlignTop);
   }
 
   void paintThumbnail(QPainter* painter, const QRect& cell, const CheckpointRow& row) const {

@@ -2,6 +2,7 @@
 
 #include <QDesktopServices>
 #include <QHeaderView>
+#include <QShortcut>
 #include <QSplitter>
 #include <QUrl>
 
@@ -81,7 +82,8 @@ void CheckpointsPage::makeCommands() {
     action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
     action->setShortcutVisibleInContextMenu(true);
     action->setToolTip(help);
-    connect(action, &QAction::triggered, this, [this, deed] {
+    connect(action, &QAction::triggered, this, [this, action, deed] {
+      if (!action->isEnabled()) return;
       failure_->hide();
       deed();
     });
@@ -97,8 +99,9 @@ void CheckpointsPage::makeCommands() {
   made.compare =
       add(tr("Compare"), "place-compare", tr("C"), tr("Draw from the chosen checkpoints on the same noise"),
           onAll(&CheckpointActions::compare));
-  made.play = add(tr("Try in the playground"), "place-playground", tr("G"),
-                  tr("Draw from it with your own prompts"), onOne(&CheckpointActions::play));
+  made.play =
+      add(tr("Try it"), "place-playground", tr("G"),
+          tr("Draw from it in the playground, with your own prompts"), onOne(&CheckpointActions::play));
   made.evaluate = add(tr("Evaluate…"), "checkpoint-score", tr("E"), tr("Score samples against real pictures"),
                       onAll(&CheckpointActions::evaluate));
   made.exporting = add(tr("Export…"), "checkpoint-export", tr("X"), tr("Write it for other programs"),
@@ -178,10 +181,10 @@ void CheckpointsPage::connectParts() {
   connect(table_, &CheckpointTable::choiceChanged, this, &CheckpointsPage::showChoice);
   connect(table_, &CheckpointTable::pinClicked, this,
           [this](const CheckpointRow& row) { actions_->togglePins({row}); });
-  connect(table_, &CheckpointTable::activated, this, [this](const QModelIndex& index) {
-    if (index.column() != CheckpointModel::Pin && commands_.tensors->isEnabled())
-      commands_.tensors->trigger();
+  connect(table_, &CheckpointTable::doubleClicked, this, [this](const QModelIndex& index) {
+    if (index.column() != CheckpointModel::Pin) commands_.tensors->trigger();
   });
+  new QShortcut(Qt::Key_Return, table_, commands_.tensors, &QAction::trigger, Qt::WidgetShortcut);
   connect(table_->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
           &CheckpointsPage::showSorting);
   connect(sortBox_, &QComboBox::activated, this, [this] {

@@ -77,6 +77,12 @@ void WholeRowView::paintCell(QPainter* painter, const QStyleOptionViewItem& opti
                     painter->fontMetrics().elidedText(asOneLine(text), Qt::ElideRight, area.width()));
 }
 
+/// The keys move from row to row, never along one.
+QModelIndex WholeRowView::moveCursor(CursorAction action, Qt::KeyboardModifiers keys) {
+  if (action == MoveLeft || action == MoveRight) return currentIndex();
+  return QTableView::moveCursor(action, action == MoveHome || action == MoveEnd ? Qt::ControlModifier : keys);
+}
+
 /// A bar shows which row the keyboard is on.
 void WholeRowView::paintEvent(QPaintEvent* event) {
   QTableView::paintEvent(event);

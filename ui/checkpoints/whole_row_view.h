@@ -23,6 +23,7 @@ class WholeRowView : public QTableView {
                         int alignment, const QString& color);
 
  protected:
+  QModelIndex moveCursor(CursorAction action, Qt::KeyboardModifiers keys) override;
   void paintEvent(QPaintEvent* event) override;
   void currentChanged(const QModelIndex& current, const QModelIndex& previous) override;
 

@@ -20,7 +20,6 @@
 #include "ui/models/commands.h"
 
 namespace calotype::ui {
-namespace {
 
 using Column = CheckpointModel::Column;
 
@@ -67,8 +66,6 @@ class BrowserUser : public test::Driver {
   fs::path opened;
   QString draft;
 };
-
-}  // namespace
 
 class CheckpointsTest : public QObject {
   Q_OBJECT
@@ -182,6 +179,10 @@ class CheckpointsTest : public QObject {
     user.click("Resume as a new run");
     EVENTUALLY(!user.opened.empty() && read_status(RunFolder(user.opened)).state == RunState::Finished);
     QVERIFY(steps_in(RunFolder(user.opened).checkpoints()) == (std::vector<int64_t>{8, 10}));
+    EVENTUALLY(user.model->rowCount() == 5);
+    user.choose("Sort by", "By run");
+    QCOMPARE(user.steps(), "12 8 4 10 8");
+    user.clickHeader(Column::Step);
     user.page->showRun(run.path());
     QCOMPARE(user.steps(), "4 8 12");
     user.clickCell(2);
@@ -216,6 +217,8 @@ class CheckpointsTest : public QObject {
       user.key("Del");
       QVERIFY(user.shows("has not ended stays") && QApplication::activeModalWidget() == nullptr);
 
+      for (const char* keys : {"End", "Up", "Right"}) user.key(keys);
+      QCOMPARE(user.table->leadingRow()->record->step, 2);
       user.table->scrollTo(user.cell(30, Column::Run), QAbstractItemView::PositionAtTop);
       user.clickCell(31);
       user.clickCell(33, Column::Run, Qt::ShiftModifier);
@@ -237,8 +240,24 @@ class CheckpointsTest : public QObject {
     EVENTUALLY(user.steps() == "7 17 27 37 47 57" && user.table->leadingRow());
     QCOMPARE(user.table->leadingRow()->record->step, 27);
     EVENTUALLY(user.find<QComboBox>("Checkpoints of")->currentText() == "clips");
-    user.key("T");
+    user.key("Return");
     EVENTUALLY(user.shows("The tensors cannot be read"));
+  }
+
+  void aLoraIsOfferedItsOwnFormats() {
+    const test::WrittenRun fox("fox");
+    const CheckpointFolder checkpoint = test::write_empty_checkpoint(fox.folder(), 5);
+    write_file(checkpoint.model_file(), R"({"family": "nit", "lora": {"rank": 2}})");
+    BrowserUser user;
+    EVENTUALLY(user.table->leadingRow());
+    user.key("X");
+    user.choose("Format", "comfyui");
+    QVERIFY(user.find<QLineEdit>("Export to")->text().endsWith("-step-5.safetensors"));
+    user.choose("Format", "folder");
+    QVERIFY(user.find<QLineEdit>("Export to")->text().endsWith("-step-5") && user.shows("merged"));
+    user.typeIn("Export to", toQt(small_->workspace / "out"));
+    user.click("Export");
+    EVENTUALLY(user.shows("step 5 failed") && user.shows("is damaged"));
   }
 
   void thumbnailsAreBounded() {
