@@ -266,7 +266,8 @@ void add_remote_commands(Program& program) {
   sweep.intercept(sweep_here_or_there);
   for (const char* control : {"pause", "resume", "stop", "save", "preview"})
     program.named(control).intercept(control_here_or_there);
-  for (const char* name : {"sample", "eval", "export"}) program.named(name).intercept(use_fetched_model);
+  for (const char* name : {"sample", "serve", "eval", "export"})
+    program.named(name).intercept(use_fetched_model);
   program.named("status").intercept(show_status_of_either);
   program.named("runs").intercept(list_runs_of_all);
   for (const char* name : {"queue", "queue remove", "queue clear"}) {

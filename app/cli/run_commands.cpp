@@ -5,6 +5,7 @@
 
 #include "app/cli/commands.h"
 #include "core/base/console.h"
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/launch/slurm.h"
 #include "core/run/control.h"
@@ -31,6 +32,50 @@ void explain_wait(const RunFolder& run) {
 void wait_until_released(const RunFolder& run, int64_t pid) {
   while (RunLock::is_held(run) && read_status(run).pid == pid)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+}
+
+ControlReply await_control(const RunFolder& run, Control control, const std::string& text) {
+  auto answer = std::async(std::launch::async, [&] { return send_control(run, control, text); });
+  if (answer.wait_for(std::chrono::seconds(kSecondsBeforeExplaining)) == std::future_status::timeout)
+    explain_wait(run);
+  return answer.get();
+}
+
+[[noreturn]] void throw_refusal(const RunFolder& run) {
+  const std::string reason = read_status(run).reason;
+  throw std::runtime_error(reason.empty()
+                               ? cat("The trainer could not do that; ", run.log_file().string(), " says why.")
+                               : reason);
+}
+
+int preview_command(const Command& command) {
+  const RunFolder run = command.run();
+  const bool has_subjects = command.has("--prompt") || command.has("--label") || command.has("--reference");
+  if (!has_subjects && !command.has("--reset")) return control_command(run, Control::Preview);
+  if (has_subjects && command.has("--reset"))
+    throw InputError("--reset cannot be used with --prompt, --label or --reference.");
+  std::vector<std::string> references;
+  for (const std::string& typed : command.all("--reference")) references.push_back(resolve_path(typed));
+  const std::string edit = to_json_text({{"prompts", command.all("--prompt")},
+                                         {"labels", command.all("--label")},
+                                         {"references", references},
+                                         {"reset", command.has("--reset")}});
+  const ControlReply reply = read_status(run).state == RunState::Queued
+                                 ? ControlReply{ControlOutcome::NotRunning}
+                                 : await_control(run, Control::Preview, edit);
+  if (reply.outcome == ControlOutcome::NotRunning) {
+    throw InputError(
+        cat(run.path().string(), " is ", state_name(read_status(run).state),
+            ", not running. `calotype resume` takes preview.prompts or preview.labels with --set."));
+  }
+  const bool has_reply = !reply.text.empty() && reply.text != edit;
+  if (reply.outcome == ControlOutcome::Refused && has_reply) throw InputError(reply.text);
+  if (reply.outcome == ControlOutcome::Refused) throw_refusal(run);
+  if (reply.text == edit)
+    throw InputError(
+        "Its trainer is of an earlier version, and drew the same previews. Stop and resume the run.");
+  std::cout << "Changed the previews, and drew one in " << run.previews().string() << ".\n";
+  return kExitDone;
 }
 
 int runs_command(bool json) {
@@ -60,15 +105,9 @@ std::string progress_text(const RunStatus& status) {
 }
 
 bool apply_control(const RunFolder& run, Control control) {
-  auto answer = std::async(std::launch::async, [&] { return send_control(run, control); });
-  if (answer.wait_for(std::chrono::seconds(kSecondsBeforeExplaining)) == std::future_status::timeout)
-    explain_wait(run);
-  const ControlOutcome outcome = answer.get();
-  if (outcome != ControlOutcome::Refused) return outcome == ControlOutcome::Applied;
-  const std::string reason = read_status(run).reason;
-  throw std::runtime_error(reason.empty()
-                               ? cat("The trainer could not do that; ", run.log_file().string(), " says why.")
-                               : reason);
+  const ControlOutcome outcome = await_control(run, control, "").outcome;
+  if (outcome == ControlOutcome::Refused) throw_refusal(run);
+  return outcome == ControlOutcome::Applied;
 }
 
 int control_command(const RunFolder& run, Control control) {
@@ -137,7 +176,18 @@ void add_controls(Program& program) {
   add_control("stop", "Save a run and end it, or take it out of its queue", Control::Stop)
       .flag("--force", "Do not save: give up the steps since the last checkpoint.");
   add_control("save", "Write a checkpoint now", Control::Save);
-  add_control("preview", "Draw a sample grid now", Control::Preview);
+
+  Command& preview =
+      program.add("preview", "Draw a sample grid now, or change what the grids show", preview_command);
+  preview.run_argument();
+  preview.values("--prompt", "TEXT", "Draw these prompts from now on.");
+  preview.values("--label", "CLASS", "Draw these classes from now on, by number or name.");
+  preview.values("--reference", "FILE", "A picture for each prompt, as in preview.references.");
+  preview.flag("--reset", "Go back to the dataset's captions, or to all classes.");
+  preview.examples(
+      "  calotype preview runs/first\n"
+      "  calotype preview runs/fox --prompt '[trigger] in the snow' --prompt '[trigger] asleep'\n"
+      "  calotype preview runs/first --label Sneaker --label Bag");
 
   program
       .add("runs", "List this machine's runs, newest first",

@@ -2,6 +2,8 @@ add_executable(calotype-worker
   check_command.cpp
   compare_command.cpp
   serve_command.cpp
+  serve_protocol.cpp
+  step_pictures.cpp
   data_command.cpp
   doctor_command.cpp
   eval_command.cpp

@@ -80,7 +80,8 @@ std::pair<std::string, double> lora_and_strength(const std::string& typed) {
   return strength ? std::pair(typed.substr(0, colon), *strength) : std::pair(typed, 1.0);
 }
 
-void add_lora(Model& model, const std::string& typed, double scale, bool is_for_second) {
+void add_lora(RequestedModel& requested, const std::string& typed, bool is_for_second) {
+  const Model& model = *requested.model;
   if (is_for_second && model.experts().size() < 2)
     throw InputError("This model has no second expert. Use --lora in place of --lora-2.");
   const auto [name, strength] = lora_and_strength(typed);
@@ -93,9 +94,24 @@ void add_lora(Model& model, const std::string& typed, double scale, bool is_for_
     if (model.role_for_lora(file, role) != role)
       std::cerr << cat("warning: ", file.string(), " was trained for the expert '", lora_expert(file),
                        "', but --lora-2 gives it to the other.\n");
-    model.apply_lora(read_lora(file, *model.part(role).module, model.native_layers(), model.compute().device),
-                     strength * scale, role);
+    requested.added_loras.push_back(
+        {read_lora(file, *model.part(role).module, model.native_layers(), model.compute().device), strength,
+         role});
   }
+}
+
+void apply_loras(const RequestedModel& requested, double scale) {
+  Model& model = *requested.model;
+  model.remove_loras();
+  if (!requested.source.description.lora.is_null()) model.apply_loras_of(model, scale);
+  for (const auto& [adapter, strength, role] : requested.added_loras)
+    model.apply_lora(adapter, strength * scale, role);
+}
+
+void check_has_lora(const WorkerRequest& request, const ModelDescription& description) {
+  if (request.has("lora-strength") && description.lora.is_null() && !request.has("lora") &&
+      !request.has("lora-2"))
+    throw InputError("--lora-strength needs a LoRA: a run that trained one, or --lora.");
 }
 
 int64_t clip_length(const WorkerRequest& request, const Model& model) {
@@ -151,12 +167,11 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
   }
   const LoadOptions options = {{settings.get("memory.frozen_weights"), request.has("stream-blocks")},
                                lora_strength(request)};
-  if (request.has("lora-strength") && source.description.lora.is_null() && !request.has("lora") &&
-      !request.has("lora-2"))
-    throw InputError("--lora-strength needs a LoRA: a run that trained one, or --lora.");
+  check_has_lora(request, source.description);
   model = load_model(source, start_compute(settings), all_families(), terminal_downloads(), options);
-  for (const std::string& typed : request.all("lora")) add_lora(*model, typed, options.lora_strength, false);
-  for (const std::string& typed : request.all("lora-2")) add_lora(*model, typed, options.lora_strength, true);
+  for (const std::string& typed : request.all("lora")) add_lora(*this, typed, false);
+  for (const std::string& typed : request.all("lora-2")) add_lora(*this, typed, true);
+  apply_loras(*this, options.lora_strength);
   if (request.has("frame-rate"))
     model->set_default_clip(source.description.frames, std::stod(request.get("frame-rate")));
   if (model->latent_channels() != model->autoencoder().latent_channels()) {
@@ -165,6 +180,14 @@ RequestedModel::RequestedModel(const WorkerRequest& request)
                          ". Name the right one with --autoencoder."));
   }
   if (!request.has("image")) model->autoencoder().unload_encoder();
+}
+
+void RequestedModel::retune(const WorkerRequest& request) {
+  check_has_lora(request, source.description);
+  const Settings asked = settings_for(source.description, request);
+  apply_loras(*this, lora_strength(request));
+  for (const Field* field : asked.schema().fields_of("sample"))
+    settings.resolve(field->key, asked.get(field->key));
 }
 
 SampleRequest RequestedModel::sample_request(const WorkerRequest& request,

@@ -17,9 +17,19 @@ struct RequestedModel {
   /// model's own.
   SampleRequest sample_request(const WorkerRequest& request, std::optional<PictureSize> size = {}) const;
 
+  /// Takes the sampler's options and the LoRAs' strength from another request for the same model.
+  void retune(const WorkerRequest& request);
+
   ModelSource source;
   Settings settings;  ///< of the `sample` section and the device, with the model's own defaults
   std::unique_ptr<Model> model;
+
+  struct AddedLora {
+    std::shared_ptr<const LoraAdapter> adapter;
+    double strength;  ///< before --lora-strength
+    std::string role;
+  };
+  std::vector<AddedLora> added_loras;
 };
 
 /// Makes the folder that a flag names before any work, so that no sampling is lost to a bad path.

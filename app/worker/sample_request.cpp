@@ -1,32 +1,13 @@
 #include "app/worker/sample_request.h"
 
-#include <charconv>
-
 #include "core/base/error.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/data/layout/reference.h"
+#include "core/train/previews.h"
 
 namespace calotype {
 namespace {
-
-/// A number, or a class's name in any letter case.
-int64_t parse_label(const std::string& typed, const ModelDescription& model) {
-  int64_t label = -1;
-  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), label);
-  const bool is_number = error == std::errc() && end == typed.data() + typed.size();
-  if (is_number && label >= 0 && label < model.class_count) return label;
-  for (label = 0; label < std::ssize(model.class_names); ++label) {
-    if (lower_ascii(model.class_names[label]) == lower_ascii(typed)) return label;
-  }
-  const auto near = is_number ? std::nullopt : closest_match(typed, model.class_names);
-  throw InputError(cat("--label must be from 0 to ", model.class_count - 1,
-                       model.class_names.empty()
-                           ? ""
-                           : cat(" or a class's name (", printable(join_some(model.class_names, 12)), ")"),
-                       ", but is '", printable(typed), "'.",
-                       near ? cat(" Did you mean '", printable(*near), "'?") : ""));
-}
 
 std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelDescription& model) {
   if (request.has("prompt") || request.has("negative") || !request.has("label")) {

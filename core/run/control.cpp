@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <fstream>
 #include <thread>
 
 #include "core/base/text.h"
@@ -22,7 +23,14 @@ fs::path answer_file(fs::path request, bool applied) {
 
 }  // namespace
 
-void ControlRequest::answer(bool applied) const {
+std::string ControlRequest::text() const {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  return text.str();
+}
+
+void ControlRequest::answer(bool applied, const std::string& reply) const {
+  if (!reply.empty()) std::ofstream(file) << reply;  // on a full disk the answer goes without it
   std::error_code code;
   fs::rename(file, answer_file(file, applied), code);
   if (code) fs::remove(file, code);  // or it would be obeyed again
@@ -49,7 +57,11 @@ void clear_controls(const RunFolder& run) {
 }
 
 ControlOutcome send_control(const RunFolder& run, Control control) {
-  if (!RunLock::is_held(run)) return ControlOutcome::NotRunning;
+  return send_control(run, control, "").outcome;
+}
+
+ControlReply send_control(const RunFolder& run, Control control, const std::string& text) {
+  if (!RunLock::is_held(run)) return {ControlOutcome::NotRunning};
   const fs::path request =
       run.controls() / cat(zero_padded(static_cast<int64_t>(unix_time() * 1e6), 18), "-", ::getpid(),
                            kControlExtensions.at(static_cast<size_t>(control)));
@@ -57,15 +69,20 @@ ControlOutcome send_control(const RunFolder& run, Control control) {
     // Looked at in this order, so that an answer given just before the trainer ends is not missed.
     const bool is_running = RunLock::is_held(run);
     const bool is_pending = fs::exists(request);
-    if (fs::remove(answer_file(request, true))) return ControlOutcome::Applied;
-    if (fs::remove(answer_file(request, false))) return ControlOutcome::Refused;
+    for (const bool applied : {true, false}) {
+      const ControlRequest answer = {control, answer_file(request, applied)};
+      if (!fs::exists(answer.file)) continue;
+      ControlReply reply = {applied ? ControlOutcome::Applied : ControlOutcome::Refused, answer.text()};
+      fs::remove(answer.file);
+      return reply;
+    }
     if (!is_running) {
       fs::remove(request);
-      return ControlOutcome::NotRunning;
+      return {ControlOutcome::NotRunning};
     }
     if (!is_pending) {  // not asked yet, or cleared by a trainer that was just starting
       create_folders(run.controls());
-      write_file(request, "");
+      text.empty() ? write_file(request, "") : write_file_atomically(request, text);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(15));
   }

@@ -2,15 +2,17 @@
 
 #include <unistd.h>
 
+#include "core/base/error.h"
 #include "core/base/stopwatch.h"
 #include "core/launch/hardware.h"
+#include "core/train/preview_edit.h"
 #include "core/train/schedule.h"
 #include "core/train/text_states.h"
 
 namespace calotype {
 namespace {
 
-enum class Task { PrepareData, Train, Validate, CheckSound, Draw, Collect, Processes, Figures };
+enum class Task { PrepareData, Train, Validate, CheckSound, Draw, Replan, Collect, Processes, Figures };
 
 }  // namespace
 
@@ -49,6 +51,13 @@ void Crew::obey(const Json& order) {
     case Task::Draw:
       draw(order["is_averaged"], {}, nullptr);
       break;
+    case Task::Replan:
+      try {
+        replan_previews(order["subjects"]);
+      } catch (const InputError&) {
+        return;  // rank 0 has it too, and tells
+      }
+      break;
     case Task::Collect:
       collect(order["file"], order["tensor"]);
       break;
@@ -73,6 +82,10 @@ void Crew::prepare_data(const ReportProgress& progress) {
     job_.model->autoencoder().unload_encoder();
   }
   world_.wait_for_all();
+  start_loading();
+}
+
+void Crew::start_loading() {
   loader_.emplace(*job_.plan, *job_.examples, job_.progress.cursor, job_.progress.step + 1,
                   job_.compute.world);
 }
@@ -133,6 +146,42 @@ SampleSheet Crew::draw(bool is_averaged, const SheetOptions& options, ImageEncod
   };
   is_averaged ? job_.learner->with_averages(sample) : sample();
   return sheet;
+}
+
+std::vector<Notice> Crew::replan_previews(const Json& subjects) {
+  const auto spell = together({{"task", Task::Replan}, {"subjects", subjects}});
+  Settings settings = with_subjects(job_.settings, subjects);
+  std::vector<Notice> notices;
+  std::optional<PreviewPlan> plan;
+  all_or_none([&] { plan.emplace(settings, *job_.model, job_.learner->method(), *job_.examples, notices); });
+  // The loader's threads share the autoencoder. It starts again as after a resume, with the same batches.
+  loader_.reset();
+  const World::Spell afterwards([&] {
+    job_.model->autoencoder().unload_encoder();
+    start_loading();
+  });
+  all_or_none([&] {
+    plan->prepare();
+    // A split model that fails while drawing ends the run, so the prompts are read now.
+    const TextStates* states = job_.previews->model().text_states();
+    if (states != nullptr && job_.model->is_split()) states->rows(plan->prompts());
+  });
+  job_.previews->show_subjects_of(std::move(*plan));
+  job_.settings = std::move(settings);
+  return notices;
+}
+
+void Crew::all_or_none(const std::function<void()>& work) {
+  Json failure;
+  try {
+    const World::Spell busy = world_.busy();
+    work();
+  } catch (const std::exception& error) {
+    failure = cause_of(error);
+  }
+  for (const Json& heard : world_.exchange(failure)) {
+    if (!heard.is_null()) throw InputError(heard.get<std::string>());
+  }
 }
 
 Tensor Crew::collect(size_t file, const std::string& tensor) {

@@ -33,6 +33,9 @@ class Crew {
   bool is_sound();
   /// The job's previews. If the model is split, an exception leaves the ranks out of step.
   SampleSheet draw(bool is_averaged, const SheetOptions& options, ImageEncoder encode);
+  /// Gives the job's settings these preview_subjects, and returns what to tell of them. Throws InputError if
+  /// any rank cannot draw them, and then nothing has changed.
+  std::vector<Notice> replan_previews(const Json& subjects);
   /// Fills a checkpoint's folder. It may be tried again after an exception.
   void save(const CheckpointFolder& checkpoint);
 
@@ -53,6 +56,9 @@ class Crew {
   /// On rank 0, gives the order. While the result lives, the deadline holds for that rank too.
   std::optional<World::Spell> together(const Json& order);
   void obey(const Json& order);
+  void start_loading();
+  /// Does `work`, and throws InputError on every rank if it threw on any.
+  void all_or_none(const std::function<void()>& work);
   Tensor collect(size_t file, const std::string& tensor);
   Json about_rank(Json facts) const;
 

@@ -144,6 +144,7 @@ class Model : public Container {
                   const std::string& role = kPredictor);
   /// Applies those of `owner`, which may be this model.
   void apply_loras_of(const Model& owner, double strength = 1);
+  void remove_loras() { compute_.adapters = {}; }
   /// The part of that role.
   std::shared_ptr<LoraAdapter> adapter(const std::string& role = kLora) const;
 

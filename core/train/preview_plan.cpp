@@ -202,6 +202,15 @@ void PreviewPlan::prepare() {
   }
 }
 
+void PreviewPlan::show_subjects_of(PreviewPlan&& other) {
+  other.request.options = request.options;
+  request = std::move(other.request);
+  teacher_request = std::move(other.teacher_request);
+  config_ = std::move(other.config_);
+  given_references_ = std::move(other.given_references_);
+  views_ = std::move(other.views_);
+}
+
 std::vector<std::string> PreviewPlan::prompts() const {
   std::vector<std::string> all = request.prompts;
   if (teacher_request)

@@ -16,6 +16,8 @@ class PreviewPlan {
   void open_other_model(const Settings& settings, const Families& families, const FetchOptions& fetch);
   /// Encodes the reference pictures.
   void prepare();
+  /// Shows what `other` would, which must be prepared, with this plan's model and options.
+  void show_subjects_of(PreviewPlan&& other);
 
   const Model& model() const { return other_model_ ? *other_model_ : model_; }
   std::vector<std::string> prompts() const;

@@ -1,8 +1,10 @@
 #include "core/train/previews.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/media/clip_writer.h"
 
@@ -139,6 +141,23 @@ void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRe
         reduced(model.decode(request.references[index][0].unsqueeze(0))[0], options.longest_frame_side);
     sheet.files[sample.reference_file] = encode(shown, sample.reference_file);
   }
+}
+
+int64_t parse_label(const std::string& typed, const ModelDescription& model) {
+  int64_t label = -1;
+  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), label);
+  const bool is_number = error == std::errc() && end == typed.data() + typed.size();
+  if (is_number && label >= 0 && label < model.class_count) return label;
+  for (label = 0; label < model.class_count; ++label) {
+    if (lower_ascii(model.class_name(label)) == lower_ascii(typed)) return label;
+  }
+  const auto near = is_number ? std::nullopt : closest_match(typed, model.class_names);
+  throw InputError(cat("--label must be from 0 to ", model.class_count - 1,
+                       model.class_names.empty()
+                           ? ""
+                           : cat(" or a class's name (", printable(join_some(model.class_names, 12)), ")"),
+                       ", but is '", printable(typed), "'.",
+                       near ? cat(" Did you mean '", printable(*near), "'?") : ""));
 }
 
 std::string picture_stem(int64_t index) {

@@ -41,6 +41,9 @@ SampleSheet draw_rows(const Model& model, const SampleRequest& request,
 void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRequest& request,
                           const SheetOptions& options, ImageEncoder encode);
 
+/// A --label: a number, or a class's name in any letter case. Throws InputError.
+int64_t parse_label(const std::string& typed, const ModelDescription& model);
+
 /// "000", "001"...
 std::string picture_stem(int64_t index);
 /// A grid's width: a row of all the captions where they repeat, and otherwise close to a square.

@@ -80,12 +80,29 @@ void Steering::serve(const ControlRequest& request, const Actions& actions) {
       throw Abandoned();
     case Control::Save:
     case Control::Preview:
-      if (const auto& action = request.control == Control::Save ? actions.save : actions.preview) {
+      if (request.control == Control::Preview && !request.text().empty()) {
+        serve_edit(request, actions);
+      } else if (const auto& action = request.control == Control::Save ? actions.save : actions.preview) {
         in_service_ = request;
         const bool done = action();
         if (in_service_) std::exchange(in_service_, std::nullopt)->answer(done);
       }
   }
+}
+
+void Steering::serve_edit(const ControlRequest& request, const Actions& actions) {
+  if (!actions.edit_previews) return;
+  in_service_ = request;
+  std::optional<std::string> refusal;
+  try {
+    actions.edit_previews(parse_json(request.text(), request.file));
+  } catch (const InputError& error) {
+    refusal = error.what();
+  } catch (const Json::exception& error) {
+    refusal = cat("The request is not understood: ", error.what());
+  }
+  if (refusal) reporter_.say(Level::Info, "The previews stay as they were. " + *refusal);
+  if (in_service_) std::exchange(in_service_, std::nullopt)->answer(!refusal, refusal.value_or("Changed."));
 }
 
 void Steering::set_paused(bool paused) {

@@ -26,6 +26,8 @@ class Steering {
   struct Actions {
     std::function<bool()> save;
     std::function<bool()> preview;
+    /// Takes an edit (preview_edit.h), and draws. Throws InputError to refuse it.
+    std::function<void(const Json&)> edit_previews;
   };
 
   explicit Steering(Reporter& reporter) : reporter_(reporter) {}
@@ -52,6 +54,7 @@ class Steering {
 
  private:
   void serve(const ControlRequest& request, const Actions& actions);
+  void serve_edit(const ControlRequest& request, const Actions& actions);
   void set_paused(bool paused);
   void wait_for_retry(uint64_t bytes);
   bool is_taken(const ControlRequest& request) const;

@@ -6,8 +6,8 @@
 #include "core/formats/t5_names.h"
 #include "core/formats/weights.h"
 #include "core/hub/model_files.h"
-#include "core/nn/packed_weights.h"
 #include "core/text/cleaning.h"
+#include "core/train/resident_encoders.h"
 
 namespace calotype {
 namespace {
@@ -87,9 +87,8 @@ std::vector<TokenIds> PromptEncoder::tokenize(const std::vector<std::string>& pr
 Tensors PromptEncoder::encode(const std::vector<std::string>& prompts, Pass& pass) const {
   const at::NoGradGuard frozen;
   const std::vector<TokenIds> rows = tokenize(prompts);
-  const auto network = std::make_shared<T5Encoder>(stored_.config);
-  const PackedWeights loaded(network, stored_.weights, {pass.device, pass.dtype},
-                             {stored_dtype(stored_.weights), WeightStorage::Place::File}, encoder_path_);
+  const auto network =
+      load_encoder(std::make_shared<T5Encoder>(stored_.config), stored_.weights, pass, encoder_path_);
   Tensors states = network->forward(rows, pass).unbind();
   for (size_t at = 0; at < rows.size(); ++at) states[at] = states[at].narrow(0, 0, std::ssize(rows[at]));
   return states;

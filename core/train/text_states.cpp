@@ -11,6 +11,7 @@ namespace calotype {
 namespace {
 
 constexpr const char* kStatesName = "states";
+constexpr size_t kRecentAnswers = 8;
 
 std::vector<std::string> few_from(const std::vector<std::string>& all, size_t first, size_t count) {
   const auto few = std::span(all).subspan(first, std::min(count, all.size() - first));
@@ -44,9 +45,14 @@ void TextStates::fill(const std::vector<std::string>& prompts, const ReportProgr
 }
 
 TensorMap TextStates::encode(const std::vector<std::string>& prompts) const {
+  for (const auto& [asked, answer] : recent_) {
+    if (asked == prompts) return answer;
+  }
   const Tensors states = encoder_.encode(prompts);
   TensorMap by_prompt;
   for (int64_t at = 0; at < std::ssize(prompts); ++at) by_prompt[prompts[at]] = states[at].cpu();
+  if (keeps_recent_) recent_.emplace_back(prompts, by_prompt);
+  if (recent_.size() > kRecentAnswers) recent_.pop_front();
   if (!cache_) return by_prompt;
   try {
     for (const auto& [prompt, own] : by_prompt) cache_->write(hash_bytes(prompt), {{kStatesName, own}});

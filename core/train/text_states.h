@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "core/data/sources/scan_options.h"
 #include "core/encoders/feature_cache.h"
 #include "core/nn/weights.h"
@@ -20,6 +22,9 @@ class TextStates {
 
   /// Until this is called, every prompt is encoded anew.
   void keep_in(const fs::path& cache_folder) { cache_.emplace(cache_folder, encoder_.fingerprint()); }
+  /// Remembers the last few answers. They are filed by all the prompts that were read together, since the
+  /// company of a prompt changes the last bits of its states.
+  void keep_recent() { keeps_recent_ = true; }
   uint64_t missing_bytes(const std::vector<std::string>& prompts) const;
   /// Encodes this process's share of what is missing. If `progress` throws, the work so far is kept. Throws
   /// InputError if the disk is too small.
@@ -33,6 +38,8 @@ class TextStates {
 
   Encoder encoder_;
   std::optional<FeatureCache> cache_;
+  bool keeps_recent_ = false;
+  mutable std::deque<std::pair<std::vector<std::string>, TensorMap>> recent_;
 };
 
 }  // namespace calotype

@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/train/preview_edit.h"
 
 namespace calotype {
 namespace {
@@ -91,13 +92,17 @@ void Trainer::begin() {
   } else if (reporter_.attempt() > 1) {
     reporter_.say(Level::Info, "There is no checkpoint to resume from, so the run starts again.");
   }
-  Json changes = Json::array();
-  for (const SettingChange& change : job_.changes) {
-    changes.push_back({{"key", change.key}, {"before", change.before}, {"after", change.after}});
+  report_changes(job_.changes);
+  for (const Notice& notice : job_.notices) reporter_.say(notice.level, notice.text);
+}
+
+void Trainer::report_changes(const std::vector<SettingChange>& changes) {
+  Json listed = Json::array();
+  for (const SettingChange& change : changes) {
+    listed.push_back({{"key", change.key}, {"before", change.before}, {"after", change.after}});
     reporter_.say(Level::Info, cat("Changed ", change.text()));
   }
-  if (!changes.empty()) reporter_.event("settings_changed", {{"changes", changes}});
-  for (const Notice& notice : job_.notices) reporter_.say(notice.level, notice.text);
+  if (!listed.empty()) reporter_.event("settings_changed", {{"changes", listed}});
 }
 
 Verdict Trainer::run() {
@@ -125,13 +130,20 @@ void Trainer::train_to_end() {
   const std::string config = job_.settings.to_yaml();
   steering_.insist("the config", kEventBytes, [&] { write_file_atomically(run_.config_file(), config); });
   crew_.prepare_data(steering_.watcher());
+  try {
+    if (const auto subjects = noted_subjects(run_)) edit_previews(*subjects);
+  } catch (const InputError& error) {
+    reporter_.say(Level::Warning, cat("The previews are those of the launch again. ", error.what()));
+  }
   if (progress.step == 0 && checkpoint_.at_start) save();
   if (is_due(preview_.every) && (progress.step == 0 || !fs::exists(preview_folder(run_, progress.step))))
     preview();
 
   if (progress.step == 0 && is_due(validation_.every)) validate();
 
-  const Steering::Actions actions{[&] { return save(); }, [&] { return preview(); }};
+  const Steering::Actions actions{
+      [&] { return save(); }, [&] { return preview(); },
+      [&](const Json& edit) { edit_previews(edited_subjects(edit, job_.settings, *job_.model)); }};
   while (true) {
     const bool is_to_stop = !steering_.should_go_on(actions);
     if (is_to_stop || progress.step == job_.total_steps) {
@@ -288,6 +300,21 @@ bool Trainer::preview() {
   });
   reporter_.event("preview", {{"step", step}, {"path", folder.lexically_relative(run_.path()).string()}});
   return true;
+}
+
+void Trainer::edit_previews(const Json& subjects) {
+  const Settings before = job_.settings;
+  const std::vector<Notice> notices = crew_.replan_previews(subjects);
+  if (!preview()) {
+    crew_.replan_previews(preview_subjects(before));
+    throw InputError(cat("The model could not draw that; ", run_.log_file().string(), " says why."));
+  }
+  steering_.insist("the config", kEventBytes, [&] {
+    write_file_atomically(run_.config_file(), job_.settings.to_yaml());
+    note_subjects(run_, subjects);
+  });
+  report_changes(changes_between(before, job_.settings));
+  for (const Notice& notice : notices) reporter_.say(notice.level, notice.text);
 }
 
 void Trainer::validate() {

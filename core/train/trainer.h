@@ -23,6 +23,7 @@ class Trainer {
  private:
   void train_to_end();
   void train_step();
+  void report_changes(const std::vector<SettingChange>& changes);
   void report_step(const Crew::Step& step);
   void report_skip(const Crew::Step& step);
   void report_ranks();
@@ -33,6 +34,7 @@ class Trainer {
   void write_checkpoint();
   void rescue();
   bool preview();
+  void edit_previews(const Json& subjects);
   void validate();
   Verdict end(RunState state, const std::string& reason);
 

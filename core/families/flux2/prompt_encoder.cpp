@@ -6,8 +6,8 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
-#include "core/nn/packed_weights.h"
 #include "core/train/pipeline_folder.h"
+#include "core/train/resident_encoders.h"
 
 namespace calotype::flux2 {
 namespace {
@@ -61,12 +61,9 @@ PromptEncoder::Tokens PromptEncoder::tokenize(const std::vector<std::string>& pr
 Tensor PromptEncoder::encode(const std::vector<std::string>& prompts, Pass& pass, int64_t length) const {
   const at::NoGradGuard frozen;
   const Tokens tokens = tokenize(prompts, length);
-  const PackedWeights loaded(network_, weights_, {pass.device, pass.dtype},
-                             {stored_dtype(weights_), WeightStorage::Place::File},
-                             pipeline_ / kTextEncoderFolder);
+  const auto network = load_encoder(network_, weights_, pass, pipeline_ / kTextEncoderFolder);
   return at::cat(
-      network_->hidden_states(tokens.ids, tokens.is_text, {kTextDepths.begin(), kTextDepths.end()}, pass),
-      -1);
+      network->hidden_states(tokens.ids, tokens.is_text, {kTextDepths.begin(), kTextDepths.end()}, pass), -1);
 }
 
 uint64_t PromptEncoder::fingerprint() const {

@@ -4,9 +4,9 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
-#include "core/nn/packed_weights.h"
 #include "core/text/unicode.h"
 #include "core/train/pipeline_folder.h"
+#include "core/train/resident_encoders.h"
 
 namespace calotype::sana {
 
@@ -75,12 +75,9 @@ Tensors PromptEncoder::encode(const std::vector<Tokens>& prompts, bool softcap, 
     counts.push_back(std::ssize(tokens.ids));
   }
   const Tensor ids = at::pad_sequence(rows, /*batch_first=*/true);
-  const PackedWeights loaded(network_, weights_, {pass.device, pass.dtype},
-                             {stored_dtype(weights_), WeightStorage::Place::File},
-                             pipeline_ / kTextEncoderFolder);
-  rows =
-      network_->hidden_states(ids, at::arange(ids.size(1)) < at::tensor(counts).unsqueeze(1), softcap, pass)
-          .unbind();
+  const auto network = load_encoder(network_, weights_, pass, pipeline_ / kTextEncoderFolder);
+  rows = network->hidden_states(ids, at::arange(ids.size(1)) < at::tensor(counts).unsqueeze(1), softcap, pass)
+             .unbind();
   for (size_t index = 0; index < rows.size(); ++index)
     rows[index] =
         at::cat({rows[index].slice(0, 0, 1), rows[index].slice(0, prompts[index].first_kept, counts[index])});
