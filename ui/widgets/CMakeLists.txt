@@ -2,7 +2,7 @@ calotype_library(ui_widgets
   SOURCES banner.cpp bin_plot.cpp changes_dialog.cpp choice_grid.cpp clip_player.cpp config_form.cpp curves_panel.cpp
           device_box.cpp elements.cpp entropy_plot.cpp expert_band.cpp field_row.cpp frame_plot.cpp heat_map.cpp
           host_box.cpp hosts_dialog.cpp icons.cpp launch_dialog.cpp log_view.cpp metric_plot.cpp noise_plot.cpp
-          model_picker.cpp
+          model_picker.cpp previews_dialog.cpp
           optional_plots.cpp picture_grid.cpp plot_card.cpp ranks_panel.cpp refinement_row.cpp report_view.cpp
           row_table.cpp run_header.cpp samples_panel.cpp share_plot.cpp sidebar.cpp system_theme.cpp theme.cpp
           tile.cpp trajectory_panel.cpp trajectory_row.cpp yaml_editor.cpp yaml_highlighter.cpp

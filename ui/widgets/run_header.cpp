@@ -9,6 +9,7 @@
 #include "ui/models/run_list_model.h"
 #include "ui/widgets/changes_dialog.h"
 #include "ui/widgets/icons.h"
+#include "ui/widgets/previews_dialog.h"
 #include "ui/widgets/sidebar.h"
 #include "ui/widgets/theme.h"
 
@@ -64,6 +65,8 @@ RunHeader::RunHeader(RunWatcher* watcher)
           addCommand("save", tr("Save &now"), themeIcon("save"), tr("Ctrl+K"), tr("Write a checkpoint now"))),
       preview_(addCommand("preview", tr("Pre&view now"), themeIcon("picture"), tr("Ctrl+G"),
                           tr("Draw a sample grid now"))),
+      editPreviews_(addControl(tr("Edit the prev&iews…"), themeIcon("edit-previews"), tr("Ctrl+Shift+G"),
+                               tr("Change the prompts or classes that the previews show"))),
       cancel_(addCommand("stop", tr("Cance&l the job"), themeIcon("close"), {},
                          tr("Take it out of the line. It can be resumed"))),
       fetch_(addCommand("fetch", tr("Fe&tch the checkpoint"), themeIcon("download"), {},
@@ -79,7 +82,8 @@ RunHeader::RunHeader(RunWatcher* watcher)
       cancelButton_(makeButton(cancel_)),
       fetchButton_(makeIconButton(fetch_)),
       retryButton_(makeButton(tr("Try now"))),
-      liveButtons_{makeButton(pause_), makeButton(stop_), makeButton(save_), makeButton(preview_)} {
+      liveButtons_{makeButton(pause_), makeButton(stop_), makeButton(save_), makeButton(preview_),
+                   makeIconButton(editPreviews_)} {
   state_->setObjectName("state");
   state_->setFixedHeight(20);
   progress_->setRange(0, kProgressParts);
@@ -90,7 +94,7 @@ RunHeader::RunHeader(RunWatcher* watcher)
 
   QHBoxLayout* top = makeRow({name_, state_, nullptr, resumeButton_, amendButton_, cancelButton_}, 6);
   top->insertSpacing(1, 4);
-  for (QPushButton* button : liveButtons_) top->addWidget(button);
+  for (QAbstractButton* button : liveButtons_) top->addWidget(button);
   top->addWidget(fetchButton_);
   top->addWidget(makeIconButton(edit_));
   top->addWidget(makeIconButton(reveal_));
@@ -107,6 +111,7 @@ RunHeader::RunHeader(RunWatcher* watcher)
   noticeTimer_.setSingleShot(true);
   connect(&noticeTimer_, &QTimer::timeout, notice_, &QLabel::clear);
   connect(amend_, &QAction::triggered, this, &RunHeader::askForChanges);
+  connect(editPreviews_, &QAction::triggered, this, &RunHeader::editPreviews);
   connect(forceStop_, &QAction::triggered, this, &RunHeader::confirmForcedStop);
   connect(retryButton_, &QPushButton::clicked, this, [this] { watcher_->command("sync"); });
   connect(edit_, &QAction::triggered, this, &RunHeader::editAsked);
@@ -160,6 +165,19 @@ void RunHeader::askForChanges() {
   auto* dialog = new ChangesDialog(QString("train.steps=%1").arg(watcher_->status()->total_steps), this);
   connect(dialog, &QDialog::accepted, this, [this, dialog] { send("resume", dialog->arguments()); });
   connect(watcher_, &RunWatcher::restarted, dialog, &QDialog::reject);  // it was about another run
+  dialog->open();
+}
+
+void RunHeader::editPreviews() {
+  auto* dialog = new PreviewsDialog(watcher_->run(), this);
+  connect(dialog, &QDialog::accepted, this, [this, dialog] {
+    watcher_->disconnect(dialog);
+    // A grid that replaces another of the same step is no news to the watcher.
+    watcher_->watch(fs::path(watcher_->run()));
+    notice_->setText(tr("Previews changed"));
+    noticeTimer_.start(4000);
+  });
+  connect(watcher_, &RunWatcher::restarted, dialog, &QDialog::reject);
   dialog->open();
 }
 
@@ -220,6 +238,7 @@ void RunHeader::refreshControls() {
   allow(stop_, "stop", isLive);
   allow(save_, "save", isLive);
   allow(preview_, "preview", isLive);
+  allow(editPreviews_, "preview", isLive);
   allow(forceStop_, {}, isLive);
   const bool isWaiting = status && state == RunState::Queued;
   const bool isRemote = status && status->remote;
@@ -232,7 +251,7 @@ void RunHeader::refreshControls() {
   allow(reveal_, {}, status.has_value());
   resumeButton_->setVisible(canResume);
   amendButton_->setVisible(hasEnded);
-  for (QPushButton* button : liveButtons_)
+  for (QAbstractButton* button : liveButtons_)
     button->setVisible(isLive && (button != liveButtons_.front() || !canResume));
 }
 

@@ -31,6 +31,7 @@ class RunHeader : public QWidget {
                       const QString& tip);
   void send(const QString& verb, const QStringList& options = {});
   void askForChanges();
+  void editPreviews();
   void confirmForcedStop();
   void refresh();
   void refreshControls();
@@ -53,6 +54,7 @@ class RunHeader : public QWidget {
   QAction* stop_;
   QAction* save_;
   QAction* preview_;
+  QAction* editPreviews_;
   QAction* cancel_;
   QAction* fetch_;
   QAction* forceStop_;
@@ -64,7 +66,7 @@ class RunHeader : public QWidget {
   QPushButton* cancelButton_;
   QToolButton* fetchButton_;
   QPushButton* retryButton_;
-  QList<QPushButton*> liveButtons_;  ///< the first is Pause
+  QList<QAbstractButton*> liveButtons_;  ///< the first is Pause
   QTimer noticeTimer_;
 };
 

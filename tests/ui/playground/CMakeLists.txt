@@ -1,0 +1,2 @@
+studio_test(ui_playground WINDOW SOURCES playground_test.cpp)
+target_link_libraries(ui_playground_tests PRIVATE calotype_ssh_test_support)
