@@ -9,6 +9,9 @@ namespace {
 
 const Words kEndlessRun = {"train.steps=100000", "optimizer.schedule=constant", "checkpoint.every=0"};
 
+const std::string kGarmentNames =
+    "data.class_names=T-shirt,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Boot";
+
 template <class Run>
 class WithPreviewEdits : public Run {
  protected:
@@ -49,7 +52,7 @@ using ClassEdits = WithPreviewEdits<ModelRun>;
 using PromptEdits = WithPreviewEdits<KleinRun>;
 
 TEST_F(ClassEdits, ApplyAtOnceLeaveTrainingAloneAndSurviveAResume) {
-  start_paused({});
+  start_paused({kGarmentNames});
   EXPECT_TRUE(is_refused(control("preview", {"--label", "Sneeker"}), {"Did you mean 'Sneaker'?"}));
   EXPECT_TRUE(is_refused(control("preview", {"--prompt", "a fox"}), {"reads no prompt"}));
   EXPECT_TRUE(is_refused(control("preview", {"--label", "1", "--reset"}), {"--reset cannot"}));
@@ -61,7 +64,7 @@ TEST_F(ClassEdits, ApplyAtOnceLeaveTrainingAloneAndSurviveAResume) {
             parse_json(R"([{"key": "preview.count", "before": 2, "after": 3},
                            {"key": "preview.labels", "before": [], "after": [7, 8, 4]}])",
                        "changes"));
-  expect_training_untouched({});
+  expect_training_untouched({kGarmentNames});
   EXPECT_TRUE(is_refused(control("preview", {"--label", "1"}), {"not running", "--set"}));
 
   ASSERT_TRUE(succeeds(control("resume")));
@@ -73,7 +76,7 @@ TEST_F(ClassEdits, ApplyAtOnceLeaveTrainingAloneAndSurviveAResume) {
 }
 
 TEST_F(ClassEdits, SurviveASupervisorsRestart) {
-  start_paused({"parallel.restarts=1"});
+  start_paused({kGarmentNames, "parallel.restarts=1"});
   ASSERT_TRUE(succeeds(control("preview", {"--label", "Bag"})));
   ::kill(events("start").back()["processes"][0]["pid"], SIGKILL);
   ASSERT_TRUE(eventually([&] { return events("start").size() == 2; }));

@@ -161,6 +161,7 @@ QListView* PlaygroundPage::makeHistory() {
 }
 
 void PlaygroundPage::showEvent(QShowEvent* /*event*/) {
+  model_.model.isEmpty() ? picker_->setFocus() : form_->focusSubject();
   if (std::exchange(hasListedGpus_, true)) return;
   inBackground(
       this, [] { return gpu_facts(); },

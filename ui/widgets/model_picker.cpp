@@ -69,6 +69,7 @@ ModelPicker::ModelPicker(RunListModel* runs, Qt::Orientation orientation)
   QToolButton* file = makeIconButton(tr("Choose a model's file"), themeIcon("file"));
   typedRow_ = makeHolder(makeRow({typed_, folder, file}, 4));
   runBox_->setPlaceholderText(tr("Choose a model"));
+  checkpointBox_->setPlaceholderText(tr("Checkpoint"));
   runBox_->addItem(tr("A folder, file or hub name…"));
   runBox_->setCurrentIndex(-1);
   for (QComboBox* box : {runBox_, checkpointBox_}) {

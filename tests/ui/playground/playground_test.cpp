@@ -16,6 +16,9 @@
 
 namespace calotype::ui {
 
+const std::string kGarmentNames =
+    "data.class_names=T-shirt,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Boot";
+
 /// The playground and the editing of previews, against real runs and workers.
 class PlaygroundTest : public QObject {
   Q_OBJECT
@@ -35,7 +38,7 @@ class PlaygroundTest : public QObject {
   }
 
   void aClassIsDrawnScrubbedSavedAndBroughtBack() {
-    QCOMPARE(small_->train({"train.name=Small", "optimizer.learning_rate=0.01"}).status, 0);
+    QCOMPARE(small_->train({kGarmentNames, "train.name=Small", "optimizer.learning_rate=0.01"}).status, 0);
     user_->press("Ctrl+8");
     const QAbstractItemModelTester tester(&drawings());
     EVENTUALLY(user_->shows("Choose a model"));
@@ -162,8 +165,9 @@ class PlaygroundTest : public QObject {
     }
     server_.emplace(small_->workspace / "server");
     save_host(server_->host("lab"));
-    std::vector<std::string> command = small_->train_command(
-        {"train.name=Far", "train.steps=100000", "checkpoint.every=0", "checkpoint.at_start=true"});
+    std::vector<std::string> command =
+        small_->train_command({kGarmentNames, "train.name=Far", "train.steps=100000", "checkpoint.every=0",
+                               "checkpoint.at_start=true"});
     command.insert(command.end(), {"--host", "lab"});
     QCOMPARE(test::Process(command).wait().status, 0);
     user_->chooseRun(0);
