@@ -75,12 +75,13 @@ QWidget* DrawForm::makeFurtherSettings() {
   options_->setSpacing(8);
   QVBoxLayout* column = makeColumn();
   column->addLayout(options_);
+  column->addWidget(makeLabel(tr("These load the model again"), "caption"));
   column->addWidget(addFileLine("lora", tr("Add a LoRA")));
-  column->addLayout(
-      makeRow({addChoices("device", tr("Device"), {{tr("Automatic"), ""}, {tr("CPU"), "cpu"}}),
-               addChoices("frozen-weights", tr("Keep weights as"),
-                          {{tr("In their file"), ""}, {"bf16", "bf16"}, {"int8", "int8"}, {"fp8", "fp8"}})}));
-  column->addWidget(makeParagraph(tr("Changing one of the last three loads the model again."), "help"));
+  column->addLayout(makeRow({addChoices("device", tr("Device"), {{tr("Automatic"), ""}, {tr("CPU"), "cpu"}}),
+                             addLine("threads", tr("CPU threads"))}));
+  column->addWidget(
+      addChoices("frozen-weights", tr("Keep weights as"),
+                 {{tr("In their file"), ""}, {"bf16", "bf16"}, {"int8", "int8"}, {"fp8", "fp8"}}));
   return makeHolder(column);
 }
 
@@ -160,6 +161,7 @@ void DrawForm::describe(const Json& facts) {
   offer("weights", facts.value("has_average", false));
   offer("lora-strength", facts.value("has_lora", false), "1");
   offer("lora", true, tr("A file, a run or a checkpoint"));
+  offer("threads", true, tr("One a core"));
   offerPictures(facts);
   offerOptions(denoises ? facts.value("options", Json::array()) : Json::array());
   setValues(typed);

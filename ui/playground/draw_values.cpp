@@ -9,7 +9,7 @@ namespace calotype::ui {
 namespace {
 
 bool isFixedAtLoading(const QString& key) {
-  return key == "device" || key == "lora" || key == "frozen-weights";
+  return key == "device" || key == "threads" || key == "lora" || key == "frozen-weights";
 }
 
 QStringList flagsOfValue(const QString& key, const QString& value) {

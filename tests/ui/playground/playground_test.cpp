@@ -29,6 +29,7 @@ class PlaygroundTest : public QObject {
     ::setenv("HF_HUB_OFFLINE", "1", 1);
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, toQt(small_->workspace / ".config"));
     user_.emplace();
+    page().restore({{"values", QStringList{"device=cpu", "threads=1"}}});
   }
   void cleanup() {
     user_.reset();
