@@ -93,7 +93,9 @@ QWidget* DrawForm::addCell(const QString& key, const QString& label, QWidget* in
   QVBoxLayout* column = makeColumn({caption}, 3);
   column->addLayout(row);
   QWidget* cell = makeHolder(column);
-  cell->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);  // the cells of a row are equally wide
+  QSizePolicy equallyWide(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  equallyWide.setHorizontalStretch(1);
+  cell->setSizePolicy(equallyWide);
   entries_[key] = {input, caption, cell};
   return cell;
 }

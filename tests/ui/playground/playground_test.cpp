@@ -51,6 +51,7 @@ class PlaygroundTest : public QObject {
     user_->typeIn("Steps", "4");
     user_->click("More settings");
     user_->choose("Solver", "heun");
+    EVENTUALLY(user_->find<QComboBox>("Device")->parentWidget()->width() > 100);
     user_->press("Ctrl+Return");
     EVENTUALLY(showsFinished(1));
     const QImage sneaker = shown();
@@ -195,7 +196,7 @@ class PlaygroundTest : public QObject {
     EVENTUALLY(user_->status().state == RunState::Stopped);
     user_->press("Ctrl+8");
     user_->choose("Model", "Far");
-    EVENTUALLY(user_->shows("is loaded"));
+    EVENTUALLY(user_->shows("Far, step " + formatCount(user_->status().step) + " is loaded"));
     QVERIFY(checkpoint_at(small_->run, user_->status().step).is_checkpoint());
     user_->choose("Checkpoint", "Step 0 · on lab");
     EVENTUALLY(user_->shows("Far, step 0 is loaded"));
