@@ -232,9 +232,8 @@ int show_status_of_either(const Command& command, const Command::Action& show) {
 }
 
 /// A mirror has only the checkpoints that were fetched.
-int use_fetched_model(const Command& command, const Command::Action& use) {
-  const RunFolder run(find_model(command.get("MODEL")));
-  if (!is_mirror(run)) return use(command);
+void check_fetched(const RunFolder& run) {
+  if (!is_mirror(run)) return;
   const RunStatus status = read_status(run);
   const std::string fetch = cat("`calotype fetch ", shell_quoted(run.path().string()), "`");
   const std::string& host = status.remote->hosts.front();
@@ -244,6 +243,10 @@ int use_fetched_model(const Command& command, const Command::Action& use) {
     std::cerr << "warning: using step " << *status.remote->fetched_step << ". " << fetch << " copies step "
               << *status.checkpoint_step << " from " << host << ".\n";
   }
+}
+
+int use_fetched_model(const Command& command, const Command::Action& use) {
+  for (const std::string& model : command.all("MODEL")) check_fetched(RunFolder(find_model(model)));
   return use(command);
 }
 
@@ -266,7 +269,8 @@ void add_remote_commands(Program& program) {
   sweep.intercept(sweep_here_or_there);
   for (const char* control : {"pause", "resume", "stop", "save", "preview"})
     program.named(control).intercept(control_here_or_there);
-  for (const char* name : {"sample", "eval", "export"}) program.named(name).intercept(use_fetched_model);
+  for (const char* name : {"sample", "eval", "export", "compare"})
+    program.named(name).intercept(use_fetched_model);
   program.named("status").intercept(show_status_of_either);
   program.named("runs").intercept(list_runs_of_all);
   for (const char* name : {"queue", "queue remove", "queue clear"}) {

@@ -1,6 +1,8 @@
 add_executable(calotype-worker
   check_command.cpp
   compare_command.cpp
+  compare_drawing.cpp
+  compare_plan.cpp
   serve_command.cpp
   data_command.cpp
   doctor_command.cpp
@@ -12,4 +14,5 @@ add_executable(calotype-worker
   sample_request.cpp
   train_command.cpp)
 target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media calotype_remote)
+target_link_libraries(calotype-worker PRIVATE calotype_compare_page calotype_compare_weights)
 calotype_use_tensors(calotype-worker)

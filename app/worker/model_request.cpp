@@ -137,8 +137,15 @@ ModelSource open_requested_model(const WorkerRequest& request) {
   return source;
 }
 
+Settings requested_settings(const ModelDescription& description, const WorkerRequest& request) {
+  return settings_for(description, request);
+}
+
 RequestedModel::RequestedModel(const WorkerRequest& request)
-    : source(open_requested_model(request)), settings(settings_for(source.description, request)) {
+    : RequestedModel(request, open_requested_model(request)) {}
+
+RequestedModel::RequestedModel(const WorkerRequest& request, ModelSource opened)
+    : source(std::move(opened)), settings(settings_for(source.description, request)) {
   Json& autoencoder = source.description.autoencoder;
   autoencoder =
       chosen_autoencoder(autoencoder, settings, autoencoder.value("channels", 3), terminal_downloads());

@@ -9,9 +9,13 @@ namespace calotype {
 /// The MODEL of a command, with the weights that --weights asks for.
 ModelSource open_requested_model(const WorkerRequest& request);
 
+/// The `sample` section and the device, as the flags change the model's own defaults. Throws InputError.
+Settings requested_settings(const ModelDescription& description, const WorkerRequest& request);
+
 /// The MODEL of a command, loaded as its flags say.
 struct RequestedModel {
   explicit RequestedModel(const WorkerRequest& request);
+  RequestedModel(const WorkerRequest& request, ModelSource opened);
 
   /// The size, the seed and the sampler's options; what to draw is left to the command. `size` replaces the
   /// model's own.

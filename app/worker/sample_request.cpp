@@ -8,9 +8,7 @@
 #include "core/data/layout/reference.h"
 
 namespace calotype {
-namespace {
 
-/// A number, or a class's name in any letter case.
 int64_t parse_label(const std::string& typed, const ModelDescription& model) {
   int64_t label = -1;
   const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), label);
@@ -27,6 +25,8 @@ int64_t parse_label(const std::string& typed, const ModelDescription& model) {
                        ", but is '", printable(typed), "'.",
                        near ? cat(" Did you mean '", printable(*near), "'?") : ""));
 }
+
+namespace {
 
 std::vector<int64_t> labels_asked_for(const WorkerRequest& request, const ModelDescription& model) {
   if (request.has("prompt") || request.has("negative") || !request.has("label")) {

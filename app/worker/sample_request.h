@@ -4,6 +4,9 @@
 
 namespace calotype {
 
+/// A number, or a class's name in any letter case. Throws InputError.
+int64_t parse_label(const std::string& typed, const ModelDescription& model);
+
 /// What the flags of `calotype sample` ask that model to draw: its labels, prompts and pictures, at their
 /// size, seed and options. Throws InputError.
 SampleRequest pictures_asked_for(const WorkerRequest& request, const RequestedModel& requested);

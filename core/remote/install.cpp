@@ -11,8 +11,8 @@ namespace calotype {
 namespace {
 
 /// All that a headless build reads. Whatever else lies in the tree stays here.
-constexpr std::array kShipped = {"CMakeLists.txt", "CMakePresets.json", "LICENSE", "app",
-                                 "cmake",          "configs",           "core",    "scripts"};
+constexpr std::array kShipped = {"CMakeLists.txt", "CMakePresets.json", "LICENSE",  "app", "cmake", "configs",
+                                 "core",           "scripts",           "resources"};
 constexpr std::string_view kBuildEnded = "calotype: the build ended with ";
 
 /// Files get the present time, since the two clocks may differ; ccache spares what has not changed.
