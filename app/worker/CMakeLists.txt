@@ -1,9 +1,12 @@
 add_executable(calotype-worker
   check_command.cpp
+  check_forecast.cpp
   compare_command.cpp
   compare_drawing.cpp
   compare_plan.cpp
   serve_command.cpp
+  serve_protocol.cpp
+  step_pictures.cpp
   data_command.cpp
   doctor_command.cpp
   eval_command.cpp

@@ -57,7 +57,7 @@ int compare_command(const WorkerRequest& request) {
   cache.trim();  // a command that is cancelled never reaches the end
   {
     CompareProgress progress(plan.grid, request.has("json"));
-    if (!request.has("cached")) draw_missing_cells(plan, cache, progress);
+    if (!request.has("cached")) draw_missing_cells(plan, progress);
     plan.check_rows();
     measure_weight_change(plan, cache, request.has("cached"), progress);
   }

@@ -9,17 +9,12 @@
 #include "core/families/registry.h"
 #include "core/media/image_writer.h"
 #include "core/train/previews.h"
-#include "core/train/text_states.h"
+#include "core/train/resident_encoders.h"
 
 namespace calotype {
 namespace {
 
 constexpr const char* kSquaresFile = "squares.json";
-
-void set_own_lora_strength(Model& model, double strength) {
-  const_cast<Compute&>(model.compute()).adapters = {};  // a model only adds to them
-  model.apply_loras_of(model, strength);
-}
 
 /// Alone in its batch, so that its noise and its picture owe nothing to the rest of the grid.
 void draw_cell(ComparePlan& plan, size_t row, size_t column, RequestedModel& loaded,
@@ -80,7 +75,8 @@ void CompareProgress::measuring() {
   if (!as_json_) std::cerr << "Measuring how the weights changed\n";
 }
 
-void draw_missing_cells(ComparePlan& plan, CellCache& cache, CompareProgress& progress) {
+void draw_missing_cells(ComparePlan& plan, CompareProgress& progress) {
+  std::optional<ResidentEncoders> encoders;  // or a text encoder would be read for every cell
   std::optional<RequestedModel> loaded;
   size_t loaded_contender = 0;
   std::map<std::string, GridCell> done;  // by folder, as two columns may come to the same
@@ -96,14 +92,11 @@ void draw_missing_cells(ComparePlan& plan, CellCache& cache, CompareProgress& pr
         if (!loaded || loaded_contender != contender) {
           progress.loading(column);
           loaded.reset();
+          encoders.emplace();
           loaded.emplace(flags, plan.contenders[contender].open());
           loaded_contender = contender;
-          // Or its text encoder would be loaded for every cell.
-          if (TextStates* states = loaded->model->text_states()) states->keep_in(cache.entry("text states"));
         }
-        loaded->settings = requested_settings(loaded->source.description, flags);
-        if (const auto strength = plan.grid.columns[column].lora_strength)
-          set_own_lora_strength(*loaded->model, *strength);
+        loaded->retune(flags);
         draw_cell(plan, row, column, *loaded, progress);
         done[folder] = cell;
       }

@@ -25,7 +25,7 @@ class CompareProgress {
 };
 
 /// Loads, one at a time, the models that have cells missing, and draws those into the cache.
-void draw_missing_cells(ComparePlan& plan, CellCache& cache, CompareProgress& progress);
+void draw_missing_cells(ComparePlan& plan, CompareProgress& progress);
 
 /// Every other set of weights against the first column's. With `only_cached`, no weights are read.
 void measure_weight_change(ComparePlan& plan, CellCache& cache, bool only_cached, CompareProgress& progress);

@@ -4,14 +4,14 @@
 #include <cmath>
 #include <set>
 
-#include "app/worker/sample_request.h"
+#include "app/worker/model_request.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/compare/preview_rows.h"
 #include "core/families/registry.h"
-#include "core/run/preview_index.h"
+#include "core/train/previews.h"
 
 namespace calotype {
 namespace {
@@ -138,6 +138,7 @@ void ComparePlan::add_columns(const WorkerRequest& request, size_t contender) {
     for (const std::string& guidance : axis_values(request, "guidance")) {
       for (const std::string& steps : axis_values(request, "steps")) {
         WorkerRequest flags = shared;
+        if (!strength.empty()) flags.add("lora-strength", strength);
         if (!guidance.empty()) flags.add("guidance", guidance);
         if (!steps.empty()) flags.add("steps", steps);
         const Json options = requested_settings(own.description, flags).values_of("sample");

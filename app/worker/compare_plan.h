@@ -19,7 +19,7 @@ class ComparePlan {
 
   ComparePlan(const WorkerRequest& request, CellCache& cache);
 
-  /// The flags with which `calotype sample` draws that cell, but for the strength of a LoRA.
+  /// The flags with which `calotype sample` draws that cell.
   WorkerRequest flags_of(size_t row, size_t column) const;
   /// Throws InputError if a row was refused by every column.
   void check_rows() const;
