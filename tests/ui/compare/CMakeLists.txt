@@ -1,0 +1,1 @@
+studio_test(ui_compare WINDOW SOURCES compare_test.cpp)
