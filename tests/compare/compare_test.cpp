@@ -8,8 +8,6 @@
 namespace calotype::test {
 namespace {
 
-using testing::Not;
-
 /// |after - before| / |before| over the tensors of one layer.
 double change_of_layer(const StoredTensors& before, const StoredTensors& after, const std::string& layer) {
   double apart = 0;
@@ -169,7 +167,8 @@ TEST_F(Compare, ALoraAtEachStrengthBesideItsBase) {
     const double whole = changes[0].layers[layer];
     EXPECT_GT(whole, 0);
     EXPECT_NEAR(changes[1].layers[layer], whole / 2, 1e-4 * whole);
-    EXPECT_NEAR(changes[2].layers[layer], whole, 1e-4 * whole);
+    // The merged copy is bf16, like its base: each weight is off by at most 2^-8 of itself.
+    EXPECT_NEAR(changes[2].layers[layer], whole, (1 + whole) / 256);
   }
 }
 
@@ -186,8 +185,8 @@ TEST_F(Compare, ThePageHoldsClipsRefusalsAndTextAsText) {
   EXPECT_THAT(grid.weight_change.columns[0].problem, HasSubstr("no layer in common"));
 
   const std::string text = read_file(page);
-  for (const std::string& absent : {prompt, workspace.path().string(), std::string("http")})
-    EXPECT_THAT(text, Not(HasSubstr(absent)));
+  for (const std::string& absent : {prompt, workspace.path().string(), std::string("://")})
+    EXPECT_EQ(text.find(absent), std::string::npos) << absent;
   const auto last_json = [&](const std::string& mark) {
     const size_t start = text.rfind(mark) + mark.size();
     return parse_json(text.substr(start, text.find("</script>", start) - start), mark);

@@ -159,8 +159,8 @@ bool CompareTable::viewportEvent(QEvent* event) {
 }
 
 void CompareTable::keyPressEvent(QKeyEvent* event) {
-  if (event->key() == Qt::Key_Space) {
-    event->ignore();  // it pauses the clips
+  if (event->key() == Qt::Key_Space || event->key() == Qt::Key_Comma || event->key() == Qt::Key_Period) {
+    event->ignore();  // they pause the clips and scrub the trajectories
   } else if (!lens_->steer(event, {})) {
     QTableView::keyPressEvent(event);
   }

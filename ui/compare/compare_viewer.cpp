@@ -36,7 +36,10 @@ CompareViewer::CompareViewer(CompareModel* model)
   QFrame* card = makeFrame("card");
   card->setLayout(makeColumn({pairTools_, stack_}));
   card->layout()->setContentsMargins(8, 8, 8, 8);
-  QWidget* top = makeHolder(makeRow({views_, nullptr, zoomTools_}));
+  row_->setMaximumWidth(420);
+  QHBoxLayout* tools = makeRow({views_, row_, nullptr, zoomTools_});
+  tools->setStretch(1, 100);
+  QWidget* top = makeHolder(tools);
   top->setMinimumHeight(kFieldHeight);
   QVBoxLayout* column = makeColumn({top, card, timeTools_});
   column->setStretch(1, 1);
@@ -123,8 +126,7 @@ QWidget* CompareViewer::makePairTools() {
     box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     connect(box, &QComboBox::currentIndexChanged, this, &CompareViewer::showPair);
   }
-  return makeHolder(
-      makeRow({makeLabel(tr("A"), "heading"), first_, makeLabel(tr("B"), "heading"), second_, row_}));
+  return makeHolder(makeRow({makeLabel(tr("A"), "heading"), first_, makeLabel(tr("B"), "heading"), second_}));
 }
 
 QWidget* CompareViewer::makeTimeTools() {
@@ -169,7 +171,7 @@ void CompareViewer::showControls() {
   const bool showsPictures = view() < Vote || isBlind;
   stack_->setCurrentIndex(view());
   pairTools_->setVisible(view() != Grid && view() != Weights && !isBlind);
-  row_->setVisible(view() != Vote);
+  row_->setVisible(view() == Wipe || view() == Difference);
   zoomTools_->setVisible(showsPictures);
   timeTools_->setVisible(showsPictures);
   openClip_->setVisible(view() == Grid && model_->longestClip().clip_frames > 1);
