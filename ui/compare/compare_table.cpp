@@ -19,16 +19,21 @@ QRect insideCell(const QRect& cell) {
   return cell.adjusted(kCellMargin, kCellMargin, -kCellMargin, -kCellMargin);
 }
 
-/// Wraps, and ends in an ellipsis where there is no more room. Returns what it covered.
-QRect drawWrapped(QPainter& painter, const QRect& room, Qt::Alignment alignment, QString text) {
+/// Wraps, with an ellipsis where there is no more room: for a column's title in the middle, which spares its
+/// step. Returns what it covered.
+QRect drawWrapped(QPainter& painter, const QRect& room, Qt::Alignment alignment, const QString& whole,
+                  Qt::TextElideMode cut = Qt::ElideRight) {
   constexpr int kMostLetters = 400;
   const int flags = static_cast<int>(alignment.toInt()) | Qt::TextWordWrap;
-  text = text.left(kMostLetters).simplified();
+  const QString line = whole.left(kMostLetters).simplified();
+  QString text = line;
   const auto fits = [&] {
     const QRect needed = painter.fontMetrics().boundingRect(room, flags, text);
     return needed.height() <= room.height() && needed.width() <= room.width();
   };
-  while (text.size() > 2 && !fits()) text = text.left(text.size() * 9 / 10 - 1) + "…";
+  for (int width = painter.fontMetrics().horizontalAdvance(line); width > 0 && !fits();
+       width = width * 9 / 10)
+    text = painter.fontMetrics().elidedText(line, cut, width);
   QRect covered;
   painter.drawText(room, flags, text, &covered);
   return covered;
@@ -55,7 +60,8 @@ class TwoPartHeader : public QHeaderView {
     painter->setPen(themeColor("text"));
     const QRect title = drawWrapped(*painter, room.adjusted(0, 0, 0, -detailLines * line),
                                     across | (isColumn ? Qt::AlignBottom : Qt::AlignVCenter),
-                                    model()->headerData(section, orientation()).toString());
+                                    model()->headerData(section, orientation()).toString(),
+                                    isColumn ? Qt::ElideMiddle : Qt::ElideRight);
     painter->setFont(smallFont());
     painter->setPen(themeColor("muted"));
     drawWrapped(*painter, {room.left(), title.bottom() + 1, room.width(), detailLines * line + 1}, across,
@@ -63,8 +69,12 @@ class TwoPartHeader : public QHeaderView {
   }
 
   QSize sectionSizeFromContents(int section) const override {
-    if (orientation() == Qt::Vertical) return {std::clamp(parentWidget()->width() / 6, 110, 260), 0};
     const QFontMetrics metrics(smallFont());
+    if (orientation() == Qt::Vertical) {
+      const int width =
+          metrics.horizontalAdvance(model()->headerData(section, orientation()).toString()) + 20;
+      return {std::clamp(width, 84, std::clamp(parentWidget()->width() / 6, 110, 260)), 0};
+    }
     int lines = 0;
     for (const int role : {int{Qt::DisplayRole}, CompareModel::kDetailRole}) {
       const int width =
