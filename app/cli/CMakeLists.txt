@@ -16,7 +16,7 @@ add_executable(calotype
   remote_commands.cpp
   run_commands.cpp
   train_commands.cpp)
-target_link_libraries(calotype PRIVATE calotype_catalog calotype_formats calotype_remote CLI11::CLI11)
+target_link_libraries(calotype PRIVATE calotype_catalog calotype_curves calotype_formats calotype_remote CLI11::CLI11)
 # It only parses flags and prints, and CLI11 is slow to optimise.
 target_compile_options(calotype PRIVATE -O0)
 add_dependencies(calotype calotype-worker)

@@ -20,6 +20,7 @@ void declare(CLI::App& parser, const Flag& flag) {
   if (!flag.takes_value) return;
   option->type_name(flag.type)->expected(1)->required(flag.is_required);
   if (flag.is_repeated) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (flag.is_repeated && !flag.name.starts_with('-')) option->allow_extra_args();
   if (flag.check) option->check(flag.check);
 }
 

@@ -9,9 +9,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/run/event_line.h"
 
 namespace calotype {
-namespace {
 
 std::optional<Json> parse_event(std::string_view line) {
   try {
@@ -24,8 +24,6 @@ std::optional<Json> parse_event(std::string_view line) {
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 PatientAppender::PatientAppender(const fs::path& path) : file_(path, O_WRONLY | O_CREAT | O_APPEND) {}
 

@@ -49,7 +49,7 @@ class ModelsTest : public QObject {
     smoothed.extend({{1, 4}});
     smoothed.extend({{1, 4}, {2, 1}});
     QVERIFY(smoothed.points() == Curve({{1, 4}, {2, (0.5 * 4 + 1) / 1.5}}));
-    smoothed.restart(0.5, Mean::Geometric);
+    smoothed.restart(0.5, MeanKind::Geometric);
     smoothed.extend({{1, 8}, {2, 0}, {3, 1}});
     QCOMPARE(smoothed.points()[2].value, 2.0);
   }
@@ -75,7 +75,7 @@ class ModelsTest : public QObject {
     watcher.watch(run.folder().path());
     const RunHistory& history = watcher.history();
     EVENTUALLY(history.previews().size() == 2);
-    QCOMPARE(history.skippedSteps().at(6), "Step 6 was skipped: the loss is NaN (samples a.png)");
+    QCOMPARE(history.skipped_steps().at(6), "Step 6 was skipped: the loss is NaN (samples a.png)");
     QCOMPARE(history.description(), "fp32 · 4.1M parameters");
     QVERIFY(history.metric("grad_norm").curve.empty());
 
@@ -87,9 +87,9 @@ class ModelsTest : public QObject {
     QVERIFY(history.metric("loss").abandoned == std::vector<Curve>({{{3, 20}, {4, 15}, {5, 12}}}));
     QVERIFY(history.validation("loss").curve == Curve({{2, 7}}));
     QVERIFY(history.previews() == std::vector<PreviewMark>({{2, 1}}));
-    QVERIFY(history.skippedSteps().empty());
-    QCOMPARE(history.recentLossByNoise(2).at(0).sum, 2 * 60.0 + 2 * 8);
-    QCOMPARE(history.recentLossByNoise(2).at(1).count, 0.0);
+    QVERIFY(history.skipped_steps().empty());
+    QCOMPARE(history.recent(kLossByNoise, 2).at(0).sum, 2 * 60.0 + 2 * 8);
+    QCOMPARE(history.recent(kLossByNoise, 2).at(1).count, 0.0);
   }
 
   void theLogArrivesInWholeLines() {
@@ -175,9 +175,9 @@ class ModelsTest : public QObject {
     run.addSteps(4, 9, 100);
     RunWatcher watcher;
     watcher.watch(run.folder().path());
-    EVENTUALLY(watcher.history().furthestStep() == 9);
+    EVENTUALLY(watcher.history().furthest_step() == 9);
     write_file_atomically(run.folder().events_file(), kept);
-    EVENTUALLY(watcher.history().furthestStep() == 3);
+    EVENTUALLY(watcher.history().furthest_step() == 3);
   }
 
   void onlyTheChoicesThatCountBecomeArguments() {

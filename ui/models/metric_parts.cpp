@@ -18,13 +18,13 @@ std::vector<MetricPart> partsOf(const RunHistory& history, const std::string& na
     std::vector<MetricPart> parts;
     for (const int place : {0, 1}) {
       const std::string part = cat(name, "_", words[place]);
-      if (!history.metric(part).isEmpty()) parts.push_back({part, partLabel(words[place]), place});
+      if (!history.metric(part).empty()) parts.push_back({part, partLabel(words[place]), place});
     }
     if (!parts.empty()) return parts;
   }
   const MetricPart images{name + "_images", QObject::tr("images"), 1};
   const MetricPart videos{name + "_videos", QObject::tr("videos"), 2};
-  if (history.metric(images.name).isEmpty() || history.metric(videos.name).isEmpty()) return {{name}};
+  if (history.metric(images.name).empty() || history.metric(videos.name).empty()) return {{name}};
   return {{name, QObject::tr("all")}, images, videos};
 }
 

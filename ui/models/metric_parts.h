@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ui/models/run_history.h"
+#include "core/curves/run_history.h"
 
 namespace calotype::ui {
 

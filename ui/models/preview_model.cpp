@@ -150,6 +150,13 @@ void PreviewModel::setPosition(int position) {
   load();
 }
 
+void PreviewModel::showStep(double step) {
+  const auto distance = [step](const PreviewMark& mark) {
+    return std::abs(static_cast<double>(mark.step) - step);
+  };
+  setPosition(static_cast<int>(std::ranges::min_element(marks_, {}, distance) - marks_.begin()));
+}
+
 void PreviewModel::setSample(int sample) {
   sample_ = std::max(0, sample);
   load();

@@ -5,8 +5,8 @@
 
 #include <vector>
 
+#include "core/curves/run_history.h"
 #include "core/run/preview_index.h"
-#include "ui/models/run_history.h"
 
 namespace calotype::ui {
 
@@ -60,6 +60,8 @@ class PreviewModel : public QObject {
   int position() const { return position_; }
   /// The last position follows the newest again.
   void setPosition(int position);
+  /// Chooses the preview nearest to a step.
+  void showStep(double step);
   bool isFollowing() const { return position_ + 1 >= std::ssize(marks_); }
   void setSample(int sample);
 

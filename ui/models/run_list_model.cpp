@@ -1,6 +1,7 @@
 #include "ui/models/run_list_model.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/base/text.h"
 #include "core/remote/follow.h"
@@ -81,8 +82,10 @@ void RunListModel::refresh() {
 }
 
 void RunListModel::apply(std::vector<RunStatus> runs) {
+  std::unordered_set<std::string_view> listed;
+  for (const RunStatus& run : runs) listed.insert(run.path.native());
   for (int row = rowCount() - 1; row >= 0; --row) {
-    if (std::ranges::count(runs, runs_[row].path, &RunStatus::path) > 0) continue;
+    if (listed.contains(runs_[row].path.native())) continue;
     beginRemoveRows({}, row, row);
     runs_.erase(runs_.begin() + row);
     endRemoveRows();

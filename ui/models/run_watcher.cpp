@@ -4,21 +4,21 @@
 #include <sys/stat.h>
 
 #include "core/base/error.h"
-#include "core/run/events.h"
+#include "core/curves/history_reader.h"
 #include "ui/models/commands.h"
 #include "ui/models/qt_text.h"
 
 namespace calotype::ui {
 namespace {
 
-constexpr int kRunPollMilliseconds = 150;
+constexpr int kRunPollMilliseconds = 100;
 constexpr uint64_t kLogBytesShown = 200'000;
 
 }  // namespace
 
 struct RunWatcher::News {
   RunStatus status;
-  std::vector<RunEvent> events;
+  std::vector<EventBatch> batches;
   bool isCaughtUp = true;
   QString log;
   bool startsAgain = false;
@@ -31,9 +31,7 @@ class RunWatcher::Reader {
   News read() {
     News news{.status = read_status(run_)};  // first, so that a run seen to have ended has all its events
     news.startsAgain = eventsWereReplaced();
-    for (const Json& json : events_.read_more()) {
-      if (auto event = RunEvent::from(json)) news.events.push_back(std::move(*event));
-    }
+    news.batches = events_.read_more();
     news.isCaughtUp = events_.is_caught_up();
     news.log = toQt(readLog());
     return news;
@@ -65,7 +63,7 @@ class RunWatcher::Reader {
   }
 
   RunFolder run_;
-  EventReader events_;
+  HistoryReader events_;
   std::optional<File> eventsFile_;
   uint64_t logOffset_ = 0;
 };
@@ -87,7 +85,14 @@ void RunWatcher::watch(const fs::path& run) {
   poll();
 }
 
+void RunWatcher::setPaused(bool isPaused) {
+  isPaused_ = isPaused;
+  if (!isPaused && std::exchange(owesPoll_, false)) poll();
+}
+
 void RunWatcher::poll() {
+  owesPoll_ = isPaused_;
+  if (isPaused_) return;
   const auto finish = [this, reader = reader_](News news) {
     if (reader == reader_) apply(std::move(news));
   };
@@ -102,10 +107,10 @@ void RunWatcher::poll() {
 
 void RunWatcher::apply(News news) {
   if (news.startsAgain) return watch(run_);
-  timer_.start(news.isCaughtUp ? kRunPollMilliseconds : 0);
-  const bool historyMoved = !news.events.empty() || caughtUp_ != news.isCaughtUp;
+  news.isCaughtUp ? timer_.start(kRunPollMilliseconds) : poll();  // which reads on while these are taken in
+  const bool historyMoved = !news.batches.empty() || caughtUp_ != news.isCaughtUp;
   const bool statusMoved = !status_ || status_->to_json() != news.status.to_json();
-  for (const RunEvent& event : news.events) history_.add(event);
+  for (const EventBatch& batch : news.batches) history_.add(batch);
   caughtUp_ = news.isCaughtUp;
   status_ = std::move(news.status);
   if (historyMoved) emit historyChanged();

@@ -6,8 +6,8 @@
 #include <memory>
 #include <optional>
 
+#include "core/curves/run_history.h"
 #include "core/run/status.h"
-#include "ui/models/run_history.h"
 
 namespace calotype::ui {
 
@@ -21,6 +21,8 @@ class RunWatcher : public QObject {
 
   /// Forgets the run before.
   void watch(const fs::path& run);
+  /// While paused it reads nothing. It catches up afterwards.
+  void setPaused(bool isPaused);
   const fs::path& run() const { return run_; }
   /// Nothing until the folder has been read.
   const std::optional<RunStatus>& status() const { return status_; }
@@ -53,6 +55,8 @@ class RunWatcher : public QObject {
   std::optional<RunStatus> status_;
   RunHistory history_;
   bool caughtUp_ = false;
+  bool isPaused_ = false;
+  bool owesPoll_ = false;
   QStringList pending_;
   QTimer timer_;
 };

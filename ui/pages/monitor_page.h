@@ -6,13 +6,15 @@
 #include "ui/models/run_watcher.h"
 #include "ui/widgets/curves_panel.h"
 #include "ui/widgets/log_view.h"
+#include "ui/widgets/noise_map_panel.h"
+#include "ui/widgets/plot_exporter.h"
 #include "ui/widgets/ranks_panel.h"
 #include "ui/widgets/run_header.h"
 #include "ui/widgets/workbench_page.h"
 
 namespace calotype::ui {
 
-/// One run, live: its controls, curves, log, ranks, samples and trajectory.
+/// One run, live: its controls, curves, log, ranks, heat map, samples and trajectory.
 class MonitorPage : public WorkbenchPage {
   Q_OBJECT
 
@@ -41,6 +43,7 @@ class MonitorPage : public WorkbenchPage {
   QWidget* makeCurvesAndLog();
   QWidget* makePictures();
   QWidget* makeLinks();
+  void askToExport();
   void forgetHistory();
   void showHistory();
 
@@ -49,7 +52,10 @@ class MonitorPage : public WorkbenchPage {
   RunHeader* header_;
   QTabBar* tabs_;
   QPushButton* warnings_;
+  PlotControls* controls_;
   CurvesPanel* curves_;
+  NoiseMapPanel* heatMap_;
+  PlotExporter* exporter_;
   LogView* log_;
   RanksPanel* ranks_;
   QSplitter* columns_ = nullptr;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ui/models/run_history.h"
+#include "core/curves/run_history.h"
 #include "ui/widgets/plot_card.h"
 
 class QCPBars;

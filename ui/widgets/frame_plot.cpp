@@ -12,7 +12,7 @@ constexpr size_t kMostFrameTicks = 9;
 FramePlot::FramePlot() : BinPlot(tr("Loss by latent frame")) {}
 
 void FramePlot::draw(const RunHistory& history) {
-  drawBins(history.recentLossByFrame(kStepsAveraged), history);
+  drawBins(history.recent(kLossByFrame, kStepsAveraged), history);
   const size_t frames = bins().size();
   QMap<double, QString> labels;
   for (size_t frame = 0; frame < frames; frame += (frames + kMostFrameTicks - 1) / kMostFrameTicks)

@@ -2,6 +2,7 @@
 
 #include <qcustomplot.h>
 
+#include <algorithm>
 #include <array>
 
 #include "ui/widgets/elements.h"
@@ -41,6 +42,11 @@ QImage heatMapOf(const QImage& grey) {
   map.reinterpretAsFormat(QImage::Format_Indexed8);
   map.setColorTable(kColors);
   return map.convertToFormat(QImage::Format_RGB32);
+}
+
+QColor heatColor(double share) {
+  static const QList<QRgb> kColors = heatColors();
+  return kColors[qRound(std::clamp(share, 0.0, 1.0) * (kGreyLevels - 1))];
 }
 
 QWidget* makeHeatLegend() {

@@ -9,6 +9,7 @@ namespace calotype::ui {
 namespace {
 
 constexpr int kMostLogLines = 5000;
+constexpr qsizetype kLogLinesAtOnce = 200;
 
 class LogHighlighter : public QSyntaxHighlighter {
  public:
@@ -38,10 +39,25 @@ LogView::LogView() {
   setPlaceholderText(tr("Nothing has been logged yet."));
   auto* highlighter = new LogHighlighter(document());
   connect(&Theme::instance(), &Theme::changed, highlighter, &QSyntaxHighlighter::rehighlight);
+  timer_.setSingleShot(true);
+  connect(&timer_, &QTimer::timeout, this, &LogView::addWaitingLines);
 }
 
 void LogView::addLines(const QString& lines) {
-  appendPlainText(lines.endsWith('\n') ? lines.chopped(1) : lines);
+  waiting_ += (lines.endsWith('\n') ? lines.chopped(1) : lines).split('\n');
+  addWaitingLines();
+}
+
+void LogView::restart() {
+  waiting_.clear();
+  clear();
+}
+
+void LogView::addWaitingLines() {
+  const qsizetype count = std::min(waiting_.size(), kLogLinesAtOnce);
+  if (count > 0) appendPlainText(waiting_.first(count).join('\n'));
+  waiting_.remove(0, count);
+  if (!waiting_.isEmpty()) timer_.start(1);
 }
 
 }  // namespace calotype::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QPlainTextEdit>
+#include <QTimer>
 
 namespace calotype::ui {
 
@@ -11,7 +12,15 @@ class LogView : public QPlainTextEdit {
  public:
   LogView();
 
+  /// A great many are added a few at a time, between other events.
   void addLines(const QString& lines);
+  void restart();
+
+ private:
+  void addWaitingLines();
+
+  QStringList waiting_;
+  QTimer timer_;
 };
 
 }  // namespace calotype::ui

@@ -11,7 +11,7 @@ NoisePlot::NoisePlot() : BinPlot(tr("Loss by noise level")) {
 }
 
 void NoisePlot::draw(const RunHistory& history) {
-  drawBins(history.recentLossByNoise(kStepsAveraged), history);
+  drawBins(history.recent(kLossByNoise, kStepsAveraged), history);
 }
 
 QString NoisePlot::binName(size_t bin) const {

@@ -7,7 +7,7 @@ namespace calotype::ui {
 std::vector<OptionalPlot> optionalPlots() {
   using enum OptionalPlot::Place;
   const auto tr = [](const char* text) { return QObject::tr(text); };
-  const auto positive = [&](const char* name, const char* title, Mean mean = Mean::Arithmetic) {
+  const auto positive = [&](const char* name, const char* title, MeanKind mean = MeanKind::Arithmetic) {
     return MetricSpec{name, tr(title), formatNumber, true, true, mean};
   };
   const auto linear = [&](const char* name, const char* title, QString (*format)(double) = formatNumber) {
@@ -24,7 +24,7 @@ std::vector<OptionalPlot> optionalPlots() {
 
       {linear("loss_consistency", "Consistency"), tr("The consistency term of the generator's loss")},
       {linear("loss_adversarial", "Adversarial"), tr("The generator's loss against the discriminator")},
-      {positive("tangent_norm", "Tangent norm", Mean::Geometric),
+      {positive("tangent_norm", "Tangent norm", MeanKind::Geometric),
        tr("The tangent's length before it is normalised"), BesideGradient},
 
       {positive("l1", "L1"), tr("The reconstruction's mean absolute error")},

@@ -8,18 +8,17 @@ namespace calotype::ui {
 
 PlotCard::PlotCard(const QString& title)
     : plot_(new QCustomPlot),
+      heading_(new ElidedLabel("heading")),
       reading_(new ElidedLabel("muted")),
       legend_(makeLabel({}, "help")),
       note_(new QCPItemText(plot_)),
       bubble_(new QCPItemText(plot_)) {
   setProperty("role", "card");
-  setAccessibleName(title);
-  auto* heading = new ElidedLabel("heading");
-  heading->setText(title);
+  setTitle(title);
   reading_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   legend_->setTextFormat(Qt::RichText);  // our own words only
   legend_->hide();
-  QHBoxLayout* header = makeRow({heading, legend_});
+  QHBoxLayout* header = makeRow({heading_, legend_});
   header->addWidget(reading_, 1);
   header->setContentsMargins(7, 0, 7, 0);
   QVBoxLayout* column = makeColumn({}, 2);
@@ -75,6 +74,11 @@ QWidget* PlotCard::canvas() const {
   return plot_;
 }
 
+void PlotCard::setTitle(const QString& title) {
+  setAccessibleName(title);
+  heading_->setText(title);
+}
+
 void PlotCard::setReading(const QString& text) {
   reading_->setText(text);
   setAccessibleDescription(text);
@@ -85,13 +89,17 @@ void PlotCard::setEmptyNote(const QString& note) {
   for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) axis->setVisible(note.isEmpty());
 }
 
-void PlotCard::setBubble(const QString& text, double x) {
+void PlotCard::setBubble(const QString& text, double x, double top) {
   bubble_->setVisible(!text.isEmpty());
   bubble_->setText(text);
   const double width = QFontMetricsF(smallFont()).size(0, text).width() + 12;
   const double left = x + 8 + width <= plot_->width() ? x + 8 : std::max(0.0, x - 8 - width);
   bubble_->setPositionAlignment(Qt::AlignLeft | Qt::AlignTop);
-  bubble_->position->setCoords(left, 4);
+  bubble_->position->setCoords(left, top);
+}
+
+void PlotCard::raiseBubble() {
+  bubble_->setLayer("overlay");
 }
 
 void PlotCard::setLegend(const QString& entries) {

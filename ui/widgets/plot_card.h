@@ -17,6 +17,7 @@ class PlotCard : public QFrame {
   explicit PlotCard(const QString& title);
 
   QWidget* canvas() const;
+  void setTitle(const QString& title);
   QString reading() const { return reading_->text(); }
 
  protected:
@@ -25,7 +26,9 @@ class PlotCard : public QFrame {
   /// Shows a note in place of the axes. Nothing brings them back.
   void setEmptyNote(const QString& note);
   /// Shows text at the top of the plot, on the side of `x` that has room. Nothing hides it.
-  void setBubble(const QString& text, double x);
+  void setBubble(const QString& text, double x, double top = 4);
+  /// Puts the bubble over what has been added to its layer since.
+  void raiseBubble();
   /// Takes legendEntry()s, end to end.
   void setLegend(const QString& entries);
   static QString legendEntry(const QString& color, const QString& sign, const QString& text);
@@ -43,6 +46,7 @@ class PlotCard : public QFrame {
   void applyTheme();
 
   QCustomPlot* plot_;
+  ElidedLabel* heading_;
   ElidedLabel* reading_;
   QLabel* legend_;
   QCPItemText* note_;

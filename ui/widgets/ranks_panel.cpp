@@ -18,18 +18,18 @@ RowTable::Cell shareCell(double share) {
 RowTable::Row rowOfRank(const RankReading& rank) {
   using Cell = RowTable::Cell;
   const Cell unknown{"–", "faint"};
-  const bool hasWait = rank.waitSeconds && rank.stepSeconds > 0;
+  const bool hasWait = rank.wait_seconds && rank.step_seconds > 0;
   return {QString::number(rank.rank),
           {{QString::number(rank.rank)},
            {toQt(rank.host)},
            {deviceText(rank.device)},
-           rank.samplesPerSecond
-               ? Cell{QString::number(*rank.samplesPerSecond, 'f', *rank.samplesPerSecond < 10 ? 2 : 1)}
+           rank.samples_per_second
+               ? Cell{QString::number(*rank.samples_per_second, 'f', *rank.samples_per_second < 10 ? 2 : 1)}
                : unknown,
-           rank.stepSeconds ? Cell{shortSeconds(*rank.stepSeconds)} : unknown,
-           hasWait ? shareCell(*rank.waitSeconds / *rank.stepSeconds) : unknown,
-           rank.memoryBytes ? Cell{toQt(format_bytes(*rank.memoryBytes))} : unknown,
-           rank.gpuUse ? shareCell(*rank.gpuUse) : unknown}};
+           rank.step_seconds ? Cell{shortSeconds(*rank.step_seconds)} : unknown,
+           hasWait ? shareCell(*rank.wait_seconds / *rank.step_seconds) : unknown,
+           rank.memory_bytes ? Cell{toQt(format_bytes(*rank.memory_bytes))} : unknown,
+           rank.gpu_use ? shareCell(*rank.gpu_use) : unknown}};
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ void RanksPanel::present(const RunHistory& history) {
   table_->setVisible(!rows.isEmpty());
   empty_->setVisible(rows.isEmpty());
   advice_->setVisible(rows.size() > 1);
-  step_->setText(rows.isEmpty() ? QString() : tr("at step %1").arg(formatCount(history.ranksStep())));
+  step_->setText(rows.isEmpty() ? QString() : tr("at step %1").arg(formatCount(history.ranks_step())));
 }
 
 }  // namespace calotype::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/models/run_history.h"
+#include "core/curves/run_history.h"
 #include "ui/widgets/elements.h"
 #include "ui/widgets/row_table.h"
 

@@ -13,6 +13,7 @@ namespace calotype::ui {
 
 SamplesPanel::SamplesPanel(PreviewModel* previews)
     : previews_(previews),
+      heading_(makeLabel(tr("Samples"), "heading")),
       details_(new ElidedLabel("muted")),
       slider_(makeSlider(tr("Training step"))),
       step_(makeLabel()),
@@ -28,7 +29,7 @@ SamplesPanel::SamplesPanel(PreviewModel* previews)
   newest_->setToolTip(tr("Follow the newest preview"));
   slider_->setPageStep(5);
   scrubber_->setLayout(makeRow({step_, slider_, newest_}));
-  QHBoxLayout* header = makeRow({makeLabel(tr("Samples"), "heading")});
+  QHBoxLayout* header = makeRow({heading_});
   header->addWidget(details_, 1);
   QVBoxLayout* column = makeColumn({scrubber_}, 5);
   column->setContentsMargins(11, 9, 11, 9);
@@ -58,6 +59,24 @@ SamplesPanel::SamplesPanel(PreviewModel* previews)
 
 void SamplesPanel::setOutlook(Outlook outlook) {
   if (std::exchange(outlook_, outlook) != outlook) showPreview();
+}
+
+void SamplesPanel::followOutlook(const RunWatcher* watcher) {
+  const auto advise = [this, watcher] {
+    using enum Outlook;
+    if (!watcher->isCaughtUp()) return setOutlook(Reading);
+    const RunState state = watcher->status()->state;
+    setOutlook(state == RunState::Queued ? Waiting : is_alive(state) ? Running : Ended);
+  };
+  for (const auto signal : {&RunWatcher::restarted, &RunWatcher::statusChanged, &RunWatcher::historyChanged})
+    connect(watcher, signal, this, advise);
+  advise();
+}
+
+void SamplesPanel::replaceHeader(QWidget* header) {
+  heading_->hide();
+  details_->hide();
+  qobject_cast<QBoxLayout*>(layout())->insertWidget(0, header);
 }
 
 void SamplesPanel::keyPressEvent(QKeyEvent* event) {

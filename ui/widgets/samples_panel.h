@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/models/preview_model.h"
+#include "ui/models/run_watcher.h"
 #include "ui/widgets/clip_player.h"
 #include "ui/widgets/elements.h"
 #include "ui/widgets/picture_grid.h"
@@ -17,6 +18,10 @@ class SamplesPanel : public QFrame {
   /// Why there may be no preview to show.
   enum class Outlook { Reading, Waiting, Running, Ended };
   void setOutlook(Outlook outlook);
+  /// Takes the outlook from a watcher from now on.
+  void followOutlook(const RunWatcher* watcher);
+  /// Puts a widget in place of the heading and the details.
+  void replaceHeader(QWidget* header);
 
  protected:
   void keyPressEvent(QKeyEvent* event) override;
@@ -26,6 +31,7 @@ class SamplesPanel : public QFrame {
   void showPreview();
 
   PreviewModel* previews_;
+  QLabel* heading_;
   ElidedLabel* details_;
   QSlider* slider_;
   QLabel* step_;

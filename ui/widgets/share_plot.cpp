@@ -15,8 +15,8 @@ SharePlot::SharePlot() : BinPlot(tr("Accuracy by share")), baseline_(plot().addG
 }
 
 void SharePlot::draw(const RunHistory& history) {
-  drawBins(history.recentAccuracyByShare(kStepsAveraged), history);
-  copying_ = history.recentCopyingByShare(kStepsAveraged);
+  drawBins(history.recent(kAccuracyByShare, kStepsAveraged), history);
+  copying_ = history.recent(kCopyingByShare, kStepsAveraged);
   copying_.resize(bins().size());
   baseline_->data()->clear();
   for (size_t bin = 0; bin < copying_.size(); ++bin) {
