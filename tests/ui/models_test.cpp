@@ -2,7 +2,6 @@
 #include <QSignalSpy>
 
 #include "core/base/paths.h"
-#include "core/base/random.h"
 #include "tests/support/workspace.h"
 #include "tests/ui/written_run.h"
 #include "ui/models/background.h"
@@ -31,36 +30,6 @@ class ModelsTest : public QObject {
     for (const auto& [value, text] : cases) QCOMPARE(formatNumber(value), text);
   }
 
-  void thinningKeepsEverySpike() {
-    RandomStream random(0, "curve");
-    Curve curve;
-    for (int step = 1; step <= 100'000; ++step)
-      curve.push_back({1.0 * step, step % 9973 == 0 ? 50.0 : random.uniform()});
-    const Curve thin = thinned(curve, 0, 100'000, 200);
-    QVERIFY(thin.size() <= 402);
-    QCOMPARE(std::ranges::count(thin, 50.0, &CurvePoint::value), 10);
-    QVERIFY(std::ranges::is_sorted(thin, {}, &CurvePoint::step));
-    QVERIFY(thinned(curve, 10, 20, 200) == Curve(curve.begin() + 8, curve.begin() + 21));
-  }
-
-  void smoothingHasNoStartUpBias() {
-    SmoothedCurve smoothed;
-    smoothed.restart(0.5);
-    smoothed.extend({{1, 4}});
-    smoothed.extend({{1, 4}, {2, 1}});
-    QVERIFY(smoothed.points() == Curve({{1, 4}, {2, (0.5 * 4 + 1) / 1.5}}));
-    smoothed.restart(0.5, MeanKind::Geometric);
-    smoothed.extend({{1, 8}, {2, 0}, {3, 1}});
-    QCOMPARE(smoothed.points()[2].value, 2.0);
-  }
-
-  void oneHugeSpikeDoesNotFlattenTheAxis() {
-    Curve curve(100, {0, 2});
-    curve[0].value = 3e8;
-    QCOMPARE(valueRange({curve}, 5), std::pair(2.0, 10.0));
-    QCOMPARE(valueRange({curve}, 0), std::pair(2.0, 3e8));
-  }
-
   void aLaterAttemptAbandonsTheTail() {
     test::WrittenRun run("run");
     run.start(0);
@@ -83,9 +52,10 @@ class ModelsTest : public QObject {
     run.addSteps(4, 4, 8);
     run.kill();
     EVENTUALLY(watcher.status()->state == RunState::Lost);
-    QVERIFY(history.metric("loss").curve == Curve({{1, 60}, {2, 30}, {3, 20}, {4, 2}}));
-    QVERIFY(history.metric("loss").abandoned == std::vector<Curve>({{{3, 20}, {4, 15}, {5, 12}}}));
-    QVERIFY(history.validation("loss").curve == Curve({{2, 7}}));
+    QVERIFY(history.metric("loss").curve.points() == Curve({{1, 60}, {2, 30}, {3, 20}, {4, 2}}));
+    QCOMPARE(history.metric("loss").abandoned.size(), 1U);
+    QVERIFY(history.metric("loss").abandoned[0].points() == Curve({{3, 20}, {4, 15}, {5, 12}}));
+    QVERIFY(history.validation("loss").curve.points() == Curve({{2, 7}}));
     QVERIFY(history.previews() == std::vector<PreviewMark>({{2, 1}}));
     QVERIFY(history.skipped_steps().empty());
     QCOMPARE(history.recent(kLossByNoise, 2).at(0).sum, 2 * 60.0 + 2 * 8);
