@@ -7,6 +7,7 @@ namespace calotype {
 namespace {
 
 constexpr size_t kFanOut = 16;
+constexpr size_t kMostSmoothedAtOnce = 200'000;
 
 }  // namespace
 
@@ -145,7 +146,7 @@ SmoothedSeries::SmoothedSeries(double weight, MeanKind mean)
     : takes_log_(weight > 0 && mean == MeanKind::Geometric), weight_(weight) {}
 
 void SmoothedSeries::extend(const StepSeries& raw) {
-  for (size_t at = series_.size(), end = raw.size(); at < end; ++at) {
+  for (size_t at = series_.size(), end = std::min(raw.size(), at + kMostSmoothedAtOnce); at < end; ++at) {
     auto [step, value] = raw[at];
     if (!takes_log_ || value > 0) {
       sum_ = weight_ * sum_ + (takes_log_ ? std::log(value) : value);

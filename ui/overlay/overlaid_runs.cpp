@@ -24,7 +24,7 @@ QVariant OverlaidRuns::data(const QModelIndex& index, int role) const {
       return run != nullptr ? QVariant(run->place) : QVariant();
     case kDetailsRole: {
       QStringList parts{stateTitle(status), hostsText(status),
-                        toQt(format_local_time(status.created, "%b %-d, %H:%M"))};
+                        toQt(format_local_time(status.created, "%b %d, %H:%M"))};
       parts.removeAll(QString());
       return parts.join(" · ");
     }

@@ -68,6 +68,7 @@ void OverlayPlot::draw(const std::string& metric, const PlotView& shared) {
     if (std::exchange(trace.rewinds, history.rewinds()) != history.rewinds() || smoothsAnew)
       trace.smoothed = SmoothedSeries(wanted.smoothing, mean);
     if (wanted.smoothing > 0) trace.smoothed.extend(series);
+    if (strongSeries(trace).size() < series.size()) emit drawAgainAsked();
     trace.line = all.emplace_back(visiblePart(history, strongSeries(trace)));
     const QColor color = overlaidColor(trace.run->place);
     if (metric.starts_with(kValidationPrefix)) {

@@ -70,6 +70,7 @@ void MetricPlot::drawTraces() {
     trace.line = trace.raw = visiblePart(*history_, curve);
     if (view().smoothing > 0) {
       trace.smoothed.extend(curve);
+      if (trace.smoothed.series().size() < curve.size()) emit drawAgainAsked();
       trace.line = visiblePart(*history_, trace.smoothed.series());
     }
     addTrace(trace.line, trace.raw, themeColor(partColor(trace.part.place)));

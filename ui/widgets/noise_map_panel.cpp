@@ -10,7 +10,7 @@ NoiseMapPanel::NoiseMapPanel(PlotControls* controls) : controls_(controls), grid
 
 void NoiseMapPanel::setRuns(const std::vector<std::pair<const RunHistory*, QString>>& runs) {
   qDeleteAll(std::exchange(plots_, {}));
-  const int columns = runs.size() > 2 ? 2 : 1;
+  const int columns = runs.size() <= 2 ? 1 : runs.size() == 4 ? 2 : 3;
   for (const auto& [history, title] : runs) {
     const auto place = static_cast<int>(plots_.size());
     NoiseMapPlot* plot = plots_.emplace_back(new NoiseMapPlot(history, title));

@@ -16,7 +16,7 @@ namespace {
 constexpr int kHeatCellWidth = 7;
 constexpr int kHeatScaleRoom = 56;
 constexpr int kHeatScaleBands = 48;
-constexpr double kMarkStrip = 9;  ///< under the cells, for the checkpoints
+constexpr int kLowestWithQuarters = 220;
 
 }  // namespace
 
@@ -43,12 +43,14 @@ double HeatScale::valueAt(double share) const {
 
 NoiseMapPlot::NoiseMapPlot(const RunHistory* history, const QString& title)
     : RangePlot(title), history_(history) {
-  setUnitAxis({{0.05, tr("clean")}, {0.25, "0.25"}, {0.5, "0.5"}, {0.75, "0.75"}, {0.95, tr("noise")}});
   reserveRoom(kHeatScaleRoom, 0);
 }
 
 std::vector<double> NoiseMapPlot::pool(const PlotView& view) {
   beginDrawing(view);
+  QMap<double, QString> levels = {{0.05, tr("clean")}, {0.5, "0.5"}, {0.95, tr("noise")}};
+  if (canvas()->height() >= kLowestWithQuarters) levels.insert({{0.25, "0.25"}, {0.75, "0.75"}});
+  setUnitAxis(levels);
   cells_.clear();
   std::vector<double> values;
   const NoiseMap& map = history_->noise_map();
@@ -82,11 +84,9 @@ void NoiseMapPlot::draw(const HeatScale& scale) {
 
 void NoiseMapPlot::paintUnderLines(QPainter& painter) const {
   if (cells_.empty()) return;
-  const double floor = axesArea().bottom() - kMarkStrip;
   for (const Cell& cell : cells_) {
     const QPoint corner = pixelOf({cell.from, cell.highNoise}).toPoint();
-    QPoint opposite = pixelOf({cell.to, cell.lowNoise}).toPoint();
-    opposite.setY(std::min(opposite.y(), qRound(floor)));
+    const QPoint opposite = pixelOf({cell.to, cell.lowNoise}).toPoint();
     painter.fillRect(QRect(corner, opposite - QPoint(1, 1)), heatColor(scale_.shareOf(valueOf(cell))));
   }
   paintScale(painter);
@@ -94,7 +94,7 @@ void NoiseMapPlot::paintUnderLines(QPainter& painter) const {
 
 void NoiseMapPlot::paintScale(QPainter& painter) const {
   const QRectF area = axesArea();
-  const QRectF bar(area.right() + 10, area.top(), 8, area.height() - kMarkStrip);
+  const QRectF bar(area.right() + 10, area.top(), 8, pixelOf({0, 0}).y() - area.top());
   const auto heightOf = [&](double share) { return qRound(bar.bottom() - share * bar.height()); };
   for (int band = 0; band < kHeatScaleBands; ++band) {
     const int top = heightOf((band + 1.0) / kHeatScaleBands);
@@ -103,7 +103,7 @@ void NoiseMapPlot::paintScale(QPainter& painter) const {
   }
   painter.setFont(smallFont());
   painter.setPen(themeColor("muted"));
-  const int gaps = bar.height() > 220 ? 4 : 2;
+  const int gaps = canvas()->height() >= kLowestWithQuarters ? 4 : 2;
   for (int label = 0; label <= gaps; ++label) {
     const double share = 1.0 * label / gaps;
     const double value = scale_.valueAt(share);

@@ -85,6 +85,7 @@ void PlotControls::showForHeatMap(bool isHeatMap) {
 void PlotControls::drive(RangePlot* plot) {
   connect(plot, &RangePlot::rangeAsked, this, &PlotControls::zoomTo);
   connect(plot, &RangePlot::resetAsked, this, &PlotControls::resetZoom);
+  connect(plot, &RangePlot::drawAgainAsked, this, &PlotControls::scheduleDraw);
   connect(plot, &RangePlot::picked, this, &PlotControls::picked);
   connect(plot, &RangePlot::hovered, this, &PlotControls::cursorMoved);
   connect(this, &PlotControls::cursorMoved, plot, &RangePlot::setCursorAt);

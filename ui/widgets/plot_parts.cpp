@@ -22,6 +22,39 @@ std::optional<QLineF> partInside(const QLineF& line, const QRectF& area) {
   return QLineF(line.pointAt(enters), line.pointAt(leaves));
 }
 
+/// A thin line of many points a pixel, as an upright bar in each. That looks the same and costs far less.
+void paintAsBars(QPainter& painter, const QVector<QPointF>& points, const QRect& area) {
+  const QColor color = painter.pen().color();
+  const auto row = [&](double y) { return qRound(std::clamp<double>(y, area.top() - 2, area.bottom() + 2)); };
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  const QPointF* const end = points.data() + points.size();
+  for (const QPointF* point = points.data(); point != end;) {
+    const double column = std::floor(point->x());
+    double top = point->y();
+    double bottom = top;
+    if (point != points.data() && std::floor(point[-1].x()) < column - 1) {
+      painter.drawLine(point[-1], *point);
+    } else if (point != points.data()) {
+      (point[-1].y() < top ? top : bottom) = point[-1].y();
+    }
+    do {
+      top = std::min(top, point->y());
+      bottom = std::max(bottom, point->y());
+    } while (++point != end && std::floor(point->x()) == column);
+    if (column >= area.left() && column <= area.right() + 1)
+      painter.fillRect(static_cast<int>(column), row(top), 1, row(bottom) - row(top) + 1, color);
+  }
+}
+
+/// Without the points that hide under a thick line's last one.
+QVector<QPointF> withoutCrowding(const QVector<QPointF>& points) {
+  QVector<QPointF> kept;
+  for (const QPointF& point : points) {
+    if (kept.isEmpty() || &point == &points.back() || (point - kept.back()).manhattanLength() >= 2) kept << point;
+  }
+  return kept;
+}
+
 }  // namespace
 
 RoundTicker::RoundTicker(std::function<QString(double)> format, int count, double leastStep)
@@ -64,7 +97,11 @@ double DurationTicker::getTickStep(const QCPRange& range) {
 }
 
 void ClippedGraph::drawLinePlot(QCPPainter* painter, const QVector<QPointF>& lines) const {
-  if (!painter->modes().testFlag(QCPPainter::pmVectorized)) return QCPGraph::drawLinePlot(painter, lines);
+  if (!painter->modes().testFlag(QCPPainter::pmVectorized)) {
+    if (pen().widthF() > 1) return QCPGraph::drawLinePlot(painter, withoutCrowding(lines));
+    if (pen().style() != Qt::SolidLine || lines.size() <= clipRect().width()) return QCPGraph::drawLinePlot(painter, lines);
+    return paintAsBars(*painter, lines, clipRect());
+  }
   QPainterPath path;
   for (qsizetype at = 1; at < lines.size(); ++at) {
     const std::optional<QLineF> part = partInside({lines[at - 1], lines[at]}, clipRect());

@@ -14,6 +14,8 @@ namespace {
 constexpr double kMostThickTravel = 30;
 constexpr int kPixelsBetweenMarks = 12;
 constexpr double kMarkReach = 5;  ///< in pixels, of the cursor
+constexpr double kMarkStrip = 8;  ///< in pixels, under a unit axis
+constexpr int kHeightOfMargins = 28;
 constexpr size_t kMostDots = 60;
 
 /// How far a line goes up and down, in heights of the raw curve.
@@ -96,7 +98,7 @@ void RangePlot::addLine(const Curve& curve, const QPen& pen, Dots dots) {
 void RangePlot::addTrace(const Curve& line, const Curve& raw, QColor color, double paleness) {
   // Qt strokes a thick, dense zigzag very slowly.
   const double width = travelOf(line, raw) > kMostThickTravel ? 1 : 1.6;
-  const QPen strong(color, width, Qt::SolidLine, Qt::RoundCap, Qt::BevelJoin);
+  const QPen strong(color, width);  // round caps would take it off the fast path
   if (view_.smoothing > 0 && !raw.empty()) {
     color.setAlphaF(static_cast<float>(paleness));
     addLine(raw, QPen(color, 1));
@@ -135,7 +137,8 @@ void RangePlot::setUnitAxis(const QMap<double, QString>& labels) {
   const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
   ticker->setTicks(labels);
   plot().yAxis->setTicker(ticker);
-  plot().yAxis->setRange(0, 1);
+  const double height = std::max(plot().height() - kHeightOfMargins, 30);
+  plot().yAxis->setRange(-kMarkStrip / (height - kMarkStrip), 1);
   plot().yAxis->grid()->setVisible(false);
 }
 

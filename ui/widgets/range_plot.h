@@ -47,6 +47,8 @@ class RangePlot : public PlotCard {
   void picked(double position);
   void rangeAsked(double from, double to);
   void resetAsked();
+  /// It has drawn only the start of a long smoothed line.
+  void drawAgainAsked();
 
  protected:
   using Format = std::function<QString(double)>;
@@ -69,7 +71,7 @@ class RangePlot : public PlotCard {
   void addMarks(const RunHistory& history, const QColor& color);
   /// With `clipsSpikes`, a huge one runs off the top.
   void fitValues(const std::vector<Curve>& curves, const Format& format, bool clipsSpikes, bool hasZero);
-  /// From 0 to 1, with these labels.
+  /// From 0 to 1, with these labels and with room for the marks below.
   void setUnitAxis(const QMap<double, QString>& labels);
   /// The value at a share of the way up.
   double valueAt(double share) const;
