@@ -10,5 +10,5 @@ add_executable(calotype-worker
   model_request.cpp
   sample_command.cpp
   train_command.cpp)
-target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media calotype_remote)
+target_link_libraries(calotype-worker PRIVATE calotype_browse calotype_eval calotype_families calotype_media calotype_remote)
 calotype_use_tensors(calotype-worker)

@@ -29,13 +29,15 @@ void Portion::add(const ExampleMaker& maker, std::span<const View> views, std::o
                                      first_position + static_cast<int64_t>(first), lost));
   examples += std::ssize(batches.back().examples);
   for (size_t at = first; at < last; ++at) {
-    if (std::ranges::count(lost, maker.views().sample_of(views[at]), &LostFile::sample) == 0)
-      tokens += counts[at];
+    const int64_t sample = maker.views().sample_of(views[at]);
+    if (std::ranges::count(lost, sample, &LostFile::sample) > 0) continue;
+    tokens += counts[at];
+    samples.push_back(sample);
   }
 }
 
 void Portion::settle(const ExampleMaker& maker, World& world) {
-  Json own = {{"sizes", Json::array()}, {"lost", Json::array()}, {"tokens", tokens}};
+  Json own = {{"sizes", Json::array()}, {"lost", Json::array()}, {"samples", samples}, {"tokens", tokens}};
   for (const Batch& batch : batches) own["sizes"].push_back(batch.examples.size());
   for (const auto& [sample, reason] : lost) own["lost"].push_back({sample, reason});
 
@@ -52,6 +54,7 @@ void Portion::settle(const ExampleMaker& maker, World& world) {
   for (const Json& rank : world.without_repeats(ranks)) {
     for (size_t at = 0; at < sizes.size(); ++at) sizes[at] += rank["sizes"][at].get<int64_t>();
     for (const Json& file : rank["lost"]) lost.push_back({file[0], file[1]});
+    for (const Json& sample : rank["samples"]) samples.push_back(sample);
     tokens += rank["tokens"].get<int64_t>();
   }
   for (size_t at = 0; at < sizes.size(); ++at) {

@@ -9,6 +9,7 @@ namespace calotype {
 struct Portion {
   std::vector<Batch> batches;
   std::vector<LostFile> lost;
+  std::vector<int64_t> samples;  ///< of each example, by its place in the dataset
   int64_t examples = 0;
   int64_t tokens = 0;
 
@@ -17,8 +18,8 @@ struct Portion {
   void add(const ExampleMaker& maker, std::span<const View> views, std::optional<int64_t> step,
            int64_t first_position, Piece share);
 
-  /// Collective. Afterwards `lost` and the counts are those of all ranks, the batches that are empty
-  /// everywhere are gone, and any other empty one is a stand-in.
+  /// Collective. Afterwards `lost`, `samples` and the counts are those of all ranks, rank after rank, the
+  /// batches that are empty everywhere are gone, and any other empty one is a stand-in.
   void settle(const ExampleMaker& maker, World& world);
 };
 

@@ -2,3 +2,4 @@ calotype_library(run
   SOURCES checkpoint_index.cpp control.cpp events.cpp launch_record.cpp liveness.cpp mirror_link.cpp
           preview_index.cpp progress_bar.cpp reporter.cpp run_folder.cpp slurm_job.cpp status.cpp stop_signals.cpp
   PUBLIC calotype_base)
+calotype_library(loss_ledger SOURCES caption_check.cpp loss_ledger.cpp PUBLIC calotype_run)

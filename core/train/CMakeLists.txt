@@ -8,4 +8,5 @@ calotype_library(learning TENSORS
 calotype_library(train TENSORS
   SOURCES crew.cpp estimates.cpp job.cpp preview_plan.cpp previews.cpp resumption.cpp starting_weights.cpp
           steering.cpp trainer.cpp trajectory.cpp validation.cpp
-  PUBLIC calotype_data calotype_learning)
+          caption_checker.cpp loss_recorder.cpp
+  PUBLIC calotype_data calotype_learning calotype_loss_ledger)

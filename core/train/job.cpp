@@ -282,6 +282,12 @@ void Job::plan_length() {
   }
 }
 
+ModelInput Job::input() const {
+  const Autoencoder& autoencoder = model->autoencoder();
+  return {model->size_multiple(), autoencoder.frame_stride(), static_cast<int>(autoencoder.image_channels()),
+          model->description().class_count == 0};
+}
+
 void Job::load() {
   start->load(*model, sharding);
   start.reset();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/browse/model_input.h"
 #include "core/data/loader.h"
 #include "core/train/learner.h"
 #include "core/train/preview_plan.h"
@@ -19,6 +20,7 @@ class Job {
   /// Loads or initialises the weights, and makes the learner.
   void load();
   World& world() const { return *compute.world; }
+  ModelInput input() const;
 
   Settings settings;  ///< with every `auto` resolved
   Compute compute;

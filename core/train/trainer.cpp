@@ -51,7 +51,7 @@ Trainer::Trainer(Job& job, Reporter& reporter, ImageEncoder encode_image)
       run_(reporter.run()),
       encode_image_(encode_image),
       steering_(reporter),
-
+      losses_(job, reporter),
       checkpoint_(job.settings.section<CheckpointConfig>("checkpoint")),
       preview_(job.settings.section<PreviewConfig>("preview")),
       validation_(job.settings.section<ValidationConfig>("validation")) {
@@ -75,6 +75,7 @@ void Trainer::begin() {
                                        {"processes", crew_.processes()},
                                        {"parameters", parameters},
                                        {"samples", job_.dataset->size()},
+                                       {"input", job_.input()},
                                        {"versions", {{"calotype", kVersion}, {"libtorch", TORCH_VERSION}}}});
   reporter_.say(Level::Info,
                 cat("Training ", counted(parameters, "parameter"), " on ",
@@ -98,6 +99,7 @@ void Trainer::begin() {
   }
   if (!changes.empty()) reporter_.event("settings_changed", {{"changes", changes}});
   for (const Notice& notice : job_.notices) reporter_.say(notice.level, notice.text);
+  losses_.restore();
 }
 
 Verdict Trainer::run() {
@@ -183,6 +185,7 @@ void Trainer::report_step(const Crew::Step& step) {
     for (const double value : values) event[name].push_back(rounded(value));
   }
   reporter_.event("step", event);
+  losses_.record(step);
   reporter_.step_done(data.step, step.result.metrics.at("loss"));
 }
 
@@ -240,10 +243,12 @@ void Trainer::write_checkpoint() {
   reporter_.sync();  // a checkpoint is never ahead of its events
   {
     StagedFolder staged(checkpoint.path());
+    losses_.save(CheckpointFolder(staged.path()));
     crew_.save(CheckpointFolder(staged.path()));
     staged.commit();
   }
   saved_step_ = step;
+  losses_.announce();
   reporter_.event("checkpoint", {{"step", step},
                                  {"path", checkpoint.path().lexically_relative(run_.path()).string()},
                                  {"bytes", checkpoint.size_bytes()}});

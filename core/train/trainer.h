@@ -4,6 +4,7 @@
 
 #include "core/base/stopwatch.h"
 #include "core/train/crew.h"
+#include "core/train/loss_recorder.h"
 #include "core/train/steering.h"
 
 namespace calotype {
@@ -42,6 +43,7 @@ class Trainer {
   const RunFolder& run_;
   ImageEncoder encode_image_;
   Steering steering_;
+  LossRecorder losses_;
   CheckpointConfig checkpoint_;
   PreviewConfig preview_;
   ValidationConfig validation_;

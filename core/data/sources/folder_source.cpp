@@ -83,7 +83,7 @@ class Companions {
   void attach(const std::string& name, Candidate& candidate) {
     const std::string stem(stem_of(name));
     if (has_captions_) {
-      for (const std::string& guess : {stem + ".txt", stem + ".caption", name + ".txt"}) {
+      for (const std::string& guess : caption_file_names(name)) {
         const std::string* found = listing_.find(guess);
         if (found == nullptr) continue;
         if (candidate.caption_file.empty()) candidate.caption_file = folder_ + *found;
@@ -281,6 +281,11 @@ class FolderWalk {
 };
 
 }  // namespace
+
+std::array<std::string, 3> caption_file_names(const std::string& picture) {
+  const std::string stem(stem_of(picture));
+  return {stem + ".txt", stem + ".caption", picture + ".txt"};
+}
 
 void scan_folder(const fs::path& root, Collector& collector) {
   FolderWalk(root, collector).walk({.defaults = {.store = collector.add_store({.path = root})}});

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <array>
+
 #include "core/data/sources/collector.h"
 
 namespace calotype {
 
 inline constexpr int kDeepestFolder = 64;
+
+/// What a picture's caption file may be called, in any letter case. The first that exists is read.
+std::array<std::string, 3> caption_file_names(const std::string& picture);
 
 /// Reads a tree of pictures and clips with whatever goes with them: caption files, masks, references,
 /// metadata tables, class folders, kohya's N_name folders, train and validation folders, and shards.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/data/sources/text_encoding.h"
 #include "core/media/media_file.h"
 
 namespace calotype {
@@ -18,11 +19,14 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Unset if the encoding is unknown, or the bytes are not in it.
-std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+/// Unset if an encoding is unknown, the bytes are not in the first, or the second lacks a character.
+std::optional<std::string> convert_text(std::string_view bytes, const std::string& from,
+                                        const std::string& to) {
+  iconv_t converter = iconv_open(to.c_str(), from.c_str());
   if (reinterpret_cast<intptr_t>(converter) == -1) return std::nullopt;
-  std::string text(3 * bytes.size() + 4, '\0');
+  std::string text(4 * bytes.size() + 4, '\0');
   char* in = const_cast<char*>(bytes.data());
   char* out = text.data();
   size_t in_left = bytes.size();
@@ -33,6 +37,10 @@ std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::st
   if (in_left > 0) return std::nullopt;
   text.resize(text.size() - out_left);
   return text;
+}
+
+std::optional<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding) {
+  return convert_text(bytes, encoding, "UTF-8");
 }
 
 bool is_ascii(std::string_view text) {
@@ -101,7 +109,6 @@ bool is_known_encoding(const std::string& name) {
 }
 
 DecodedText decode_text(std::string_view bytes, const std::string& legacy_encoding) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   DecodedText result;
   std::optional<std::string> text;
   if (const char* wide = wide_encoding(bytes)) {
@@ -127,6 +134,24 @@ DecodedText decode_text(std::string_view bytes, const std::string& legacy_encodi
   if (result.text.starts_with("{\\rtf")) throw UnusableFile("it is rich text (RTF); save it as plain text");
   unify_line_endings(result.text);
   return result;
+}
+
+std::string encode_text_like(std::string_view original, std::string text,
+                             const std::string& legacy_encoding) {
+  const char* wide = wide_encoding(original);
+  const std::string encoding = wide != nullptr ? wide : is_utf8(original) ? "UTF-8" : legacy_encoding;
+  const std::string before = convert_to_utf8(original, encoding).value_or("");
+  const char* line_end = before.find("\r\n") != std::string::npos ? "\r\n"
+                         : before.find('\r') != std::string::npos ? "\r"
+                                                                  : "\n";
+  unify_line_endings(text);
+  if ((before.ends_with('\n') || before.ends_with('\r')) && !text.ends_with('\n')) text += '\n';
+  const std::string_view mark = before.starts_with(kByteOrderMark) ? kByteOrderMark : "";
+  const auto bytes = convert_text(cat(mark, join(split(text, '\n'), line_end)), "UTF-8", encoding);
+  if (!bytes) throw UnusableFile(cat("it is in ", encoding, ", which lacks some of these characters"));
+  if (decode_text(*bytes, legacy_encoding).text != text)
+    throw UnusableFile(cat("in its encoding, ", encoding, ", this text would be read as another"));
+  return *bytes;
 }
 
 Caption tidy_caption(std::string_view text, CaptionLines lines) {
