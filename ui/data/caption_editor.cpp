@@ -14,7 +14,7 @@ CaptionEditor::CaptionEditor(DataService* service)
       save_(makeAction(this, tr("Save caption"), {}, QKeySequence::Save)),
       revert_(makeButton(tr("Revert"))),
       saveAll_(makeButton(tr("Save all"))) {
-  text_->setObjectName("captionText");
+  text_->setProperty("role", "field");
   text_->setTabChangesFocus(true);
   text_->setMinimumHeight(52);
   text_->setMaximumHeight(160);

@@ -37,7 +37,6 @@ QVariant TextTableModel::headerData(int section, Qt::Orientation orientation, in
 
 QTableView* makeTextTable(const QString& name, TextTableModel* model) {
   auto* table = named(new QTableView, name);
-  table->setObjectName("textTable");
   table->setModel(model);
   table->setShowGrid(false);
   table->setWordWrap(false);
