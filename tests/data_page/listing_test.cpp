@@ -1,3 +1,4 @@
+#include "core/media/image_ops.h"
 #include "tests/data_page/data_commands.h"
 #include "tests/media/pictures.h"
 

@@ -10,8 +10,8 @@ namespace calotype::test {
 namespace {
 
 constexpr const char* kShortTraining =
-    "train: {steps: 12, threads: 1, device: cpu, precision: fp32}\n"
-    "checkpoint: {every: 6}\n"
+    "train: {steps: 48, threads: 1, device: cpu, precision: fp32}\n"
+    "checkpoint: {every: 24}\n"
     "preview: {every: 0}\n";
 
 }  // namespace

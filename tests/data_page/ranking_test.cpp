@@ -30,10 +30,10 @@ TEST_F(MixedData, TheRankingIsExactAcrossResumesAndAlikeOnTwoRanks) {
   ASSERT_EQ(train().status, 0);
   const std::string unbroken = read_file(run.path() / kLossLedgerFile);
   const Json ranked = answer_to({"data", run.path(), "--sort", "loss"});
-  EXPECT_EQ(ranked["ranking"]["loss_step"], 12);
-  EXPECT_EQ(names_in(events("ranking").back()["samples"]).at(0), names_in(ranked["samples"]).at(0));
+  EXPECT_EQ(ranked["ranking"]["loss_step"], 48);
+  EXPECT_EQ(names_in(events("ranking").at(1)["samples"]).at(0), names_in(ranked["samples"]).at(0));
 
-  fs::remove_all(checkpoint_at(run, 12).path());
+  fs::remove_all(checkpoint_at(run, 48).path());
   ASSERT_EQ(train().status, 0);
   EXPECT_TRUE(read_file(run.path() / kLossLedgerFile) == unbroken);
 
@@ -67,7 +67,7 @@ TEST_F(MixedData, AMirrorShowsItsHostsDataOrWhatIsKnownHere) {
   save_host(server.host("lab"));
   ASSERT_EQ(run_calotype({"train", config, "--run", run.path(), "--host", "lab"}).status, 0);
   ASSERT_EQ(control("sync", {"--follow"}).status, 0);
-  const Json highest = events("ranking").back()["samples"][0];
+  const Json highest = events("ranking").at(1)["samples"][0];
 
   const std::vector<Json> answers = served(run.path(), {{{"ask", "thumbnails"}, {"ids", {0, 7}}}});
   ASSERT_EQ(answers.size(), 2U);

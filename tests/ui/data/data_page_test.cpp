@@ -31,8 +31,9 @@ class DataPageTest : public QObject {
   void showsFiltersAndExplainsAConfigsSamples() {
     openPage();
     QVERIFY(user_->shows("No dataset yet"));
+    auto testers = std::make_unique<QObject>();
     for (QAbstractItemView* view : page()->findChildren<QAbstractItemView*>()) {
-      if (!view->accessibleName().isEmpty()) new QAbstractItemModelTester(view->model(), page());
+      if (!view->accessibleName().isEmpty()) new QAbstractItemModelTester(view->model(), testers.get());
     }
     user_->click("Data of a config…");
     user_->chooseFile(toQt(small_->config));
@@ -67,6 +68,7 @@ class DataPageTest : public QObject {
     QVERIFY(skipped->index(0, 1).data().toString().contains("empty"));
 
     const QVariantMap state = page()->state();
+    testers.reset();  // a QListWidget's model cannot be asked while it is destroyed
     openPage();
     page()->restore(state);
     EVENTUALLY(names() == QStringList({"dogs/3.png", "dogs/4.png", "dogs/5.png"}));
