@@ -16,6 +16,6 @@ add_executable(calotype-worker
   sample_command.cpp
   sample_request.cpp
   train_command.cpp)
-target_link_libraries(calotype-worker PRIVATE calotype_eval calotype_families calotype_media calotype_remote)
-target_link_libraries(calotype-worker PRIVATE calotype_compare_page calotype_compare_weights)
+target_link_libraries(calotype-worker PRIVATE calotype_browse calotype_compare_page calotype_compare_weights calotype_eval
+                                              calotype_families calotype_media calotype_remote)
 calotype_use_tensors(calotype-worker)

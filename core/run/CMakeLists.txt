@@ -4,3 +4,4 @@ calotype_library(run
           stop_signals.cpp tensorboard_log.cpp
   PUBLIC calotype_base
   PRIVATE calotype_tfevents)
+calotype_library(loss_ledger SOURCES caption_check.cpp loss_ledger.cpp PUBLIC calotype_run)

@@ -6,6 +6,6 @@ calotype_library(learning TENSORS
           resident_encoders.cpp text_states.cpp
   PUBLIC calotype_config calotype_encoders calotype_parallel calotype_text)
 calotype_library(train TENSORS
-  SOURCES crew.cpp estimates.cpp job.cpp preview_edit.cpp preview_plan.cpp previews.cpp resumption.cpp
-          starting_weights.cpp steering.cpp trainer.cpp trajectory.cpp validation.cpp
-  PUBLIC calotype_data calotype_learning)
+  SOURCES caption_checker.cpp crew.cpp estimates.cpp job.cpp loss_recorder.cpp preview_edit.cpp preview_plan.cpp
+          previews.cpp resumption.cpp starting_weights.cpp steering.cpp trainer.cpp trajectory.cpp validation.cpp
+  PUBLIC calotype_data calotype_learning calotype_loss_ledger)

@@ -52,7 +52,7 @@ Trainer::Trainer(Job& job, Reporter& reporter, ImageEncoder encode_image)
       run_(reporter.run()),
       encode_image_(encode_image),
       steering_(reporter),
-
+      losses_(job, reporter),
       checkpoint_(job.settings.section<CheckpointConfig>("checkpoint")),
       preview_(job.settings.section<PreviewConfig>("preview")),
       validation_(job.settings.section<ValidationConfig>("validation")) {
@@ -76,6 +76,7 @@ void Trainer::begin() {
                                        {"processes", crew_.processes()},
                                        {"parameters", parameters},
                                        {"samples", job_.dataset->size()},
+                                       {"input", job_.input()},
                                        {"versions", {{"calotype", kVersion}, {"libtorch", TORCH_VERSION}}}});
   reporter_.say(Level::Info,
                 cat("Training ", counted(parameters, "parameter"), " on ",
@@ -94,6 +95,7 @@ void Trainer::begin() {
   }
   report_changes(job_.changes);
   for (const Notice& notice : job_.notices) reporter_.say(notice.level, notice.text);
+  losses_.restore();
 }
 
 void Trainer::report_changes(const std::vector<SettingChange>& changes) {
@@ -195,6 +197,7 @@ void Trainer::report_step(const Crew::Step& step) {
     for (const double value : values) event[name].push_back(rounded(value));
   }
   reporter_.event("step", event);
+  losses_.record(step);
   reporter_.step_done(data.step, step.result.metrics.at("loss"));
 }
 
@@ -252,10 +255,12 @@ void Trainer::write_checkpoint() {
   reporter_.sync();  // a checkpoint is never ahead of its events
   {
     StagedFolder staged(checkpoint.path());
+    losses_.save(CheckpointFolder(staged.path()));
     crew_.save(CheckpointFolder(staged.path()));
     staged.commit();
   }
   saved_step_ = step;
+  losses_.announce();
   reporter_.event("checkpoint", {{"step", step},
                                  {"path", checkpoint.path().lexically_relative(run_.path()).string()},
                                  {"bytes", checkpoint.size_bytes()}});
