@@ -17,6 +17,13 @@ namespace {
 
 constexpr size_t kLargestListing = 100'000'000;
 constexpr int kMostFruitlessTries = 4;
+constexpr double kLongestAskedWait = 300;  // seconds: the window of the hub's rate limits
+
+/// The server has said when to ask again.
+struct HubBusy : HubUnreachable {
+  HubBusy(const std::string& message, double wait) : HubUnreachable(message), seconds(wait) {}
+  double seconds;
+};
 
 /// From a header's `W/"0a1b"` or `"0a1b"`.
 std::string hash_in_etag(std::string etag) {
@@ -29,6 +36,18 @@ std::optional<uint64_t> size_in_header(const std::string& text) {
   uint64_t size = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(size) : std::nullopt;
+}
+
+/// From `RateLimit: "api";r=0;t=55`, which every reply has and which counts once nothing remains, or from
+/// `Retry-After: 55`.
+std::optional<uint64_t> seconds_to_wait(const HttpReply& reply) {
+  std::string limit = reply.header("ratelimit");
+  std::erase(limit, ' ');
+  const std::string_view spent = ";r=0;t=";
+  const size_t found = limit.find(spent);
+  if (reply.status != 429 || found == std::string::npos) return size_in_header(reply.header("retry-after"));
+  const std::string rest = limit.substr(found + spent.size());
+  return size_in_header(rest.substr(0, rest.find_first_of(";,")));
 }
 
 std::optional<HubListing> parse_listing(const std::string& body) {
@@ -75,24 +94,29 @@ void HubRepository::expect_success(const HttpReply& reply, const std::string& su
                          " (status ", reply.status, "). Check the spelling. If the model is private, ",
                          advice, "."));
   }
-  throw HubUnreachable(cat(server, ": status ", reply.status));
+  const std::string failure = cat(server, ": status ", reply.status);
+  if (const auto seconds = seconds_to_wait(reply))
+    throw HubBusy(failure, std::min(static_cast<double>(*seconds), kLongestAskedWait) + 1);
+  throw HubUnreachable(failure);
 }
 
 void HubRepository::persist(const std::function<void()>& action,
                             const std::function<uint64_t()>& progress) const {
   uint64_t furthest = progress ? progress() : 0;
   for (int failures = 0;;) {
+    double asked_wait = 0;
     try {
       action();
       return;
-    } catch (const HubUnreachable&) {
+    } catch (const HubUnreachable& error) {
+      if (const auto* busy = dynamic_cast<const HubBusy*>(&error)) asked_wait = busy->seconds;
       if (progress && progress() > furthest) {
         furthest = progress();
         failures = 0;
       }
       if (++failures == kMostFruitlessTries) throw;
     }
-    wait_unless_cancelled(0.5 * (failures - 1) * (failures - 1), options_.cancelled);
+    wait_unless_cancelled(std::max(asked_wait, 0.5 * (failures - 1) * (failures - 1)), options_.cancelled);
   }
 }
 

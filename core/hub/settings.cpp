@@ -52,6 +52,7 @@ long seconds_variable(const char* name, long fallback) {
 }
 
 std::string find_token(const fs::path& home) {
+  if (is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return "";
   std::optional<std::string> text = first_variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
   const fs::path file = path_variable({"HF_TOKEN_PATH"}, home / "token");
   const std::string source = text ? "HF_TOKEN" : file.string();

@@ -141,8 +141,8 @@ MockReply MockHub::answer(const MockRequest& request) const {
 void forget_hub_variables() {
   for (const char* name :
        {"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
-        "HF_TOKEN_PATH", "HF_ENDPOINT", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "http_proxy", "all_proxy",
-        "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
+        "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN", "HF_ENDPOINT", "HF_HUB_OFFLINE",
+        "TRANSFORMERS_OFFLINE", "http_proxy", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
     ::unsetenv(name);
   }
 }

@@ -233,6 +233,20 @@ TEST_F(Hub, APassingFailureIsTriedAgain) {
   EXPECT_EQ(mock_.hub().take_requests().at(1).target, "/api/models/acme/tiny/revision/main");
 }
 
+TEST_F(Hub, AWaitThatTheServerAsksForIsKept) {
+  for (const auto& header : {std::pair("RateLimit", R"("api";r=0;t=200)"), std::pair("Retry-After", "200")}) {
+    spoil("/api", [=](MockReply& reply) { reply = {.status = 429, .headers = {header}}; });
+    size_t requests = 0;
+    int polls = 0;  // since the first request; without a wait, the second would come after a few
+    const auto cancelled = [&] {
+      requests += mock_.hub().take_requests().size();
+      return requests > 0 && ++polls > 25;
+    };
+    EXPECT_THROW(model_files("acme/tiny", {.cancelled = cancelled}), FetchCancelled);
+    EXPECT_EQ(requests, 1U) << header.first;
+  }
+}
+
 TEST_F(Hub, AProxyIsUsed) {
   MockServer proxy([](const MockRequest& /*request*/) { return MockReply{.status = 404}; });
   ::setenv("http_proxy", proxy.url().c_str(), 1);

@@ -25,6 +25,9 @@ TEST(HubSettings, TheCacheAndTheTokenAreFoundAsPythonFindsThem) {
   ::setenv("HF_TOKEN", "from-variable", 1);
   EXPECT_EQ(HubSettings::from_environment().cache, space / ".data/$NOT_SET");
   EXPECT_EQ(HubSettings::from_environment().token, "from-variable");
+  ::setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", 1);
+  EXPECT_EQ(HubSettings::from_environment().token, "");
+  ::unsetenv("HF_HUB_DISABLE_IMPLICIT_TOKEN");
   ::setenv("HF_TOKEN", "secret\nline", 1);
   EXPECT_THAT(refusal_of(HubSettings::from_environment),
               AllOf(testing::HasSubstr("HF_TOKEN"), Not(testing::HasSubstr("secret"))));
