@@ -38,6 +38,14 @@ TEST(Collectives, NcclRunsOnASingleGpu) {
                     at::Device(at::kCUDA, 0));
 }
 
+TEST(Collectives, GlooTakesAListOfInterfaces) {
+  const Workspace restores_environment;
+  ::setenv("GLOO_SOCKET_IFNAME", "lo,lo", 1);
+  const auto backend = make_gloo_backend(
+      {c10::make_intrusive<c10d::HashStore>(), 0, 1, /*address=*/"", std::chrono::seconds(60)});
+  check_collectives({{backend.get(), [](c10d::Backend*) {}}, std::make_shared<CollectiveWatch>()}, at::kCPU);
+}
+
 TEST(Collectives, MessagesOfAnyLengthArriveWhole) {
   run_ranks(2, [](const std::shared_ptr<World>& world, at::Device /*device*/) {
     for (const size_t length : {0, 2044, 2045, 2046, 100'000}) {
