@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/config/loader.h"
@@ -43,6 +44,10 @@ void check_flags(const LaunchOptions& options, Route route, const RankPlace& out
             "--nodes needs --master ADDRESS:PORT, where the others find node 0, or else --slurm.");
   refuse_if(options.node_rank.value_or(0) >= nodes,
             cat("--node-rank counts from 0, so with --nodes ", nodes, " it is at most ", nodes - 1, "."));
+  // `scancel` ignores this variable, and would take the job's number for that of a job on this cluster.
+  refuse_if(
+      route == Route::Slurm && environment("SBATCH_CLUSTERS"),
+      "SBATCH_CLUSTERS would send the job to a cluster where `status` and `stop` do not look. Unset it.");
   for (const std::string& option : options.slurm.sbatch) {
     refuse_if(!option.starts_with('-'),
               cat("--sbatch takes one whole option, such as --sbatch=--mem=64G, but got '", printable(option),

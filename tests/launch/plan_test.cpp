@@ -49,6 +49,8 @@ TEST_F(Plan, FlagsThatMakeNoSenseAreRefusedBeforeAnythingIsMade) {
     EXPECT_FALSE(fs::exists(run.path())) << flags;
   }
   for (const char* name : {"RANK", "MASTER_ADDR", "MASTER_PORT"}) ::setenv(name, "1", 1);
+  ::setenv("SBATCH_CLUSTERS", "other", 1);
+  EXPECT_THAT(launch({"--slurm"}).err, HasSubstr("SBATCH_CLUSTERS would send"));
   ::setenv("WORLD_SIZE", "2", 1);
   EXPECT_THAT(launch({"--ranks", "2"}).err, HasSubstr("one of 2 ranks"));
 }
