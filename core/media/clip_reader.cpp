@@ -43,6 +43,13 @@ int stream_orientation(const AVStream& stream) {
   return b > 0 ? (c > 0 ? 5 : 6) : (c > 0 ? 8 : 7);
 }
 
+/// Untagged, only grey and JPEG's own formats go from 0 to the largest value.
+bool has_full_range(const AVFrame& frame) {
+  if (frame.color_range != AVCOL_RANGE_UNSPECIFIED) return frame.color_range == AVCOL_RANGE_JPEG;
+  const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
+  return format.nb_components < 3 || std::string_view(format.name).starts_with("yuvj");
+}
+
 /// Untagged video is taken as players take it: BT.709 from 720 lines up, BT.601 below.
 void set_colour_matrix(SwsContext* scaler, const AVFrame& frame) {
   const int assumed =
@@ -50,8 +57,8 @@ void set_colour_matrix(SwsContext* scaler, const AVFrame& frame) {
   const int* matrix =
       sws_getCoefficients(frame.colorspace == AVCOL_SPC_UNSPECIFIED ? assumed : frame.colorspace);
   constexpr int kUnchanged = 1 << 16;
-  sws_setColorspaceDetails(scaler, matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0, matrix, 1, 0,
-                           kUnchanged, kUnchanged);
+  sws_setColorspaceDetails(scaler, matrix, has_full_range(frame) ? 1 : 0, matrix, 1, 0, kUnchanged,
+                           kUnchanged);
 }
 
 void lay_on_background(Image& rgba, Colour background) {
@@ -181,6 +188,7 @@ void ClipReader::open_decoder() {
 
   state.decoder = avcodec_alloc_context3(codec);
   expect_sound(avcodec_parameters_to_context(state.decoder, &coding) >= 0);
+  state.decoder->pkt_timebase = state.stream->time_base;
   state.decoder->max_pixels = kMostPixels;
   state.decoder->thread_count = 1;  // callers work on several files at once
   expect_sound(avcodec_open2(state.decoder, codec, nullptr) >= 0);

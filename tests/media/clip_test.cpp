@@ -118,6 +118,15 @@ TEST_F(Clips, ColourMatrixRangeAndPixelShapeAreHonoured) {
   }
 }
 
+TEST_F(Clips, UntaggedGreyHasTheFullRange) {
+  const fs::path raw = workspace.write("raw", std::string(size_t{32} * 32, 16));
+  for (const char* format : {"gray", "gray16le"}) {
+    const SliceReader file(
+        {ffmpeg("-f rawvideo -pix_fmt gray -s 32x32", raw, cat("-c:v ffv1 -pix_fmt ", format), "grey.avi")});
+    EXPECT_EQ(decode_frames(file, scan_clip(file).timeline.ticks)[0].colour.pixels[0], 16) << format;
+  }
+}
+
 TEST_F(Clips, FilesCutShortAreRefused) {
   for (const auto& [name, options] : {std::pair{"a.mp4", "-c:v mjpeg -movflags +faststart"},
                                       {"b.mp4", "-c:v mjpeg"},
