@@ -1,5 +1,6 @@
 #include "core/config/yaml_text.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -15,6 +16,34 @@ namespace {
 // Aliases can multiply a short file without end.
 constexpr int kMostYamlValues = 100'000;
 constexpr int kDeepestYaml = 16;
+constexpr size_t kYamlBytesInAValue = 100;  // longer text counts as several
+
+/// yaml-cpp reads a stray comma as an empty document, over and over, until memory runs out.
+struct StuckParserWatch : YAML::EventHandler {
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(last_start, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "a stray character");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {
+  }
+  void OnMapEnd() override {}
+
+  int last_start = -1;
+};
+
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream stream(text);
+  StuckParserWatch watch;
+  for (YAML::Parser parser(stream); parser.HandleNextDocument(watch);) continue;
+  return YAML::LoadAll(text);
+}
 
 TypedValue convert_node(const YAML::Node& node, int depth, int& values_left) {
   TypedValue value{.line = node.Mark().line + 1};
@@ -24,6 +53,7 @@ TypedValue convert_node(const YAML::Node& node, int depth, int& values_left) {
   if (node.IsScalar()) {
     value.kind = TypedValue::Kind::Scalar;
     value.text = node.Scalar();
+    values_left -= static_cast<int>(value.text.size() / kYamlBytesInAValue);
   } else if (node.IsSequence()) {
     value.kind = TypedValue::Kind::List;
     for (const auto& item : node) value.items.push_back(convert_node(item, depth + 1, values_left));
@@ -32,6 +62,7 @@ TypedValue convert_node(const YAML::Node& node, int depth, int& values_left) {
     for (const auto& pair : node) {
       TypedValue& item = value.items.emplace_back(convert_node(pair.second, depth + 1, values_left));
       item.name = pair.first.IsScalar() ? pair.first.Scalar() : "?";
+      values_left -= static_cast<int>(item.name.size() / kYamlBytesInAValue);
       item.line = pair.first.Mark().line + 1;
     }
   }
@@ -104,7 +135,7 @@ std::string double_quoted(const std::string& text) {
 TypedValue parse_yaml(const std::string& text) {
   refuse_pasted_characters(text);
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(tidied(text));
+    std::vector<YAML::Node> documents = load_documents(tidied(text));
     TypedValue result;
     int values_left = kMostYamlValues;
     for (const YAML::Node& document : documents) {
