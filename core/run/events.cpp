@@ -19,7 +19,8 @@ std::optional<Json> parse_event(std::string_view line) {
     const auto has = [&](const char* key) { return event.is_object() && event.contains(key); };
     const bool is_event = has("type") && event["type"].is_string() && has("time") &&
                           event["time"].is_number() && has("attempt") && event["attempt"].is_number_integer();
-    return is_event ? std::optional(std::move(event)) : std::nullopt;
+    const bool has_sound_attempt = is_event && event["attempt"] >= 0 && event["attempt"] <= INT32_MAX;
+    return has_sound_attempt ? std::optional(std::move(event)) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;
   }
