@@ -10,6 +10,7 @@ namespace calotype {
 namespace {
 
 constexpr size_t kMostAxes = 64;
+constexpr size_t kLongestStorageKey = 100;  // it is a number, and is compared for each tensor
 /// Views may repeat data (a stride of 0), so their copies may exceed the file, by this much.
 constexpr uint64_t kRoomForRepeats = 256'000'000;
 
@@ -83,6 +84,17 @@ struct StridedView {
     return true;
   }
 
+  /// The same elements. An axis of one would cost gather() a turn for every element.
+  StridedView squeezed() const {
+    StridedView view = {.offset = offset};
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] == 1) continue;
+      view.shape.push_back(shape[axis]);
+      view.strides.push_back(strides[axis]);
+    }
+    return view;
+  }
+
   std::string gather(std::string_view storage, size_t element_bytes, size_t count) const {
     std::string rows(count * element_bytes, '\0');
     Shape index(shape.size(), 0);
@@ -113,6 +125,7 @@ StorageReference storage_reference(const PickleValue& reference) {
   if (id.items.size() > 5 && id.items[5]->kind != PickleValue::Kind::None) {
     throw InputError("it has the storage views of PyTorch 0.3. Load it in PyTorch and save it again");
   }
+  if (argument_at(id, 2).text.size() > kLongestStorageKey) refuse_description();
   return {.key = argument_at(id, 2).text, .dtype = torch_dtype(argument_at(id, 1))};
 }
 
@@ -177,7 +190,8 @@ std::optional<StoredTensor> PickledTensors::rebuild(const PickleValue& callee, c
     throw InputError(cat("a view of shape ", format_shape(view.shape), " is far larger than the file"));
   }
   room_to_rearrange_ -= *count * element_bytes;
-  tensor.buffer = std::make_shared<std::string>(view.gather(storage->second, element_bytes, *count));
+  tensor.buffer =
+      std::make_shared<std::string>(view.squeezed().gather(storage->second, element_bytes, *count));
   tensor.bytes = *tensor.buffer;
   file_->release(storage->second);
   return tensor;

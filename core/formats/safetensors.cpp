@@ -14,6 +14,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "weights files are mapped as they are");
 
 constexpr uint64_t kLargestHeader = 100'000'000;  // the format's own limit
+constexpr int64_t kMostHeaderValues = 4'000'000;  // each takes up to 80 bytes once parsed
 constexpr size_t kLengthBytes = sizeof(uint64_t);
 
 [[noreturn]] void refuse_safetensors(const fs::path& path, const std::string& reason) {
@@ -60,7 +61,11 @@ Safetensors read_safetensors(const fs::path& path) {
   std::memcpy(&length, bytes.data(), kLengthBytes);
   if (length > kLargestHeader) refuse_safetensors(path, "its header claims over 100 MB");
   if (length > bytes.size() - kLengthBytes) refuse_safetensors(path, "it ends inside its header");
-  const Json header = parse_json(bytes.substr(kLengthBytes, length), "the header of " + path.string());
+  const std::string_view text = bytes.substr(kLengthBytes, length);
+  const auto starts_value = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
+  if (std::ranges::count_if(text, starts_value) > kMostHeaderValues)
+    refuse_safetensors(path, cat("its header holds over ", format_count(kMostHeaderValues), " values"));
+  const Json header = parse_json(text, "the header of " + path.string());
   if (!header.is_object()) refuse_safetensors(path, "its header is not a JSON object");
 
   Safetensors result;

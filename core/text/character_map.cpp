@@ -50,6 +50,11 @@ CharacterMap::CharacterMap(const PublishedConfig& stage) {
   std::memcpy(trie_.data(), bytes.data() + sizeof(size), size);
   replacements_ = bytes.substr(sizeof(size) + size);
   if (!unicode::is_utf8(replacements_)) stage.refuse(key, "a table of replacements in UTF-8");
+  for (size_t start = 0; start < replacements_.size();) {
+    const size_t length = std::strlen(replacements_.c_str() + start);
+    if (length > kLongestReplacement) stage.refuse(key, "a table of short replacements");
+    start += length + 1;
+  }
 }
 
 std::optional<std::string_view> CharacterMap::replacement_for(std::string_view text) const {

@@ -10,6 +10,9 @@
 
 namespace calotype {
 
+/// In bytes, of what a normalizer puts in the place of a match.
+inline constexpr size_t kLongestReplacement = 256;
+
 /// SentencePiece's compiled rules of normalisation: a trie of byte strings, with a replacement for each.
 class CharacterMap {
  public:

@@ -38,6 +38,8 @@ Pattern stage_pattern(const PublishedConfig& config, const std::string& source) 
 Normalizer replace_stage(const PublishedConfig& config, const std::string& source) {
   const Pattern pattern = stage_pattern(config, source);
   if (pattern.may_match_nothing()) config.refuse("pattern", "one that matches at least a character");
+  if (config.text("content").size() > kLongestReplacement)
+    config.refuse("content", cat("at most ", kLongestReplacement, " bytes"));
   return [pattern, content = config.text("content")](std::string_view text) {
     return pattern.replaced(text, content);
   };

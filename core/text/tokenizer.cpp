@@ -20,6 +20,14 @@ std::unique_ptr<const SubwordModel> read_subword_model(Json model, const std::st
   return std::make_unique<Bpe>(std::move(model), source);
 }
 
+/// Each stage may double the text. Real ones lengthen it at most 11 times, as NFKD does one Arabic ligature.
+void check_growth(size_t bytes, size_t original_bytes) {
+  constexpr size_t kMostGrowth = 64;
+  if (bytes <= kMostGrowth * original_bytes) return;
+  throw InputError(cat("The stages of tokenizer.json make a text over ", kMostGrowth,
+                       " times as long. Use the file that came with the model."));
+}
+
 /// The longest of `tokens` with which `text` starts, or their end.
 template <class Tokens>
 auto longest_token_at(const Tokens& tokens, std::string_view text) {
@@ -77,7 +85,9 @@ void Tokenizer::read_added_tokens(const Json& tokens, const std::string& source)
     if (content.empty()) token.refuse("content", "at least one character");
     const int64_t id = token.size("id", 0, kLargestTokenId);
     if (token.flag("normalized", false)) {
-      normalized_tokens_[normalize(content)] = id;
+      const std::string normalized = normalize(content);
+      if (normalized.empty()) token.refuse("content", "something that the normalizer does not remove");
+      normalized_tokens_[normalized] = id;
     } else {
       raw_tokens_[content] = id;
     }
@@ -86,7 +96,10 @@ void Tokenizer::read_added_tokens(const Json& tokens, const std::string& source)
 
 std::string Tokenizer::normalize(std::string_view text) const {
   std::string result(text);
-  for (const Normalizer& normalizer : normalizers_) result = normalizer(result);
+  for (const Normalizer& normalizer : normalizers_) {
+    result = normalizer(result);
+    check_growth(result.size(), text.size());
+  }
   return result;
 }
 
@@ -96,6 +109,9 @@ void Tokenizer::append_words(std::string_view text, TokenIds& ids) const {
     std::vector<std::string> finer;
     for (const std::string& word : words) std::ranges::move(cut(word), std::back_inserter(finer));
     words = std::move(finer);
+    size_t bytes = 0;
+    for (const std::string& word : words) bytes += word.size();
+    check_growth(bytes, text.size());
   }
   for (const std::string& word : words) model_->append_ids(word, ids);
 }
