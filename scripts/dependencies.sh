@@ -12,7 +12,7 @@ readonly CORE_PACKAGES=(
   dataset-fashion-mnist
 )
 readonly STUDIO_PACKAGES=(qt6-base-dev qt6-svg-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-inter fonts-dejavu-core)
-readonly TEST_PACKAGES=(libgtest-dev libgmock-dev libpng-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time)
+readonly TEST_PACKAGES=(libgtest-dev libgmock-dev libpng-dev xvfb xauth tuxpaint-stamps-default ffmpeg imagemagick time zsh fish)
 # Installing an SSH server starts it, so only CI does. Without these, the tests of other machines skip.
 readonly SSH_TEST_PACKAGES=(openssh-client openssh-server rsync)
 readonly LINT_PACKAGES=(git clang-22 clang-format-22 clang-tidy-22 shellcheck)

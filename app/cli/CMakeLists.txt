@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 add_executable(calotype
   command.cpp
+  completion.cpp
   checkpoint_commands.cpp
   compare_commands.cpp
   serve_commands.cpp

@@ -3,7 +3,7 @@
 #include <iostream>
 #include <map>
 
-#include "app/cli/command.h"
+#include "app/cli/completion.h"
 #include "core/base/console.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -51,6 +51,12 @@ std::string explanation(const CLI::ParseError& error, Command& command,
 }  // namespace
 
 int Program::run(int argc, char** argv) {
+  std::vector<std::string> typed(argv + std::min(argc, 1), argv + argc);
+  if (!typed.empty() && typed.front() == kCompletionRequest) {
+    std::cout << completions(commands_, {typed.begin() + 1, typed.end()});
+    return kExitDone;
+  }
+
   CLI::App program("Calotype trains image and video generators.", "calotype");
   program.set_version_flag("--version", cat("calotype ", kVersion));
   program.require_subcommand(0, 1);
@@ -76,7 +82,6 @@ int Program::run(int argc, char** argv) {
     }
     return last;
   };
-  std::vector<std::string> typed(argv + std::min(argc, 1), argv + argc);
   if (!typed.empty() && typed.front() == "help") {
     typed.erase(typed.begin());
     typed.emplace_back("--help");
