@@ -3,6 +3,7 @@
 
 readonly LIBTORCH_VERSION=2.14.1
 readonly RUFF_VERSION=0.17.8
+readonly MYPY_PACKAGES=(mypy==1.15.0 mypy_extensions==1.0.0 typing_extensions==4.12.2 types-PyYAML==6.0.12.20241230)
 
 readonly CORE_PACKAGES=(
   g++ cmake ninja-build pkg-config ccache mold ca-certificates

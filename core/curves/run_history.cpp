@@ -72,6 +72,11 @@ void RunHistory::add_other(const RunEvent& event) {
       skipped_steps_[event.step] = event.text;
       break;
     case RunEvent::Kind::Preview:
+      if (!previews_.empty() && previews_.back().step == event.step &&
+          previews_.back().attempt == event.attempt) {
+        ++previews_.back().redraws;
+        break;
+      }
       while (!previews_.empty() && previews_.back().step >= event.step) previews_.pop_back();
       previews_.push_back({event.step, event.attempt});
       break;

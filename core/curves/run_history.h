@@ -19,6 +19,7 @@ struct MetricHistory {
 struct PreviewMark {
   int64_t step = 0;
   int64_t attempt = 0;
+  int64_t redraws = 0;  ///< of this step, as when the prompts are edited
 
   bool operator==(const PreviewMark&) const = default;
 };

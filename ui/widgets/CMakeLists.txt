@@ -9,7 +9,7 @@ calotype_library(ui_widgets
           noise_map_panel.cpp noise_map_plot.cpp plot_controls.cpp plot_exporter.cpp plot_parts.cpp range_plot.cpp
           range_plot_input.cpp
   PUBLIC calotype_ui_models Qt6::Widgets
-  PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::DBus Qt6::Svg)
+  PRIVATE calotype_checkpoints QCustomPlotQt6::QCustomPlotQt6 Qt6::DBus Qt6::Svg)
 target_compile_definitions(calotype_ui_widgets PRIVATE QCUSTOMPLOT_USE_LIBRARY)
 
 file(GLOB resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/icons/* ${PROJECT_SOURCE_DIR}/resources/themes/*)

@@ -2,11 +2,9 @@
 
 #include <QFileDialog>
 
-#include <fstream>
 #include <set>
 
-#include "core/config/loader.h"
-#include "core/families/catalog.h"
+#include "core/checkpoints/listing.h"
 #include "core/run/checkpoint_index.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/icons.h"
@@ -14,23 +12,10 @@
 namespace calotype::ui {
 namespace {
 
-/// The checkpoints that a mirror has heard of, less those that the host's retention has removed since.
+/// Those that a mirror has heard of.
 std::set<int64_t> stepsKeptOnHost(const RunFolder& mirror) {
   std::set<int64_t> steps;
-  std::ifstream events(mirror.events_file());
-  for (std::string line; std::getline(events, line);) {
-    if (line.find("\"checkpoint\"") == std::string::npos) continue;
-    const Json event = Json::parse(line, nullptr, false);
-    if (event.is_object() && event.value("type", "") == "checkpoint")
-      steps.insert(event.value("step", int64_t{0}));
-  }
-  try {
-    const int64_t keep = load_config(mirror.config_file(), {}, family_catalog()).get("checkpoint.keep");
-    while (keep > 0 && std::ssize(steps) > keep + (steps.contains(0) ? 1 : 0))
-      steps.erase(steps.upper_bound(0));
-  } catch (const std::exception&) {
-    return steps;  // fetching tells which are gone
-  }
+  for (const CheckpointRecord& record : list_checkpoints(mirror)) steps.insert(record.step);
   return steps;
 }
 

@@ -170,10 +170,7 @@ void RunHeader::askForChanges() {
 
 void RunHeader::editPreviews() {
   auto* dialog = new PreviewsDialog(watcher_->run(), this);
-  connect(dialog, &QDialog::accepted, this, [this, dialog] {
-    watcher_->disconnect(dialog);
-    // A grid that replaces another of the same step is no news to the watcher.
-    watcher_->watch(fs::path(watcher_->run()));
+  connect(dialog, &QDialog::accepted, this, [this] {
     notice_->setText(tr("Previews changed"));
     noticeTimer_.start(4000);
   });
