@@ -37,15 +37,25 @@ class Network(nn.Module):
     def __init__(self, sizes: Config, side: int) -> None:
         super().__init__()
         width, channels, narrow = sizes["hidden_size"], sizes["in_channels"], sizes["bottleneck_dim"]
-        self.values, self.start, self.extra = 2 ** sizes["hbq_round"], sizes["in_context_start"], sizes["in_context_len"]
+        self.values, self.start, self.extra = (
+            2 ** sizes["hbq_round"],
+            sizes["in_context_start"],
+            sizes["in_context_len"],
+        )
         self.register_buffer("pos_embed", torch.empty(1, side * side, width))
         self.in_context_posemb = nn.Parameter(torch.empty(1, self.extra, width))
-        self.x_embedder = nn.ModuleDict({"proj1": nn.Linear(channels, narrow, False), "proj2": nn.Linear(narrow, width)})
+        self.x_embedder = nn.ModuleDict(
+            {"proj1": nn.Linear(channels, narrow, False), "proj2": nn.Linear(narrow, width)}
+        )
         self.t_embedder = ScalarEmbedder(width)
         self.y_embedder = nn.ModuleDict({"embedding_table": nn.Embedding(sizes["class_num"] + 1, width)})
         self.blocks = nn.ModuleList(Block(width, sizes["num_heads"]) for _ in range(sizes["depth"]))
         self.final_layer = nn.ModuleDict(
-            {"norm_final": rms_norm(width), "linear": nn.Linear(width, channels), "adaLN_modulation": modulation(width, 2)}
+            {
+                "norm_final": rms_norm(width),
+                "linear": nn.Linear(width, channels),
+                "adaLN_modulation": modulation(width, 2),
+            }
         )
         cells = functional.pad(torch.cartesian_prod(torch.arange(side), torch.arange(side)), (0, 0, self.extra, 0))
         self.register_buffer("table", rotary_table(cells, width // sizes["num_heads"]), persistent=False)

@@ -61,7 +61,9 @@ class Nit(Subject):
         self.sizes = json.loads((start / "model.json").read_text())["network"]
         self.network = Network(self.sizes, self.data.side).to(device)
         weights = load_file(start / "predictor.safetensors")
-        self.network.load_state_dict({name: weights[name].view_as(own) for name, own in self.network.state_dict().items()})
+        self.network.load_state_dict(
+            {name: weights[name].view_as(own) for name, own in self.network.state_dict().items()}
+        )
 
     @classmethod
     def prepare(cls, folder: Path, small: bool) -> Config:
