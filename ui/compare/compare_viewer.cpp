@@ -2,12 +2,39 @@
 
 #include <QDesktopServices>
 #include <QKeyEvent>
+#include <QStylePainter>
+#include <QStyledItemDelegate>
 #include <QUrl>
 
 #include "ui/models/qt_text.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
+namespace {
+
+/// Columns differ at the ends of their titles, so a long one loses its start.
+class ColumnBox : public QComboBox {
+ public:
+  explicit ColumnBox(const QString& name) {
+    setAccessibleName(name);
+    setItemDelegate(new QStyledItemDelegate(this));
+  }
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    QStyleOptionComboBox option;
+    initStyleOption(&option);
+    const QRect field =
+        style()->subControlRect(QStyle::CC_ComboBox, &option, QStyle::SC_ComboBoxEditField, this);
+    option.currentText = fontMetrics().elidedText(currentText(), Qt::ElideLeft, field.width() - 4);
+    QStylePainter painter(this);
+    painter.setPen(palette().color(QPalette::Text));
+    painter.drawComplexControl(QStyle::CC_ComboBox, option);
+    painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+  }
+};
+
+}  // namespace
 
 CompareViewer::CompareViewer(CompareModel* model)
     : model_(model),
@@ -19,8 +46,8 @@ CompareViewer::CompareViewer(CompareModel* model)
       difference_(new PairCanvas(tr("Difference of A and B"), PairCanvas::Mode::Difference, model, &lens_)),
       vote_(new VotePanel(model, &lens_)),
       weights_(new WeightPlot),
-      first_(makeComboBox(tr("Column A"))),
-      second_(makeComboBox(tr("Column B"))),
+      first_(new ColumnBox(tr("Column A"))),
+      second_(new ColumnBox(tr("Column B"))),
       row_(makeComboBox(tr("Row"))),
       strip_(makeSegments(tr("Trajectories show"), {tr("Estimate"), tr("State")})),
       step_(makeSlider(tr("Denoising step"))),
