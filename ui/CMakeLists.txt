@@ -1,6 +1,7 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS DBus Gui PrintSupport Svg Widgets)
 find_package(QCustomPlotQt6 REQUIRED)
 set(CMAKE_AUTOMOC ON)
+add_compile_options($<$<CONFIG:Release>:-O1>) # its time is spent inside Qt, and it compiles faster this way
 
 add_subdirectory(models)
 add_subdirectory(widgets)
