@@ -11,6 +11,7 @@
 #include "core/checkpoints/listing.h"
 #include "core/families/catalog.h"
 #include "core/remote/mirror.h"
+#include "core/remote/remote_launch.h"
 #include "core/run/checkpoint_marks.h"
 
 namespace calotype {
@@ -94,6 +95,13 @@ int delete_checkpoints_command(const Command& command) {
   ChosenCheckpoints chosen(command, command.has("--copy"));
   if (!chosen.is_spelt_out())
     throw InputError("Say which checkpoint to delete, with --step or by its folder.");
+  if (command.has("--copy") && is_mirror(chosen.run())) {
+    // The host's retention may since have made this copy the only one.
+    with_host_of(chosen.run(), [&](Session& session) {
+      catch_up(session, chosen.run());
+      return kExitDone;
+    });
+  }
   return chosen.perform([&] {
     if (command.has("--copy")) {
       for (const CheckpointRecord& record : chosen.records()) {

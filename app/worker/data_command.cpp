@@ -79,10 +79,14 @@ Json ranking_alone(const RunFolder& run, const std::string& problem) {
       {"problem", problem}, {"ranking", {{"loss_step", event.at("step")}}}, {"highest", event.at("samples")}};
 }
 
-int serve_data(DataBrowser& browser) {
+int serve_data(DataBrowser& browser, bool is_stand_in) {
   for (std::string line; std::getline(std::cin, line);) {
     try {
-      print_line(browser.answer(parse_json(line, "the request")));
+      const Json asked = parse_json(line, "the request");
+      if (is_stand_in && asked.contains("text"))
+        throw InputError(
+            "The run's host cannot be reached, so its captions cannot be saved. Try again once it answers.");
+      print_line(browser.answer(asked));
     } catch (const std::exception& error) {
       print_line({{"error", error.what()}});
     }
@@ -186,7 +190,7 @@ int show_data(const WorkerRequest& request, ProgressBar& bar) {
     report["stand_in"] = request.get("absence") + "the same paths hold a dataset, which is shown instead.";
   if (request.has("serve")) {
     print_line({{"summary", report}});
-    return browser ? serve_data(*browser) : kExitDone;
+    return browser ? serve_data(*browser, request.has("absence")) : kExitDone;
   }
   if (report.contains("stand_in")) std::cerr << "warning: " << report["stand_in"].get<std::string>() << "\n";
   request.has("json") ? print_json(report) : print_samples(report);

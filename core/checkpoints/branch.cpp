@@ -59,6 +59,11 @@ void fill_branch(const RunFolder& branch, const RunFolder& run, int64_t step) {
   }
   if (fs::exists(run.events_file()))
     write_file(branch.events_file(), events_until_saved(MappedFile(run.events_file()).bytes(), step));
+  if (fs::exists(run.log_file())) {  // its opening says which weights the run started from
+    const std::string log = read_file(run.log_file());
+    const size_t saved = log.find(cat("Saved step ", step, "."));
+    write_file(branch.log_file(), log.substr(0, log.rfind('\n', saved) + 1));
+  }
   write_file(branch.config_file(),
              with_yaml_key(read_file(run.config_file()), "train.name", to_yaml_value(name)));
   if (std::optional<LaunchRecord> launch = LaunchRecord::read(run)) {

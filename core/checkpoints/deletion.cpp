@@ -15,12 +15,26 @@ InputError refusal_of_pinned(const CheckpointFolder& checkpoint) {
                         " is pinned, and stays. `calotype checkpoints unpin` lets it be deleted.")};
 }
 
-/// What a run needs is fixed when it starts, so its newest checkpoint speaks for all.
+/// What a run needs is fixed when it starts, so its newest checkpoint speaks for all. Before its first, its
+/// config does.
+std::vector<std::string> needs_of(const RunFolder& run, const fs::path& checkpoints) {
+  if (const std::vector<int64_t> saved = steps_in(run.checkpoints()); !saved.empty())
+    return read_record(run, saved.back()).needs;
+  if (!is_under_way(read_status(run).state)) return {};
+  std::vector<std::string> needs;
+  for (const fs::path& file : {run.config_file(), run.launch_config(), run.log_file()}) {
+    const std::string text = fs::exists(file) ? read_file(file) : "";
+    for (const int64_t step : steps_in(checkpoints)) {
+      const std::string path = checkpoints / step_folder_name(step);
+      if (text.find(path) != std::string::npos) needs.push_back(path);
+    }
+  }
+  return needs;
+}
+
 void check_unneeded(const RunFolder& run, const std::vector<int64_t>& steps) {
   for (const RunFolder& other : known_runs()) {
-    const std::vector<int64_t> theirs = steps_in(other.checkpoints());
-    if (theirs.empty()) continue;
-    for (const std::string& need : read_record(other, theirs.back()).needs) {
+    for (const std::string& need : needs_of(other, run.checkpoints())) {
       for (const int64_t step : steps) {
         const fs::path path = checkpoint_at(run, step).path();
         if (std::error_code gone; !fs::equivalent(need, path, gone)) continue;

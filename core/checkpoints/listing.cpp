@@ -201,6 +201,7 @@ void keep_heard_listing(const RunFolder& mirror, const Json& listing) {
     const CheckpointRecord record = record_from_facts(facts);
     const CheckpointFolder copy = checkpoint_at(mirror, record.step);
     if (is_pinned(copy) == record.is_pinned && read_note(copy) == record.note) continue;
+    if (copy.is_checkpoint() && read_record(mirror, record.step).id != record.id) continue;  // other weights
     create_folders(mirror.checkpoints());
     write_pin(copy, record.is_pinned);
     write_note(copy, record.note);

@@ -127,19 +127,24 @@ std::optional<RunFolder> run_of_checkpoint(const fs::path& checkpoint) {
 }
 
 Contender contender_of(const ModelSource& source, WhichWeights which) {
+  std::string weights;
   uint64_t stored = 0;
-  for (const auto& [role, tensors] : source.weights) stored = hash_stored(tensors, hash_bytes(role, stored));
+  if (const CheckpointFolder checkpoint(source.path); checkpoint.is_checkpoint()) {
+    const bool has_average = std::ranges::any_of(source.trained_roles, [&](const std::string& role) {
+      return fs::exists(checkpoint.weights_file(averaged_role(role)));
+    });
+    weights = has_average && which != WhichWeights::Live ? "ema" : "live";
+    stored = hash_bytes(weights, hash_file(checkpoint.manifest_file()));  // which has every file's checksum
+  } else {
+    for (const auto& [role, tensors] : source.weights)
+      stored = hash_stored(tensors, hash_bytes(role, stored));
+  }
   Contender contender = {.name = name_of_model(source.path),
                          .path = source.path,
                          .description = source.description,
                          .fingerprint = fingerprint_of(source.description, stored),
                          .open = [source] { return source; }};
-  if (const CheckpointFolder checkpoint(source.path); checkpoint.is_checkpoint()) {
-    const bool has_average = std::ranges::any_of(source.trained_roles, [&](const std::string& role) {
-      return fs::exists(checkpoint.weights_file(averaged_role(role)));
-    });
-    contender.weights = has_average && which != WhichWeights::Live ? "ema" : "live";
-  }
+  contender.weights = weights;
   return contender;
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/compare/page_files.h"
 #include "core/data/layout/reference.h"
+#include "core/formats/base64.h"
 #include "core/media/image_writer.h"
 #include "core/run/preview_index.h"
 
@@ -15,17 +16,7 @@ constexpr uint64_t kLargestExactStrip = 200'000;
 constexpr int kLongestJpegSide = 65'500;
 
 std::string data_address(const std::string& type, std::string_view bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text = cat("data:", type, ";base64,");
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const size_t held = std::min<size_t>(3, bytes.size() - at);
-    uint32_t group = 0;
-    for (size_t byte = 0; byte < 3; ++byte)
-      group = group << 8 | (byte < held ? static_cast<uint8_t>(bytes[at + byte]) : 0);
-    for (size_t digit = 0; digit < 4; ++digit)
-      text += digit <= held ? kDigits[group >> (18 - 6 * digit) & 63] : '=';
-  }
-  return text;
+  return cat("data:", type, ";base64,", in_base64(bytes));
 }
 
 /// Noise does not compress, so a large filmstrip goes as a JPEG.

@@ -5,3 +5,4 @@ calotype_library(formats
   PUBLIC calotype_base
   PRIVATE z) # by name: CMake cannot order a full path before the zlib that conda puts beside LibTorch
 calotype_library(tfevents SOURCES tfevents.cpp)
+calotype_library(base64 SOURCES base64.cpp)

@@ -107,7 +107,9 @@ void check_paths(const Settings& settings, const std::optional<fs::path>& run, b
   std::vector<Problem> missing = missing_paths(settings);
   // A run with a checkpoint no longer needs the weights that it started from. Only rank 0 can tell.
   if (is_resumed || !is_leader)
-    std::erase_if(missing, [](const Problem& problem) { return problem.key == "model.path"; });
+    std::erase_if(missing, [](const Problem& problem) {
+      return problem.key == "model.path" || problem.key == "model.weights" || problem.key == "lora.start";
+    });
   throw_problems(missing);
   if (run && is_leader) check_outside_dataset(settings, *run, "--run");
 }

@@ -200,6 +200,11 @@ CheckpointFolder fetch_checkpoint(Session& session, const RunFolder& mirror, int
   };
   const bool is_gone = manifest.contains("missing");
   if ((is_gone || has_manifest(fetched)) && !fetched.find_damage()) return fetched;
+  if (!is_gone && fetched.is_checkpoint() && !has_manifest(fetched) && is_pinned(fetched)) {
+    throw InputError(cat(session.host().name, " has written step ", step,
+                         " again, and the earlier copy here is pinned. Move ", fetched.path().string(),
+                         " away to fetch the new one."));
+  }
   if (!is_gone && !has_manifest(partial)) {
     fs::remove_all(unfinished);
     create_folders(partial.path());

@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/run/checkpoint_marks.h"
 #include "core/train/preview_edit.h"
 
 namespace calotype {
@@ -257,6 +258,9 @@ void Trainer::write_checkpoint() {
     StagedFolder staged(checkpoint.path());
     losses_.save(CheckpointFolder(staged.path()));
     crew_.save(CheckpointFolder(staged.path()));
+    // An earlier attempt may have reached this step with other weights.
+    fs::remove_all(evaluations_of(checkpoint));
+    write_note(checkpoint, "");
     staged.commit();
   }
   saved_step_ = step;
@@ -288,7 +292,11 @@ bool Trainer::preview() {
   try {
     sheet = crew_.draw(is_averaged, {preview_.trajectory_frames, kLongestFrameSide}, encode_image_);
   } catch (const std::exception& error) {  // a picture is not worth a run
-    if (job_.model->is_split()) throw;
+    if (job_.model->is_split()) {
+      // The other ranks are still drawing, so this must not pass for an edit that was refused.
+      if (dynamic_cast<const InputError*>(&error) != nullptr) throw std::runtime_error(error.what());
+      throw;
+    }
     reporter_.say(Level::Warning, cat("No preview at step ", step, ": ", cause_of(error)));
     return false;
   }

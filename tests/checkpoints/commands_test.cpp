@@ -77,6 +77,30 @@ TEST_F(CheckpointCommands, ALiveRunKeepsItsPinnedAndItsNewest) {
   EXPECT_THAT(steps_in(run.checkpoints()), ElementsAre(first, third));
 }
 
+TEST_F(CheckpointCommands, AStepThatIsWrittenAgainLosesTheScoresOfItsOldWeights) {
+  const CheckpointFolder last = checkpoint_at(run, 8);
+  ASSERT_TRUE(succeeds(Process(train_command({"train.steps=8", "checkpoint.every=4"})).wait()));
+  write_note(last, "old");
+  create_folders(evaluations_of(last));
+  remove_unless_pinned(last);  // as retention would
+  ASSERT_TRUE(succeeds(Process(train_command({"train.steps=8", "checkpoint.every=4"})).wait()));
+  ASSERT_TRUE(last.is_checkpoint());
+  EXPECT_EQ(read_note(last), "");
+  EXPECT_FALSE(fs::exists(evaluations_of(last)));
+}
+
+TEST_F(CheckpointCommands, ARunNeedsItsStartBeforeItHasSavedAnything) {
+  ASSERT_TRUE(succeeds(Process(train_command({"train.steps=4"})).wait()));
+  const RunFolder first = run;
+  run = RunFolder(workspace / "second");
+  ASSERT_TRUE(succeeds(Process(train_command({"train.steps=100000", "checkpoint.every=0",
+                                              "model.path=" + checkpoint_at(first, 4).path().string()}) +
+                               Words{"--detach"})
+                           .wait()));
+  ASSERT_TRUE(reaches_step(1));
+  EXPECT_TRUE(is_refused(on_checkpoints(first, "delete", {"--step", "4"}), {"second", "--force"}));
+}
+
 using CheckpointsOverSsh = OverSsh;
 
 TEST_F(CheckpointsOverSsh, ActOnTheHostAndAreListedWithoutIt) {
@@ -101,6 +125,7 @@ TEST_F(CheckpointsOverSsh, ActOnTheHostAndAreListedWithoutIt) {
   EXPECT_THAT(steps_in(SshServer::original_of(branch).checkpoints()), ElementsAre(4));
 
   remove_unless_pinned(checkpoint_at(original(), 8));  // as the host's retention would
+  EXPECT_TRUE(is_refused(on_checkpoints(run, "delete", {"--step", "8", "--copy"}), {"not a copy"}));
   const Json heard = list();
   ASSERT_EQ(heard.size(), 3U);
   EXPECT_EQ(heard[0]["here"], false);

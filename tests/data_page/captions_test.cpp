@@ -40,6 +40,21 @@ TEST_F(MixedData, ACaptionKeepsItsFileAndItsForm) {
   EXPECT_EQ(answers[7]["ids"], Json({6}));
 }
 
+TEST_F(MixedData, ACaptionReachesNoOtherPicture) {
+  const auto dog = [&](const std::string& name) { return workspace / "pictures/dogs" / name; };
+  const fs::path blob = workspace.write("blobs/5d41", "shared");
+  for (const char* name : {"0.txt", "1.txt"}) {
+    fs::remove(dog(name));
+    fs::create_symlink(blob, dog(name));
+  }
+  fs::copy(dog("4.png"), dog("4.jpg"));
+  served(config, {caption_edit("dogs/0.png", "own"), caption_edit("dogs/4.jpg", "twin")});
+  EXPECT_EQ(read_file(dog("0.txt")), "own");
+  EXPECT_EQ(read_file(dog("1.txt")), "shared");
+  EXPECT_EQ(read_file(dog("4.jpg.txt")), "twin");
+  EXPECT_FALSE(fs::exists(dog("4.txt")));
+}
+
 TEST_F(MixedData, ACaptionThatChangedOnDiskIsNotOverwritten) {
   const fs::path file = workspace / "pictures/cats/tall.txt";
   const Json read = answer_to({"caption", config, "cats/tall.png"});

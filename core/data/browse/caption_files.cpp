@@ -24,10 +24,13 @@ std::string version_of(const std::optional<std::string>& bytes) {
   return bytes ? to_hex(hash_bytes(*bytes)) : "absent";
 }
 
-/// A link stays a link, and the file that it leads to is replaced.
+/// A link stays a link, and the file that it leads to is replaced. But in the hub's cache, all files of the
+/// same content lead to one blob, which is named after it.
 void replace_keeping_mode(const fs::path& path, const std::string& bytes) {
   if (!fs::exists(path)) return write_file_atomically(path, bytes);
   const fs::path target = fs::canonical(path);
+  if (fs::is_symlink(path) && target.parent_path().filename() == "blobs")
+    return write_file_atomically(path, bytes);
   if (::access(target.c_str(), W_OK) != 0) throw IoError("write", path, errno);
   const fs::perms mode = fs::status(target).permissions();
   write_file_atomically(target, bytes);
@@ -96,7 +99,12 @@ fs::path CaptionFiles::locate(int64_t sample) {
   for (const std::string& guess : guesses) {
     if (const std::string* found = listing.find(guess)) return folder / *found;
   }
-  return folder / guesses[0];
+  // NAME.txt would also caption a picture that differs only in its extension.
+  const bool has_twin = std::ranges::any_of(listing.files, [&](const std::string& file) {
+    return file != name.filename() && role_of(file) == FileRole::Media &&
+           fs::path(file).stem() == name.stem();
+  });
+  return folder / (has_twin ? name.filename().string() + ".txt" : guesses[0]);
 }
 
 CaptionFile CaptionFiles::read(int64_t sample) {
