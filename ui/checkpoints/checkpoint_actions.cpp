@@ -80,14 +80,17 @@ void CheckpointActions::runForEach(const QString& command, CheckpointRows rows, 
   run(arguments + flags, [=, this](const QString&) { runForEach(command, rows, flags, success); });
 }
 
-void CheckpointActions::withWeights(CheckpointRows rows, const std::function<void()>& then) {
+void CheckpointActions::withWeights(CheckpointRows rows, const std::function<void()>& then,
+                                    bool isForExport) {
   std::erase_if(rows, [](const CheckpointRow& row) { return row.record->is_here; });
   if (rows.empty()) return then();
   const CheckpointRow row = rows.front();
   rows.erase(rows.begin());
-  jobs_->add({tr("Fetching %1 from %2").arg(row.choice().title, row.run->host),
-              {"fetch", toQt(row.run->status.path), QString("--step=%1").arg(row.record->step)},
-              [this, rows, then](const QString&) { withWeights(rows, then); }});
+  jobs_->add(
+      {.title = tr("Fetching %1 from %2").arg(row.choice().title, row.run->host),
+       .arguments = {"fetch", toQt(row.run->status.path), QString("--step=%1").arg(row.record->step)},
+       .done = [this, rows, then, isForExport](const QString&) { withWeights(rows, then, isForExport); },
+       .leadsToExport = isForExport});
 }
 
 void CheckpointActions::fetch(const CheckpointRows& rows) {
@@ -149,9 +152,13 @@ void CheckpointActions::exportRow(const CheckpointRow& row) {
           runInBackground(this, [out] { removeUnfinishedExport(out); }, [] {}, [](const QString&) {});
       });
     };
-    const CheckpointJobs::Job job{tr("Exporting %1").arg(model.title),
-                                  QStringList{"export", model.model} + dialog->flags(), tell, tidy, true};
-    withWeights({row}, [this, job] { jobs_->add(job); });
+    const CheckpointJobs::Job job{.title = tr("Exporting %1").arg(model.title),
+                                  .arguments = QStringList{"export", model.model} + dialog->flags(),
+                                  .done = tell,
+                                  .cancelled = tidy,
+                                  .outlivesWindow = true,
+                                  .leadsToExport = true};
+    withWeights({row}, [this, job] { jobs_->add(job); }, true);
   });
   dialog->open();
 }
@@ -224,9 +231,9 @@ void CheckpointActions::remove(const CheckpointRows& rows) {
     bytes += row.record->bytes;
     if (row.record->is_on_host && !hosts.contains(row.run->host)) hosts << row.run->host;
   }
-  remarks.prepend(
-      tr("%1 are deleted for good%2, with any notes and scores.")
-          .arg(bytesText(bytes), hosts.isEmpty() ? QString() : tr(", here and on %1").arg(hosts.join(", "))));
+  remarks.prepend(tr("%1 are deleted for good%2, with any notes and scores.")
+                      .arg(bytesText(static_cast<double>(bytes)),
+                           hosts.isEmpty() ? QString() : tr(", here and on %1").arg(hosts.join(", "))));
   const QStringList dependants = model_->dependantsOf(doomed);
   if (!dependants.isEmpty())
     remarks << tr("These runs would lose their base, teacher or encoder: %1.")

@@ -46,7 +46,7 @@ class CheckpointActions : public QObject {
   void failed(const QString& message);
 
  private:
-  void withWeights(CheckpointRows rows, const std::function<void()>& then);
+  void withWeights(CheckpointRows rows, const std::function<void()>& then, bool isForExport = false);
   void run(const QStringList& arguments, const std::function<void(const QString&)>& done);
   /// One command for each run, one after another. A failure ends it.
   void runForEach(const QString& command, CheckpointRows rows, const QStringList& flags,

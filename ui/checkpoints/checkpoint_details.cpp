@@ -121,7 +121,9 @@ void CheckpointDetails::showRow(const CheckpointRow* row) {
                            : tr("Not measured at this step"));
   setFact(scores_, scoresText(record));
   setFact(roles_, row->roles);
-  setFact(saved_, record.time > 0 ? savedText(record.time) + ", " + bytesText(record.bytes) : QString());
+  setFact(saved_, record.time > 0
+                      ? savedText(record.time) + ", " + bytesText(static_cast<double>(record.bytes))
+                      : QString());
   setFact(place_, placeText(*row));
   setFact(needs_, needsText(record));
 }

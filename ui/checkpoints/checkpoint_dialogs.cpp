@@ -1,13 +1,12 @@
 #include "ui/checkpoints/checkpoint_dialogs.h"
 
-#include <QFileDialog>
-
 #include <algorithm>
 
 #include "core/base/paths.h"
 #include "core/checkpoints/deletion.h"
 #include "core/families/catalog.h"
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -20,7 +19,8 @@ constexpr QLatin1String kOneFileEnding(".safetensors");
 QString fetchRemark(const CheckpointRows& rows) {
   uint64_t bytes = 0;
   for (const CheckpointRow& row : rows) bytes += row.record->is_here ? 0 : row.record->bytes;
-  return bytes == 0 ? QString() : QObject::tr(" First, %1 are fetched.").arg(bytesText(bytes));
+  return bytes == 0 ? QString()
+                    : QObject::tr(" First, %1 are fetched.").arg(bytesText(static_cast<double>(bytes)));
 }
 
 QString formatHelp(const std::string& format, bool isLora) {
@@ -104,12 +104,10 @@ EvaluateDialog::EvaluateDialog(const CheckpointRows& rows, const QStringList& la
       side_(makeSpinBox(tr("Feature size"), 0, 1024, tr("224 pixels"))),
       device_(makeComboBox(tr("Evaluate on"))) {
   const auto addFolderRow = [this](QLineEdit* line) {
-    addPathRow(line->accessibleName(), line, [this, line] {
-      auto* dialog = new QFileDialog(this, line->accessibleName(), line->text());
-      dialog->setAttribute(Qt::WA_DeleteOnClose);
-      dialog->setFileMode(QFileDialog::Directory);
-      connect(dialog, &QFileDialog::fileSelected, line, &QLineEdit::setText);
-      dialog->open();
+    addPathRow(line->accessibleName(), line, [line] {
+      askForPath(line,
+                 {.kind = FileQuestion::Kind::Folder, .title = line->accessibleName(), .start = line->text()},
+                 [line](const QString& path) { line->setText(path); });
     });
   };
   for (QSpinBox* box : {count_, steps_}) addFormRow(form(), box->accessibleName(), box);
@@ -169,13 +167,13 @@ ExportDialog::ExportDialog(const CheckpointRow& row, fs::path folder, QWidget* p
   addFormRow(form(), tr("Format"), makeHolder(makeColumn({format_, help_}, 3)));
   weights_ = addWeightsBox(row.record->has_averages());
   addPathRow(tr("Export to"), out_, [this] {
-    auto* dialog = new QFileDialog(this, tr("Export to"), toQt(destination().parent_path()));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setOption(QFileDialog::DontConfirmOverwrite);
-    dialog->selectFile(toQt(destination().filename()));
-    connect(dialog, &QFileDialog::fileSelected, out_, &QLineEdit::setText);
-    dialog->open();
+    askForPath(this,
+               {.kind = FileQuestion::Kind::NewFile,
+                .title = tr("Export to"),
+                .start = toQt(destination().parent_path()),
+                .name = toQt(destination().filename()),
+                .confirmsOverwrite = false},
+               [this](const QString& path) { out_->setText(path); });
   });
   out_->setText(toQt(folder_ / row.run->status.path.filename()) + QString("-step-%1").arg(row.record->step));
   followFormat();

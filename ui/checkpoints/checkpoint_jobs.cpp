@@ -2,6 +2,8 @@
 
 #include <QRegularExpression>
 
+#include <algorithm>
+
 #include "ui/models/qt_text.h"
 
 namespace calotype::ui {
@@ -34,6 +36,11 @@ void CheckpointJobs::cancel() {
   waiting_.clear();
   if (current_ && current_->cancelled) current_->cancelled();
   startNext();
+}
+
+bool CheckpointJobs::hasWaitingExport() const {
+  return (current_ && current_->leadsToExport && !current_->outlivesWindow) ||
+         std::ranges::any_of(waiting_, &Job::leadsToExport);
 }
 
 void CheckpointJobs::startNext() {

@@ -21,6 +21,7 @@ class CheckpointJobs : public QFrame {
     std::function<void(const QString&)> done;
     std::function<void()> cancelled;
     bool outlivesWindow = false;
+    bool leadsToExport = false;  ///< it is an export, or the fetch before one
   };
 
   CheckpointJobs();
@@ -29,6 +30,9 @@ class CheckpointJobs : public QFrame {
   /// Ends the current job, and forgets those that wait.
   void cancel();
   bool isBusy() const { return current_.has_value(); }
+  /// Whether closing would drop an export that has not started.
+  bool hasWaitingExport() const;
+  void dropWaiting() { waiting_.clear(); }
 
  signals:
   void failed(const QString& message);

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
+#include "ui/models/run_list_model.h"
 
 namespace calotype::ui {
 namespace {
@@ -36,6 +37,7 @@ CheckpointRow rowOfRecord(const std::shared_ptr<const CheckpointRun>& run, const
   CheckpointRow row{run, &record, toQt(record.path), foldedRoles(record.roles)};
   row.searchText =
       QStringList{run->name,
+                  toQt(run->status.name),
                   QString::number(record.step),
                   formatCount(record.step),
                   row.roles,
@@ -85,7 +87,7 @@ QString cellText(const CheckpointRow& row, int column) {
     case Columns::Step:
       return formatCount(record.step);
     case Columns::Size:
-      return figure ? bytesText(record.bytes) : QString();
+      return figure ? bytesText(static_cast<double>(record.bytes)) : QString();
     case Columns::Roles:
       return record.problem.empty() ? row.roles : QObject::tr("Damaged");
     case Columns::Where:
@@ -143,10 +145,6 @@ void sortCheckpoints(std::vector<const CheckpointRow*>& rows, int column, bool f
 
 }  // namespace
 
-QString bytesText(uint64_t bytes) {
-  return toQt(format_bytes(static_cast<double>(bytes)));
-}
-
 QString savedText(double unixSeconds) {
   return toQt(format_local_time(unixSeconds, "%F %R"));
 }
@@ -168,7 +166,9 @@ struct CheckpointModel::Reader {
   /// Null if nothing has changed.
   SharedRows read(const std::vector<RunStatus>& statuses) {
     std::vector<std::shared_ptr<const CheckpointRun>> runs;
-    for (const RunStatus& status : statuses) {
+    const QStringList names = distinctRunNames(statuses);
+    for (int at = 0; at < names.size(); ++at) {
+      const RunStatus& status = statuses[at];
       std::shared_ptr<const CheckpointRecords> records;
       try {
         if (!status.id.empty()) records = lister.list(RunFolder(status.path));
@@ -177,10 +177,11 @@ struct CheckpointModel::Reader {
       }
       if (!records || records->empty()) continue;
       const auto before = last && runs.size() < last->size() ? (*last)[runs.size()] : nullptr;
-      runs.push_back(before && before->records == records && showsAlike(before->status, status)
+      runs.push_back(before && before->records == records && before->name == names[at] &&
+                             showsAlike(before->status, status)
                          ? before
                          : std::make_shared<CheckpointRun>(CheckpointRun{
-                               status, records, toQt(status.name),
+                               status, records, names[at],
                                status.remote ? toQt(status.remote->hosts.front()) : QString()}));
     }
     if (std::exchange(last, runs) == runs) return nullptr;

@@ -13,7 +13,7 @@ namespace calotype::ui {
 struct CheckpointRun {
   RunStatus status;
   std::shared_ptr<const CheckpointRecords> records;
-  QString name;
+  QString name;  ///< unlike any other run's
   QString host;  ///< empty for a run of this machine
 };
 
@@ -96,7 +96,6 @@ class CheckpointModel : public QAbstractTableModel {
   Qt::SortOrder sortOrder_ = Qt::AscendingOrder;
 };
 
-QString bytesText(uint64_t bytes);
 /// "2025-03-01 14:05"
 QString savedText(double unixSeconds);
 

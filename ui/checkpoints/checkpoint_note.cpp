@@ -43,7 +43,14 @@ void CheckpointNote::save() {
   sendNext();
 }
 
+void CheckpointNote::saveThen(const std::function<void()>& then) {
+  save();
+  afterSending_ = then;
+  sendNext();
+}
+
 void CheckpointNote::sendNext() {
+  if (unsent_.empty() && !isSending_ && afterSending_) std::exchange(afterSending_, nullptr)();
   if (unsent_.empty() || std::exchange(isSending_, true)) return;
   const QString path = unsent_.begin()->first;
   const QString text = unsent_.extract(path).mapped();

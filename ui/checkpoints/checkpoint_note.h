@@ -2,6 +2,7 @@
 
 #include <QPlainTextEdit>
 
+#include <functional>
 #include <map>
 
 #include "ui/checkpoints/checkpoint_model.h"
@@ -19,7 +20,9 @@ class CheckpointNote : public QPlainTextEdit {
   void showRow(const CheckpointRow& row);
   /// Saves what has been typed, if anything has.
   void save();
-  bool hasUnsavedText() const { return document()->isModified() || !refused_.empty(); }
+  /// The same, and calls `then` once every note is saved or refused.
+  void saveThen(const std::function<void()>& then);
+  bool hasUnsavedText() const { return document()->isModified() || isSending_ || !refused_.empty(); }
 
  signals:
   void saved();
@@ -39,6 +42,7 @@ class CheckpointNote : public QPlainTextEdit {
   std::map<QString, QString> unsent_;   ///< by checkpoint; one is sent at a time, so that the last typed wins
   std::map<QString, QString> unheard_;  ///< saved or being saved, but not yet in the list
   std::map<QString, QString> refused_;
+  std::function<void()> afterSending_;
   bool isSending_ = false;
 };
 

@@ -1,9 +1,9 @@
 #include "ui/checkpoints/checkpoint_preview.h"
 
 #include "core/run/preview_index.h"
-#include "ui/checkpoints/checkpoint_thumbnails.h"
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
+#include "ui/models/reduced_picture.h"
 
 namespace calotype::ui {
 namespace {

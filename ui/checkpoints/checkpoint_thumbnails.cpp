@@ -1,6 +1,7 @@
 #include "ui/checkpoints/checkpoint_thumbnails.h"
 
 #include "ui/models/background.h"
+#include "ui/models/reduced_picture.h"
 
 namespace calotype::ui {
 namespace {
@@ -9,12 +10,6 @@ constexpr int kThumbnailsAtOnce = 2;
 constexpr int kMostThumbnailsWanted = 80;
 
 }  // namespace
-
-QImage readReducedPicture(const QString& file, int side) {
-  QImage picture(file);
-  if (picture.width() <= side && picture.height() <= side) return picture;
-  return picture.scaled(side, side, Qt::KeepAspectRatio, Qt::SmoothTransformation);
-}
 
 QImage CheckpointThumbnails::find(const QString& file, const QString& version) {
   const Key key(file, version);

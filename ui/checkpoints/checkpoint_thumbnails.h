@@ -33,7 +33,4 @@ class CheckpointThumbnails : public QObject {
   QSet<Key> reading_;
 };
 
-/// Reads a picture, and reduces it to fit a square if it is larger. For the background.
-QImage readReducedPicture(const QString& file, int side);
-
 }  // namespace calotype::ui

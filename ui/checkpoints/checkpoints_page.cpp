@@ -4,6 +4,7 @@
 #include <QHeaderView>
 #include <QShortcut>
 #include <QSplitter>
+#include <QTimer>
 #include <QUrl>
 
 #include "ui/checkpoints/checkpoint_actions.h"
@@ -257,15 +258,9 @@ void CheckpointsPage::showSorting() {
 }
 
 void CheckpointsPage::listRuns() {
-  QHash<QString, int> namesakes;
-  for (int row = 0; row < runs_->rowCount(); ++row) ++namesakes[toQt(runs_->statusAt(row).name)];
   QList<std::pair<QString, QString>> items = {{tr("All runs"), {}}};
-  for (int row = 0; row < runs_->rowCount(); ++row) {
-    const RunStatus& run = runs_->statusAt(row);
-    const QString name = asOneLine(toQt(run.name));
-    items.append(
-        {namesakes.value(name) > 1 ? name + " (" + toQt(run.path.filename()) + ")" : name, toQt(run.path)});
-  }
+  for (int row = 0; row < runs_->rowCount(); ++row)
+    items.emplace_back(runs_->distinctNames().at(row), toQt(runs_->statusAt(row).path));
   bool isSame = items.size() == runBox_->count();
   for (int at = 0; isSame && at < items.size(); ++at)
     isSame = items[at] == std::pair(runBox_->itemText(at), runBox_->itemData(at).toString());
@@ -324,10 +319,13 @@ void CheckpointsPage::showChoice() {
   const int count = model_->rowCount();
   if (chosen.size() > 1)
     return summary_->setText(
-        tr("%1 of %2 chosen, %3").arg(formatCount(std::ssize(chosen)), formatCount(count), bytesText(bytes)));
+        tr("%1 of %2 chosen, %3")
+            .arg(formatCount(std::ssize(chosen)), formatCount(count), bytesText(static_cast<double>(bytes))));
   bytes = 0;
   for (int row = 0; row < count; ++row) bytes += model_->rowAt(row).record->bytes;
-  summary_->setText(count == 0 ? QString() : tr("%1 listed, %2").arg(formatCount(count), bytesText(bytes)));
+  summary_->setText(count == 0
+                        ? QString()
+                        : tr("%1 listed, %2").arg(formatCount(count), bytesText(static_cast<double>(bytes))));
 }
 
 void CheckpointsPage::showEvent(QShowEvent* event) {
@@ -364,7 +362,25 @@ void CheckpointsPage::restore(const QVariantMap& state) {
 }
 
 bool CheckpointsPage::hasUnsavedWork() const {
-  return details_->note()->hasUnsavedText();
+  return details_->note()->hasUnsavedText() || jobs_->hasWaitingExport();
+}
+
+void CheckpointsPage::guardClosing(const std::function<void()>& proceed) {
+  details_->note()->saveThen([this, proceed] {
+    QStringList losses;
+    if (details_->note()->hasUnsavedText()) losses << tr("A note could not be saved.");
+    if (jobs_->hasWaitingExport()) losses << tr("An export has not started yet.");
+    if (losses.isEmpty()) {
+      QTimer::singleShot(0, this, proceed);
+      return;
+    }
+    losses << (losses.size() == 1 ? tr("Discard it and close?") : tr("Discard both and close?"));
+    askToDiscard(losses.join(' '), proceed);
+  });
+}
+
+void CheckpointsPage::stopWork() {
+  jobs_->dropWaiting();
 }
 
 }  // namespace calotype::ui

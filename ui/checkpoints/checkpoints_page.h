@@ -34,6 +34,8 @@ class CheckpointsPage : public WorkbenchPage {
   QVariantMap state() const override;
   void restore(const QVariantMap& state) override;
   bool hasUnsavedWork() const override;
+  void guardClosing(const std::function<void()>& proceed) override;
+  void stopWork() override;
 
  signals:
   void compareAsked(const ModelChoices& models);

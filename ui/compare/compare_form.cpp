@@ -1,9 +1,9 @@
 #include "ui/compare/compare_form.h"
 
-#include <QFileDialog>
 #include <QKeyEvent>
 
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -65,7 +65,10 @@ QWidget* CompareForm::makeColumnsPart() {
   base_->setToolTip(tr("What the first checkpoint was trained from"));
   add->setEnabled(false);
   connect(picker_, &ModelPicker::chosen, add, [add] { add->setEnabled(true); });
+  connect(picker_, &ModelPicker::typingChanged, add,
+          [this, add] { add->setEnabled(picker_->hasTypedModel() || picker_->choice().has_value()); });
   connect(add, &QPushButton::clicked, this, [this] {
+    picker_->chooseTyped();
     const std::optional<ModelChoice> choice = picker_->choice();
     if (!choice) return;
     const auto listed = std::ranges::find(std::as_const(models_), choice->model, &ModelChoice::model);
@@ -115,14 +118,10 @@ QWidget* CompareForm::makeCellsPart() {
   trajectory_->setSuffix(tr(" frames"));
   trajectory_->setToolTip(tr("Each is decoded twice, so fewer are quicker to draw"));
   connect(browse, &QToolButton::clicked, this, [this] {
-    auto* dialog = new QFileDialog(this, tr("Choose a picture"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) {
+    askForPath(this, {.title = tr("Choose a picture")}, [this](const QString& file) {
       image_->setText(file);
       emit edited();
     });
-    dialog->open();
   });
   return makeHolder(makeColumn({makeLabel(tr("Every cell"), "heading"),
                                 makeFields({{tr("Negative"), negative_},

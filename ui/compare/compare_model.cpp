@@ -1,5 +1,6 @@
 #include "ui/compare/compare_model.h"
 
+#include <algorithm>
 #include <set>
 
 #include "core/base/text.h"
@@ -9,6 +10,7 @@ namespace calotype::ui {
 namespace {
 
 constexpr double kMostGridPixels = 72e6;  ///< at four bytes each
+constexpr double kMostCellExcess = 1.5;   ///< over its share, for a cell that was read for a smaller grid
 
 }  // namespace
 
@@ -73,8 +75,10 @@ void CompareModel::setGrid(CompareGrid grid) {
   for (const auto& row : grid_.cells) {
     for (const GridCell& cell : row) kept.insert(cell.folder);
   }
-  std::erase_if(readings_,
-                [&](const auto& one) { return !kept.contains(one.first) || !one.second.failure.isEmpty(); });
+  std::erase_if(readings_, [&](const auto& one) {
+    return !kept.contains(one.first) || !one.second.failure.isEmpty() ||
+           one.second.mostPixels > kMostCellExcess * pixelsPerCell();
+  });
   endResetModel();
   for (const auto& row : grid_.cells) {
     for (const GridCell& cell : row) readCell(cell);
@@ -90,16 +94,22 @@ void CompareModel::setWork(const QModelIndex& cell, const QString& note, const Q
   emit activityChanged();
 }
 
+double CompareModel::pixelsPerCell() const {
+  return kMostGridPixels / std::max(1, rowCount() * columnCount());
+}
+
 void CompareModel::readCell(const GridCell& cell) {
-  if (!cell.has_picture() || !readings_.try_emplace(cell.folder).second) return;
-  const auto arrive = [this, folder = cell.folder](Reading reading) {
+  const double mostPixels = pixelsPerCell();
+  if (!cell.has_picture() || !readings_.try_emplace(cell.folder, Reading{.mostPixels = mostPixels}).second)
+    return;
+  const auto arrive = [this, folder = cell.folder, mostPixels](Reading reading) {
     const auto wanted = readings_.find(folder);
-    if (wanted == readings_.end()) return;
+    if (wanted == readings_.end() || wanted->second.mostPixels != mostPixels) return;
+    reading.mostPixels = mostPixels;
     wanted->second = std::move(reading);
     surveyPictures();
     repaintAll();
   };
-  const double mostPixels = kMostGridPixels / rowCount() / columnCount();
   inBackground(
       this, [folder = cell.folder, mostPixels] { return Reading{CellPictures::read(folder, mostPixels)}; },
       arrive, [arrive](const QString& message) { arrive({.failure = message}); });

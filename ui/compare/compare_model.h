@@ -54,11 +54,13 @@ class CompareModel : public QAbstractTableModel {
   struct Reading {
     std::optional<CellPictures> pictures;
     QString failure;
+    double mostPixels = 0;
   };
 
   void hear(const QString& line);
   void setGrid(CompareGrid grid);
   void setWork(const QModelIndex& cell, const QString& note, const QString& activity);
+  double pixelsPerCell() const;
   void readCell(const GridCell& cell);
   void surveyPictures();
   void repaintAll();

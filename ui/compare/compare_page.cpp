@@ -1,18 +1,25 @@
 #include "ui/compare/compare_page.h"
 
-#include <QFileDialog>
+#include <algorithm>
 
 #include "core/base/paths.h"
 #include "ui/compare/compare_form.h"
 #include "ui/compare/compare_viewer.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
 namespace {
 
 constexpr int kCompareFormWidth = 256;
+
+/// The run of a checkpoint. Any other model is its own.
+fs::path originOfModel(const ModelChoice& choice) {
+  const fs::path path = toPath(choice.model);
+  return path.parent_path().filename() == "checkpoints" ? path.parent_path().parent_path() : path;
+}
 
 }  // namespace
 
@@ -72,9 +79,15 @@ ComparePage::~ComparePage() {
 }
 
 void ComparePage::compare(const ModelChoices& models) {
+  const CompareRequest before = form_->request();
+  const bool sharesRun = std::ranges::any_of(models, [&](const ModelChoice& model) {
+    return std::ranges::count(before.models, originOfModel(model), originOfModel) > 0;
+  });
+  CompareRequest request = sharesRun ? before : CompareRequest();
+  request.models = models;
+  request.withBase = models.size() == 1 && models[0].model.contains("/checkpoints/");
   model_->clear();
-  form_->setRequest(
-      {.models = models, .withBase = models.size() == 1 && models[0].model.contains("/checkpoints/")});
+  form_->setRequest(request);
   viewer_->setView(CompareViewer::Grid);
   ask();
 }
@@ -105,13 +118,13 @@ void ComparePage::ask(const QStringList& extraFlags) {
 }
 
 void ComparePage::chooseFileToSave() {
-  auto* dialog = new QFileDialog(this, tr("Save the comparison"), toQt(home_folder() / "comparison.html"),
-                                 tr("Web pages (*.html)"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix("html");
-  connect(dialog, &QFileDialog::fileSelected, this, &ComparePage::save);
-  dialog->open();
+  askForPath(this,
+             {.kind = FileQuestion::Kind::NewFile,
+              .title = tr("Save the comparison"),
+              .start = toQt(home_folder() / "comparison.html"),
+              .filters = {tr("Web pages (*.html)")},
+              .suffix = "html"},
+             [this](const QString& file) { save(file); });
 }
 
 void ComparePage::save(const QString& file) {

@@ -24,7 +24,7 @@ class ComparePage : public WorkbenchPage {
   explicit ComparePage(RunListModel* runs);
   ~ComparePage() override;
 
-  /// Starts anew with these. One alone is put beside its base.
+  /// Makes these the columns. One alone is put beside its base. The rows and axes stay if a run does.
   void compare(const ModelChoices& models);
   QVariantMap state() const override;
   void restore(const QVariantMap& state) override;

@@ -14,11 +14,6 @@ namespace {
 
 constexpr int kMostChangeRows = 5;
 
-QString changeColor(size_t series) {
-  const QStringList colors = {"accent", "second", "third", "fourth", "warning", "danger", "muted"};
-  return colors[static_cast<qsizetype>(series) % colors.size()];
-}
-
 QString changeText(double share) {
   return std::isfinite(share) ? formatNumber(roughly(100 * share)) + '%' : "–";
 }
@@ -63,7 +58,7 @@ void WeightPlot::drawLines() {
   double highest = 0;
   for (size_t series = 0; series < change_.columns.size(); ++series) {
     QCPGraph* line = plot().addGraph();
-    const QColor color = themeColor(changeColor(series));
+    const QColor color = themeColor(seriesColor(static_cast<int>(series)));
     line->setPen(QPen(color, 1.5));
     line->setScatterStyle({QCPScatterStyle::ssDisc, color, 3});
     for (const double share : change_.columns[series].layers) {
@@ -110,7 +105,7 @@ void WeightPlot::chooseLayer(int layer) {
   QList<RowTable::Row> rows;
   for (const ColumnChange& column : change_.columns) {
     RowTable::Row row = {QString::number(column.column),
-                         {{"■ " + toQt(column.title), changeColor(rows.size())}}};
+                         {{"■ " + toQt(column.title), seriesColor(static_cast<int>(rows.size()))}}};
     if (!column.problem.empty() || column.total == 0) {
       row.cells +=
           {{}, {}, {column.problem.empty() ? tr("The same weights.") : toQt(column.problem), "muted"}};

@@ -1,11 +1,10 @@
 #include "ui/data/data_page.h"
 
-#include <QFileDialog>
-
 #include "ui/data/sample_browser.h"
 #include "ui/data/text_table.h"
 #include "ui/models/qt_text.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -131,13 +130,10 @@ void DataPage::chooseNewestRun() {
 }
 
 void DataPage::browse() {
-  auto* dialog = new QFileDialog(this, tr("Show the data of a config"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  dialog->setNameFilters({tr("Configs (*.yaml *.yml)"), tr("All files (*)")});
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& file) { showConfig(toPath(file)); });
-  dialog->open();
+  askForPath(this,
+             {.title = tr("Show the data of a config"),
+              .filters = {tr("Configs (*.yaml *.yml)"), tr("All files (*)")}},
+             [this](const QString& file) { showConfig(toPath(file)); });
 }
 
 void DataPage::read() {
@@ -244,6 +240,16 @@ void DataPage::showEvent(QShowEvent* /*event*/) {
 
 bool DataPage::hasUnsavedWork() const {
   return browser_->editor().hasEdits();
+}
+
+void DataPage::guardClosing(const std::function<void()>& proceed) {
+  browser_->editor().guardEdits(proceed);
+}
+
+void DataPage::stopWork() {
+  service_.stop();
+  endCheck();
+  isRead_ = false;
 }
 
 }  // namespace calotype::ui

@@ -30,6 +30,8 @@ class DataPage : public WorkbenchPage {
   QVariantMap state() const override;
   void restore(const QVariantMap& state) override;
   bool hasUnsavedWork() const override;
+  void guardClosing(const std::function<void()>& proceed) override;
+  void stopWork() override;
 
  protected:
   void showEvent(QShowEvent* event) override;

@@ -1,6 +1,6 @@
 #include "ui/data/data_service.h"
 
-#include "core/base/paths.h"
+#include "ui/models/commands.h"
 #include "ui/models/qt_text.h"
 
 namespace calotype::ui {
@@ -20,21 +20,17 @@ void DataService::launch(const QStringList& arguments) {
           [this](int status, QProcess::ExitStatus ending) {
             readLines();
             if (ending == QProcess::NormalExit && status == 0 && awaited_.empty()) return end({});
-            const QString printed = '\n' + QString::fromUtf8(process_->readAllStandardError());
-            const QString label = "\nerror: ";
-            end(printed.contains(label) ? printed.section(label, -1).trimmed()
-                                        : tr("calotype ended without giving a reason."));
+            end(failureOfWorker(status, ending, process_->readAllStandardError()));
           });
   // Queued, since it may come before the summary is awaited.
   connect(
       process_, &QProcess::errorOccurred, conversation_.get(),
       [this](QProcess::ProcessError error) {
         if (error != QProcess::FailedToStart) return;
-        end(tr("Cannot start %1 (%2). It must stand beside the studio.")
-                .arg(process_->program(), process_->errorString()));
+        end(failureToStart(*process_));
       },
       Qt::QueuedConnection);
-  process_->start(toQt(sibling_program("calotype")), arguments);
+  startWorker(*process_, arguments);
 }
 
 void DataService::stop() {

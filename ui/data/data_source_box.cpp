@@ -32,11 +32,8 @@ void DataSourceBox::setSource(const DataSource& source) {
 
 void DataSourceBox::refill() {
   QList<DataSource> sources;
-  QStringList titles;
-  for (int row = 0; row < runs_->rowCount(); ++row) {
-    sources.append({runs_->statusAt(row).path, true});
-    titles << asOneLine(toQt(runs_->statusAt(row).name));
-  }
+  QStringList titles = runs_->distinctNames();
+  for (int row = 0; row < runs_->rowCount(); ++row) sources.append({runs_->statusAt(row).path, true});
   if (!source_.path.empty() && !sources.contains(source_)) {
     sources.prepend(source_);
     titles.prepend(asOneLine(toQt(source_.path.filename())));

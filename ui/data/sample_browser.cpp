@@ -148,15 +148,19 @@ void SampleBrowser::askForList() {
 void SampleBrowser::showList(SampleList list, bool isNewRanking) {
   summary_.ranking = list.ranking;
   const bool keepsPlace = isNewRanking && order_->currentIndex() == kDatasetOrder;
+  // A ranking may come at any moment, and what is typed must go on into the same caption.
+  const bool isEditing =
+      isNewRanking && pane_->sample() >= 0 && editor().isAncestorOf(window()->focusWidget());
   if (!keepsPlace || samples_.rowCount() != std::ssize(list.ids)) {
+    const auto row = isEditing ? std::ranges::find(list.ids, pane_->sample()) - list.ids.begin() : 0;
     samples_.setIds(std::move(list.ids));
     grid_->scrollToTop();
-    grid_->setCurrentIndex(samples_.index(0));
+    grid_->setCurrentIndex(samples_.index(static_cast<int>(row)));  // none, if it has left the list
   }
   if (isNewRanking) samples_.renewTiles();
   const bool isEmpty = samples_.rowCount() == 0;
-  if (isEmpty) pane_->showSample(-1);
-  if (isNewRanking && !editor().hasEdits()) pane_->showSample(pane_->sample());
+  if (isEmpty && !isEditing) pane_->showSample(-1);
+  if (isNewRanking && !isEditing && !editor().hasEdits()) pane_->showSample(pane_->sample());
   empty_->setText(tr("No sample matches"), tr("Try fewer words, all buckets or all samples."));
   empty_->setVisible(isEmpty);
   grid_->setVisible(!isEmpty);

@@ -1,5 +1,6 @@
 #include "ui/models/commands.h"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <QCoreApplication>
@@ -8,6 +9,7 @@
 #include <QVariant>
 
 #include <csignal>
+#include <cstring>
 
 #include "core/base/paths.h"
 #include "ui/models/qt_text.h"
@@ -37,6 +39,23 @@ QString failureIn(const QByteArray& printed) {
   const QString message =
       QString::fromUtf8(start < 0 ? printed : printed.mid(start + label.size() - 1)).trimmed();
   return message.isEmpty() ? QObject::tr("calotype ended without giving a reason.") : message;
+}
+
+QString failureOfWorker(int status, QProcess::ExitStatus ending, const QByteArray& printed) {
+  if (ending == QProcess::NormalExit) return failureIn(printed);
+  return status == SIGKILL
+             ? QObject::tr("The worker was killed, as happens when memory runs out.")
+             : QObject::tr("The worker crashed (%1).").arg(QString::fromUtf8(::strsignal(status)));
+}
+
+QString failureToStart(const QProcess& process) {
+  return QObject::tr("Cannot start %1 (%2). It must stand beside the studio.")
+      .arg(process.program(), process.errorString());
+}
+
+void startWorker(QProcess& process, const QStringList& arguments) {
+  process.setChildProcessModifier([] { ::prctl(PR_SET_PDEATHSIG, SIGKILL); });
+  process.start(toQt(sibling_program("calotype")), arguments);
 }
 
 CommandHandle::CommandHandle(QProcess* process) : process_(process) {}
@@ -87,8 +106,7 @@ CommandHandle runCalotype(QObject* context, const QStringList& arguments,
   QObject::connect(process, &QProcess::errorOccurred, context,
                    [process, failed = std::move(failed)](QProcess::ProcessError error) {
                      if (error != QProcess::FailedToStart || isCancelled(process)) return;
-                     failed(QObject::tr("Cannot start %1 (%2). It must stand beside the studio.")
-                                .arg(process->program(), process->errorString()));
+                     failed(failureToStart(*process));
                    });
   QObject::connect(process, &QProcess::stateChanged, process, [process](QProcess::ProcessState state) {
     if (state == QProcess::NotRunning) process->deleteLater();

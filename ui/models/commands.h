@@ -39,6 +39,12 @@ CommandHandle askCalotype(QObject* context, const QStringList& arguments,
 /// The error that a command ended with, without its label or what was printed on the way.
 QString failureIn(const QByteArray& printed);
 
+/// Why a worker, which should have gone on, has ended.
+QString failureOfWorker(int status, QProcess::ExitStatus ending, const QByteArray& printed);
+QString failureToStart(const QProcess& process);
+/// Starts a `calotype` that the caller talks to. It ends with the studio, however that ends.
+void startWorker(QProcess& process, const QStringList& arguments);
+
 /// For the end of the program: ends the disposable commands and waits for the rest, so that closing cuts no
 /// launch short.
 void finishCommands();

@@ -24,6 +24,7 @@ QStringList LaunchChoices::arguments() const {
     add("--gpus", gpus.join(','));
   }
   if (gpuCount() == 0) addCount("--ranks", ranks);
+  if (isOnCpu && gpuCount() == 0) add("--set", "train.device=cpu");
   if (!sharding.isEmpty()) add("--set", "parallel.sharding=" + sharding);
   return words;
 }

@@ -19,6 +19,7 @@ struct LaunchChoices {
   QString time;
   int nodes = 1;
   int gpusPerNode = 0;
+  bool isOnCpu = false;  ///< unless GPUs are asked for
 
   /// Which of the choices count, given the others.
   bool takesMoreHosts() const { return !host.isEmpty() && start == Start::Now; }

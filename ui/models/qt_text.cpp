@@ -56,4 +56,8 @@ QString formatCount(int64_t value) {
   return toQt(format_count(value));
 }
 
+QString bytesText(double bytes) {
+  return toQt(format_bytes(bytes));
+}
+
 }  // namespace calotype::ui

@@ -29,6 +29,8 @@ double roughly(double value);
 /// "61.5%", for 0.6152.
 QString formatPercent(double fraction);
 QString formatCount(int64_t value);
+/// "1.5 GB"
+QString bytesText(double bytes);
 /// "Frame 1 of 17", for frame 0.
 QString frameText(int64_t frame, int64_t frames);
 /// "CPU", "CUDA:1"

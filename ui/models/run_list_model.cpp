@@ -4,11 +4,20 @@
 #include <unordered_set>
 
 #include "core/base/text.h"
+#include "core/curves/curves_csv.h"
 #include "core/remote/follow.h"
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
 
 namespace calotype::ui {
+
+QStringList distinctRunNames(const std::vector<RunStatus>& runs) {
+  const std::vector<std::string> names = distinct_names(runs);
+  QStringList lines;
+  for (size_t at = 0; at < runs.size(); ++at)
+    lines << asOneLine(toQt(names[at].empty() ? runs[at].path.filename().string() : names[at]));
+  return lines;
+}
 
 bool isOutOfReach(const RunStatus& status) {
   return status.remote && !status.remote->problem.empty() && !is_settled(status);
@@ -71,10 +80,16 @@ QModelIndex RunListModel::indexOf(const fs::path& run) const {
 void RunListModel::refresh() {
   if (std::exchange(listing_, true)) return;
   inBackground(
-      this, [] { return list_runs(); },
-      [this](std::vector<RunStatus> runs) {
+      this,
+      [] {
+        std::vector<RunStatus> runs = list_runs();
+        QStringList names = distinctRunNames(runs);
+        return std::pair(std::move(runs), std::move(names));
+      },
+      [this](std::pair<std::vector<RunStatus>, QStringList> listing) {
         listing_ = false;
-        apply(std::move(runs));
+        names_ = std::move(listing.second);
+        apply(std::move(listing.first));
       },
       [this](const QString&) {
         listing_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QAbstractListModel>
+#include <QStringList>
 #include <QTimer>
 
 #include <vector>
@@ -21,6 +22,8 @@ class RunListModel : public QAbstractListModel {
   QVariant data(const QModelIndex& index, int role) const override;
 
   const RunStatus& statusAt(int row) const { return runs_.at(row); }
+  /// One for each row, as of the last refreshed().
+  const QStringList& distinctNames() const { return names_; }
   QModelIndex indexOf(const fs::path& run) const;
   /// Looks now instead of within a second.
   void refresh();
@@ -32,10 +35,13 @@ class RunListModel : public QAbstractListModel {
   void apply(std::vector<RunStatus> runs);
 
   std::vector<RunStatus> runs_;
+  QStringList names_;
   QTimer timer_;
   bool listing_ = false;
 };
 
+/// distinct_names(), each on one line and none empty. For the background.
+QStringList distinctRunNames(const std::vector<RunStatus>& runs);
 /// Whether it is a mirror that waits for news, and its host cannot be reached.
 bool isOutOfReach(const RunStatus& status);
 /// "lab, box", or nothing for a run of this machine.

@@ -76,13 +76,7 @@ class OverlaidRunDelegate : public QStyledItemDelegate {
 }  // namespace
 
 QColor overlaidColor(int place) {
-  static const QStringList kOfTheme = {"accent", "second", "third", "fourth"};
-  if (place < kOfTheme.size()) return themeColor(kOfTheme[place]);
-  constexpr int kHues[] = {48, 195, 355, 265, 95, 20};  // between those of the theme
-  const int further = place - static_cast<int>(kOfTheme.size());
-  const bool isVivid = further < std::ssize(kHues);
-  return QColor::fromHsl(kHues[further % std::size(kHues)], isVivid ? 190 : 70,
-                         Theme::instance().isDark() ? 160 : 105);
+  return themeColor(seriesColor(place));
 }
 
 OverlayRunList::OverlayRunList(OverlaidRuns* runs) {

@@ -1,11 +1,13 @@
 #include "ui/pages/editor_page.h"
 
-#include <QFileDialog>
 #include <QMessageBox>
 #include <QSplitter>
 
+#include <algorithm>
+
 #include "core/base/paths.h"
 #include "core/base/text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -154,14 +156,18 @@ void EditorPage::save() {
 void EditorPage::saveAs() {
   const fs::path suggestion =
       config_->canSaveInPlace() ? config_->file() : home_folder() / config_->file().filename();
-  auto* dialog = new QFileDialog(this, tr("Save the config"), toQt(suggestion), tr("Configs (*.yaml *.yml)"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix("yaml");
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& file) { config_->saveAs(toPath(file)); });
+  const QFileDialog* dialog = askForPath(this,
+                                         {.kind = FileQuestion::Kind::NewFile,
+                                          .title = tr("Save the config"),
+                                          .start = toQt(suggestion),
+                                          .filters = {tr("Configs (*.yaml *.yml)")},
+                                          .suffix = "yaml"},
+                                         [this](const QString& file) { config_->saveAs(toPath(file)); });
   connect(dialog, &QFileDialog::rejected, this, [this] { afterSave_ = nullptr; });
-  dialog->open();
+}
+
+void EditorPage::chooseDevice(const QStringList& arguments) {
+  device_->setCurrentIndex(std::max(0, device_->findData(arguments, DeviceModel::kArgumentsRole)));
 }
 
 void EditorPage::guardEdits(const std::function<void()>& proceed) {

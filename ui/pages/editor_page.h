@@ -24,6 +24,8 @@ class EditorPage : public QWidget {
   QList<QAction*> fileActions() const { return {save_, saveAs_}; }
   QList<QAction*> trainActions() const { return {train_, options_}; }
 
+  /// By its DeviceBox::arguments().
+  void chooseDevice(const QStringList& arguments);
   /// Calls `proceed` at once if there are no unsaved edits; otherwise once the user has saved or discarded
   /// them, if ever.
   void guardEdits(const std::function<void()>& proceed);

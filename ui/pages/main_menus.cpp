@@ -1,6 +1,5 @@
 // The main window's menus, and the places in its sidebar.
 #include <QActionGroup>
-#include <QFileDialog>
 #include <QMenuBar>
 #include <QMessageBox>
 
@@ -10,6 +9,7 @@
 #include "ui/pages/monitor_page.h"
 #include "ui/pages/run_notifier.h"
 #include "ui/pages/shortcuts_dialog.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 #include "ui/widgets/sidebar.h"
 #include "ui/widgets/theme.h"
@@ -77,9 +77,8 @@ void MainWindow::makePlaces(QMenu* menu) {
   const auto place = [&](const QString& name, const QString& title, const QString& icon,
                          const QString& keys) {
     QWidget* page = pageNamed(name);
-    QAction* action = makeWindowAction(title, icon, keys, [this, page] {
-      page == editor_ && !config_.isOpen() ? config_.startNew() : showPage(page);
-    });
+    QAction* action = makeWindowAction(title, icon, keys,
+                                       [this, page] { page == editor_ ? showEditor() : showPage(page); });
     action->setCheckable(true);
     menu->addAction(action);
     places_.insert(page, action);
@@ -139,12 +138,10 @@ void MainWindow::makeThemeActions(QMenu* menu) {
 }
 
 void MainWindow::browse(const QString& title, bool forRun) {
-  auto* dialog = new QFileDialog(this, title);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(forRun ? QFileDialog::Directory : QFileDialog::ExistingFile);
-  if (!forRun) dialog->setNameFilters({tr("Configs (*.yaml *.yml)"), tr("All files (*)")});
-  connect(dialog, &QFileDialog::fileSelected, this, &MainWindow::open);
-  dialog->open();
+  FileQuestion question = {.kind = forRun ? FileQuestion::Kind::Folder : FileQuestion::Kind::File,
+                           .title = title};
+  if (!forRun) question.filters = QStringList{tr("Configs (*.yaml *.yml)"), tr("All files (*)")};
+  askForPath(this, question, [this](const QString& path) { open(path); });
 }
 
 }  // namespace calotype::ui

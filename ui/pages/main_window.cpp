@@ -1,7 +1,6 @@
 #include "ui/pages/main_window.h"
 
 #include <QCloseEvent>
-#include <QMessageBox>
 #include <QScreen>
 
 #include "core/base/paths.h"
@@ -116,12 +115,13 @@ void MainWindow::connectNewRuns() {
     showPage(wizard_);
   });
   connect(wizard_, &WizardPage::launched, this, &MainWindow::showRun);
-  connect(wizard_, &WizardPage::editAsked, this, &MainWindow::editDraft);
-  connect(wizard_, &WizardPage::optionsAsked, this,
-          [this](const fs::path& config, const QString& host, bool copiesData) {
-            launch_->chooseMachine(host, copiesData);
-            launch_->openForFile(config);
-          });
+  connect(wizard_, &WizardPage::editAsked, this, [this](const QString& yaml, const QStringList& device) {
+    editor_->guardEdits([this, yaml, device] {
+      config_.startFrom(yaml);
+      editor_->chooseDevice(device);
+    });
+  });
+  connect(wizard_, &WizardPage::optionsAsked, launch_, &LaunchDialog::openPlaced);
   connect(wizard_, &WizardPage::hostsAsked, this, [this] { editHosts(this); });
   connect(wizard_, &WizardPage::dataAsked, this, [this](const fs::path& config) {
     data_->showConfig(config);
@@ -158,9 +158,8 @@ void MainWindow::connectWorkbench() {
   connect(monitor_, &MonitorPage::editAsked, this, &MainWindow::editConfig);
   connect(monitor_, &MonitorPage::stateMayHaveChanged, &runs_, &RunListModel::refresh);
   connect(monitor_, &MonitorPage::playAsked, this, [this] {
-    const RunWatcher& watcher = monitor_->watcher();
-    play({toQt(watcher.run()),
-          toQt(watcher.status() ? watcher.status()->name : watcher.run().filename().string())});
+    playground_->chooseNewest(monitor_->watcher().run());
+    showPage(playground_);
   });
   connect(monitor_, &MonitorPage::checkpointsAsked, this, [this] {
     checkpoints_->showRun(monitor_->watcher().run());
@@ -224,6 +223,17 @@ void MainWindow::showRun(const fs::path& run) {
   runs_.refresh();
 }
 
+void MainWindow::showEditor() {
+  if (config_.isOpen()) return showPage(editor_);
+  const fs::path last = session_ != nullptr ? session_->lastOpened().config : fs::path();
+  if (last.empty()) return config_.startNew();
+  const auto begin = [this, last](bool isThere) {
+    if (!config_.isOpen()) isThere ? config_.open(last) : config_.startNew();
+  };
+  inBackground(
+      this, [last] { return fs::is_regular_file(last); }, begin, [begin](const QString&) { begin(false); });
+}
+
 void MainWindow::editConfig(const fs::path& file) {
   editor_->guardEdits([this, file] { config_.open(file); });
 }
@@ -249,6 +259,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   QWidget* unsaved = pageWithUnsavedWork();
   if (unsaved == nullptr) {
     if (session_ != nullptr) session_->save();
+    for (int at = 0; at < pages_->count(); ++at) {
+      if (auto* page = dynamic_cast<WorkbenchPage*>(pages_->widget(at))) page->stopWork();
+    }
     return;
   }
   event->ignore();
@@ -258,7 +271,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     close();
     givenUp_.clear();
   };
-  unsaved == editor_ ? editor_->guardEdits(goOn) : askToDiscard(unsaved, goOn);
+  showPage(unsaved);
+  auto* workbench = dynamic_cast<WorkbenchPage*>(unsaved);
+  workbench != nullptr ? workbench->guardClosing(goOn) : editor_->guardEdits(goOn);
 }
 
 QWidget* MainWindow::pageWithUnsavedWork() const {
@@ -270,20 +285,6 @@ QWidget* MainWindow::pageWithUnsavedWork() const {
     if (isUnsaved && !givenUp_.contains(page)) return page;
   }
   return nullptr;
-}
-
-void MainWindow::askToDiscard(QWidget* page, const std::function<void()>& proceed) {
-  showPage(page);
-  auto* question = new QMessageBox(QMessageBox::NoIcon, tr("Unsaved changes"),
-                                   tr("This page has changes that are not saved. Discard them and close?"),
-                                   QMessageBox::Discard | QMessageBox::Cancel, this);
-  question->button(QMessageBox::Discard)->setText(tr("Discard"));
-  question->setDefaultButton(QMessageBox::Cancel);
-  question->setAttribute(Qt::WA_DeleteOnClose);
-  connect(question, &QMessageBox::finished, this, [proceed](int answer) {
-    if (answer == QMessageBox::Discard) proceed();
-  });
-  question->open();
 }
 
 }  // namespace calotype::ui

@@ -62,13 +62,14 @@ class MainWindow : public QMainWindow {
   QWidget* pageNamed(const QString& key) const;
   void showPage(QWidget* page);
   void showRun(const fs::path& run);
+  /// With the config that is open, or else the last session's, or else a new one.
+  void showEditor();
   void editConfig(const fs::path& file);
   void editDraft(const QString& yaml);
   void play(const ModelChoice& model);
   void editHosts(QWidget* over);
   void reportFailure(const QString& message);
   QWidget* pageWithUnsavedWork() const;
-  void askToDiscard(QWidget* page, const std::function<void()>& proceed);
 
   RunListModel runs_{this};
   MirrorKeeper mirrors_{&runs_};

@@ -37,8 +37,8 @@ void SessionMemory::save() {
   const Opened opened = opened_();
   QVariantMap now = {{"window/geometry", QString(window_->saveGeometry().toHex())},
                      {"window/page", pages_->currentWidget()->objectName()},
-                     {"window/run", toQt(opened.run)},
-                     {"window/config", toQt(opened.config)}};
+                     {"window/run", toQt(opened.run.empty() ? lastOpened_.run : opened.run)},
+                     {"window/config", toQt(opened.config.empty() ? lastOpened_.config : opened.config)}};
   for (QWidget* page : std::as_const(visited_)) {
     if (const auto* workbench = dynamic_cast<WorkbenchPage*>(page))
       now[stateKey(page)] =

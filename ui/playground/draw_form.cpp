@@ -1,10 +1,10 @@
 #include "ui/playground/draw_form.h"
 
-#include <QFileDialog>
 #include <QKeyEvent>
 #include <QRandomGenerator>
 
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -110,12 +110,8 @@ QWidget* DrawForm::addFileLine(const QString& key, const QString& label) {
   QToolButton* browse = makeIconButton(tr("%1: choose a file").arg(label), themeIcon("folder"));
   QWidget* cell = addLine(key, label, browse);
   auto* line = static_cast<QLineEdit*>(entries_[key].input);
-  connect(browse, &QToolButton::clicked, this, [this, line] {
-    auto* dialog = new QFileDialog(this, line->accessibleName());
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, line, &QLineEdit::setText);
-    dialog->open();
+  connect(browse, &QToolButton::clicked, this, [line] {
+    askForPath(line, {.title = line->accessibleName()}, [line](const QString& path) { line->setText(path); });
   });
   return cell;
 }

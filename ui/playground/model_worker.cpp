@@ -1,14 +1,8 @@
 #include "ui/playground/model_worker.h"
 
-#include <sys/prctl.h>
-
-#include <csignal>
-#include <cstring>
 #include <utility>
 
-#include "core/base/paths.h"
 #include "ui/models/commands.h"
-#include "ui/models/qt_text.h"
 
 namespace calotype::ui {
 namespace {
@@ -26,19 +20,15 @@ void ModelWorker::start(const QStringList& arguments) {
   stop();
   printed_.clear();
   process_ = new QProcess(this);
-  process_->setChildProcessModifier([] { ::prctl(PR_SET_PDEATHSIG, SIGKILL); });
   connect(process_, &QProcess::readyReadStandardOutput, this, &ModelWorker::readMessages);
   connect(process_, &QProcess::readyReadStandardError, this, &ModelWorker::readRemarks);
   connect(process_, &QProcess::finished, this, [this](int status, QProcess::ExitStatus ending) {
-    end(ending == QProcess::NormalExit ? failureIn(printed_)
-        : status == SIGKILL ? tr("The worker was killed, as happens when memory runs out.")
-                            : tr("The worker crashed (%1).").arg(QString::fromUtf8(::strsignal(status))));
+    end(failureOfWorker(status, ending, printed_));
   });
   connect(process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
-    if (error == QProcess::FailedToStart)
-      end(tr("Cannot start %1 (%2).").arg(process_->program(), process_->errorString()));
+    if (error == QProcess::FailedToStart) end(failureToStart(*process_));
   });
-  process_->start(toQt(sibling_program("calotype")), arguments);
+  startWorker(*process_, arguments);
 }
 
 void ModelWorker::stop() {

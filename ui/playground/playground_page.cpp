@@ -3,13 +3,13 @@
 #include <QApplication>
 #include <QBuffer>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QPainter>
 #include <QStyledItemDelegate>
 
 #include "core/base/error.h"
 #include "core/launch/hardware.h"
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 #include "ui/widgets/theme.h"
 
@@ -35,7 +35,8 @@ class DrawingThumbnails : public QStyledItemDelegate {
                 thumbnail.isNull() ? room.size() : thumbnail.size().scaled(room.size(), Qt::KeepAspectRatio));
     place.moveCenter(room.center());
     painter->save();
-    painter->setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
+    painter->setRenderHint(QPainter::Antialiasing);
+    painter->setRenderHint(QPainter::SmoothPixmapTransform, thumbnail.width() > place.width());
     painter->fillRect(place, themeColor("hover"));
     painter->drawImage(place, thumbnail);
     if (option.state.testFlag(QStyle::State_Selected)) {
@@ -84,6 +85,7 @@ PlaygroundPage::PlaygroundPage(RunListModel* runs)
 
   connect(&noticeTimer_, &QTimer::timeout, notice_, &QLabel::clear);
   connect(picker_, &ModelPicker::chosen, this, &PlaygroundPage::load);
+  connect(picker_, &ModelPicker::typingChanged, this, &PlaygroundPage::refresh);
   connect(form_, &DrawForm::submitted, draw_, &QAction::trigger);
   connect(draw_, &QAction::triggered, this, &PlaygroundPage::draw);
   connect(cancel_, &QAction::triggered, &session_, &PlaygroundSession::cancel);
@@ -94,7 +96,9 @@ PlaygroundPage::PlaygroundPage(RunListModel* runs)
   connect(&session_, &PlaygroundSession::changed, this, &PlaygroundPage::refresh);
   connect(&session_, &PlaygroundSession::described, this,
           [this](const ModelChoice& model, const Json& facts) {
-            if (model.model == model_.model) describe(model, std::make_shared<const Json>(facts));
+            if (model.model != model_.model) return;
+            describe(model, std::make_shared<const Json>(facts));
+            if (std::exchange(drawsOnceLoaded_, false) && !picker_->hasTypedModel()) draw();
           });
   connect(&session_, &PlaygroundSession::warned, this,
           [this](const QString& message) { problem_->present(Banner::Tone::Warning, message); });
@@ -207,6 +211,7 @@ void PlaygroundPage::restore(const QVariantMap& state) {
 
 void PlaygroundPage::load(const ModelChoice& model) {
   model_ = model;
+  drawsOnceLoaded_ = false;
   problem_->hide();
   // It may be loaded already while the form is that of an earlier picture, but it describes itself only once.
   if (describedModel_ != model.model) session_.unload();
@@ -223,6 +228,9 @@ void PlaygroundPage::describe(const ModelChoice& model, std::shared_ptr<const Js
 }
 
 void PlaygroundPage::draw() {
+  picker_->chooseTyped();
+  drawsOnceLoaded_ = describedModel_ != model_.model;  // the form is still another model's
+  if (drawsOnceLoaded_) return;
   problem_->hide();
   if (form_->rollsSeed()) form_->rollSeed();
   session_.draw({.model = model_, .facts = facts_, .values = form_->values(), .caption = form_->subject()},
@@ -246,14 +254,14 @@ void PlaygroundPage::bringBack(const Drawing& drawing) {
 void PlaygroundPage::save() {
   const Drawing& drawing = *currentDrawing();
   const bool isClip = !drawing.clip.isEmpty();
-  auto* dialog = new QFileDialog(this, isClip ? tr("Save the clip") : tr("Save the picture"), {},
-                                 isClip ? tr("Clips (*.mp4)") : tr("Pictures (*.png *.jpg)"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(isClip ? "mp4" : "png");
-  dialog->selectFile(tr("seed-%1.%2").arg(drawing.values.value("seed", "0"), dialog->defaultSuffix()));
+  const QString suffix = isClip ? "mp4" : "png";
+  const FileQuestion question = {.kind = FileQuestion::Kind::NewFile,
+                                 .title = isClip ? tr("Save the clip") : tr("Save the picture"),
+                                 .name = tr("seed-%1.%2").arg(drawing.values.value("seed", "0"), suffix),
+                                 .filters = {isClip ? tr("Clips (*.mp4)") : tr("Pictures (*.png *.jpg)")},
+                                 .suffix = suffix};
   const fs::path source = toPath(isClip ? drawing.clip : drawing.files.front());
-  connect(dialog, &QFileDialog::fileSelected, this, [this, source](const QString& target) {
+  askForPath(this, question, [this, source](const QString& target) {
     runInBackground(
         this, [source, target] { saveDrawingFile(source, toPath(target)); },
         [this, target] { notify(tr("Saved %1").arg(target.section('/', -1))); },
@@ -262,7 +270,6 @@ void PlaygroundPage::save() {
                             tr("Could not save %1. %2").arg(target, asSentence(message)));
         });
   });
-  dialog->open();
 }
 
 void PlaygroundPage::copyCommand() {
@@ -287,7 +294,7 @@ void PlaygroundPage::refresh() {
   const bool isDescribed = hasModel && describedModel_ == model_.model;
   const bool isBusy = session_.isLoading() || session_.isDrawing();
   const Drawing* drawing = currentDrawing();
-  draw_->setEnabled(isDescribed && !session_.isDrawing());
+  draw_->setEnabled((isDescribed || picker_->hasTypedModel()) && !session_.isDrawing());
   cancel_->setEnabled(isBusy);
   for (QAction* tool : {save_, copy_}) tool->setEnabled(drawing != nullptr && drawing->isFinished());
   unload_->setEnabled(hasModel);

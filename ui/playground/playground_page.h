@@ -22,9 +22,12 @@ class PlaygroundPage : public WorkbenchPage {
 
   /// Loads it.
   void choose(const ModelChoice& model);
+  /// Loads the newest checkpoint of a run, fetching it if need be.
+  void chooseNewest(const fs::path& run) { picker_->chooseNewestOf(run); }
   QVariantMap state() const override;
   /// Fills the form. The model is loaded by the first draw, since its memory may be needed elsewhere by now.
   void restore(const QVariantMap& state) override;
+  void stopWork() override { session_.unload(); }
   PlaygroundSession& session() { return session_; }
 
  protected:
@@ -47,6 +50,7 @@ class PlaygroundPage : public WorkbenchPage {
   ModelChoice model_;
   QString describedModel_;  ///< the one that `facts_` and the form are for
   std::shared_ptr<const Json> facts_;
+  bool drawsOnceLoaded_ = false;
   bool hasListedGpus_ = false;
   bool isFollowingList_ = false;  ///< the current drawing is changing by no choice of the user's
 

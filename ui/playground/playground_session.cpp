@@ -6,6 +6,7 @@
 #include "core/base/paths.h"
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
+#include "ui/models/reduced_picture.h"
 
 namespace calotype::ui {
 namespace {
@@ -166,13 +167,7 @@ void PlaygroundSession::warnOf(const Json& message) {
 
 void PlaygroundSession::makeThumbnail(int id, const QString& file) {
   inBackground(
-      this,
-      [file] {
-        const QImage picture(file);
-        const bool isSmall = std::max(picture.width(), picture.height()) < kDrawingThumbnailSide;
-        return picture.scaled(kDrawingThumbnailSide, kDrawingThumbnailSide, Qt::KeepAspectRatio,
-                              isSmall ? Qt::FastTransformation : Qt::SmoothTransformation);
-      },
+      this, [file] { return readReducedPicture(file, kDrawingThumbnailSide); },
       [this, id](const QImage& thumbnail) {
         drawings_.change(id, [&](Drawing& drawing) { drawing.thumbnail = thumbnail; });
       },

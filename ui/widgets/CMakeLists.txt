@@ -7,7 +7,7 @@ calotype_library(ui_widgets
           row_table.cpp run_header.cpp samples_panel.cpp share_plot.cpp sidebar.cpp system_theme.cpp theme.cpp
           tile.cpp trajectory_panel.cpp trajectory_row.cpp yaml_editor.cpp yaml_highlighter.cpp
           noise_map_panel.cpp noise_map_plot.cpp plot_controls.cpp plot_exporter.cpp plot_parts.cpp range_plot.cpp
-          range_plot_input.cpp
+          range_plot_input.cpp file_questions.cpp workbench_page.cpp
   PUBLIC calotype_ui_models Qt6::Widgets
   PRIVATE calotype_checkpoints QCustomPlotQt6::QCustomPlotQt6 Qt6::DBus Qt6::Svg)
 target_compile_definitions(calotype_ui_widgets PRIVATE QCUSTOMPLOT_USE_LIBRARY)

@@ -38,4 +38,8 @@ QStringList ChoiceGrid::chosen() const {
   return keys;
 }
 
+void ChoiceGrid::setChosen(const QStringList& keys) {
+  for (QCheckBox* box : std::as_const(boxes_)) box->setChecked(keys.contains(box->objectName()));
+}
+
 }  // namespace calotype::ui

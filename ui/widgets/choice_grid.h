@@ -24,6 +24,7 @@ class ChoiceGrid : public QWidget {
   void setChoices(const QList<Choice>& choices);
   bool isEmpty() const { return boxes_.isEmpty(); }
   QStringList chosen() const;
+  void setChosen(const QStringList& keys);
 
  signals:
   void changed();

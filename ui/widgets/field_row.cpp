@@ -1,10 +1,10 @@
 #include "ui/widgets/field_row.h"
 
-#include <QFileDialog>
 #include <QGridLayout>
 #include <QMenu>
 
 #include "core/config/yaml_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -105,15 +105,14 @@ QToolButton* FieldRow::makeBrowseButton() {
 
 void FieldRow::browse(bool forFolder) {
   const Json& present = config_->settings().get(field_.key);
-  auto* dialog = new QFileDialog(this, toQt(field_.label),
-                                 present.is_string() ? toQt(present.get<std::string>()) : QDir::homePath());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(forFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
-    isTyping_ = false;
-    config_->setField(field_, path);
-  });
-  dialog->open();
+  askForPath(this,
+             {.kind = forFolder ? FileQuestion::Kind::Folder : FileQuestion::Kind::File,
+              .title = toQt(field_.label),
+              .start = present.is_string() ? toQt(present.get<std::string>()) : QDir::homePath()},
+             [this](const QString& path) {
+               isTyping_ = false;
+               config_->setField(field_, path);
+             });
 }
 
 void FieldRow::refresh() {

@@ -138,9 +138,13 @@ bool LaunchDialog::event(QEvent* event) {
   return QDialog::event(event);
 }
 
-void LaunchDialog::chooseMachine(const QString& host, bool copiesData) {
-  machine_->setCurrentIndex(std::max(0, machine_->findData(host)));
-  copy_->setChecked(copiesData);
+void LaunchDialog::openPlaced(const fs::path& config, const LaunchChoices& placement) {
+  machine_->setCurrentIndex(std::max(0, machine_->findData(placement.host)));
+  copy_->setChecked(placement.copiesData);
+  openForFile(config);
+  isOnCpu_ = placement.isOnCpu;
+  gpusToTick_ = placement.gpus;
+  showReport();
 }
 
 void LaunchDialog::openForFile(const fs::path& config) {
@@ -153,6 +157,8 @@ void LaunchDialog::openForText(const ConfigText& config) {
 
 void LaunchDialog::openFor(const fs::path& config, std::function<void(const QStringList&)> train) {
   config_ = config;
+  isOnCpu_ = false;
+  gpusToTick_.reset();
   train_ = std::move(train);
   title_->setText(tr("Launch %1").arg(toQt(config.filename())));
   failure_->hide();
@@ -173,10 +179,12 @@ LaunchChoices LaunchDialog::plan() const {
           .partition = partition_->text(),
           .time = time_->text(),
           .nodes = nodes_->value(),
-          .gpusPerNode = gpusPerNode_->value()};
+          .gpusPerNode = gpusPerNode_->value(),
+          .isOnCpu = isOnCpu_};
 }
 
 void LaunchDialog::changeMachine() {
+  gpusToTick_.reset();
   gpus_->setChoices({});
   failure_->hide();
   if (isVisible()) hosts_->examine(machine_->host());
@@ -203,6 +211,10 @@ void LaunchDialog::showReport() {
                                gpu.description, gpu.isBusy};
   }
   gpus_->setChoices(gpus);
+  if (gpusToTick_ && !gpus.isEmpty()) {
+    gpus_->setChosen(*gpusToTick_);
+    gpusToTick_.reset();
+  }
   refresh();
 }
 

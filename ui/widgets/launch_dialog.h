@@ -2,6 +2,8 @@
 
 #include <QDialog>
 
+#include <optional>
+
 #include "ui/models/launch_choices.h"
 #include "ui/models/launcher.h"
 #include "ui/widgets/banner.h"
@@ -18,7 +20,8 @@ class LaunchDialog : public QDialog {
  public:
   LaunchDialog(HostModel* hosts, QWidget* parent);
 
-  void chooseMachine(const QString& host, bool copiesData);
+  /// Takes over the machine, the device and the copying of the data.
+  void openPlaced(const fs::path& config, const LaunchChoices& placement);
   void openForFile(const fs::path& config);
   void openForText(const ConfigText& config);
 
@@ -43,6 +46,8 @@ class LaunchDialog : public QDialog {
   Launcher launcher_;
   std::function<void(const QStringList&)> train_;
   fs::path config_;
+  bool isOnCpu_ = false;
+  std::optional<QStringList> gpusToTick_;  ///< once the machine has listed them
   QFormLayout* form_;
   ElidedLabel* title_;
   HostBox* machine_;

@@ -1,12 +1,11 @@
 #include "ui/widgets/model_picker.h"
 
-#include <QFileDialog>
-
 #include <set>
 
 #include "core/checkpoints/listing.h"
 #include "core/run/checkpoint_index.h"
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -24,22 +23,6 @@ QString listingKey(const RunStatus& run) {
              .arg(run.checkpoint_step.value_or(-1))
              .arg(run.remote ? run.remote->fetched_step.value_or(-1) : -1) +
          toQt(run.path);
-}
-
-/// Runs of one recipe share a name, and then their folders tell them apart.
-QStringList distinctRunNames(const RunListModel& runs) {
-  QHash<QString, int> uses;
-  for (int row = 0; row < runs.rowCount(); ++row) ++uses[toQt(runs.statusAt(row).name)];
-  QStringList names;
-  for (int row = 0; row < runs.rowCount(); ++row) {
-    const RunStatus& run = runs.statusAt(row);
-    const QString name = toQt(run.name);
-    const QString folder = toQt(run.path.filename());
-    names << asOneLine(uses[name] == 1 && !name.isEmpty() ? name
-                       : folder.startsWith(name)          ? folder
-                                                          : name + " · " + folder);
-  }
-  return names;
 }
 
 }  // namespace
@@ -71,7 +54,8 @@ ModelPicker::ModelPicker(RunListModel* runs, Qt::Orientation orientation)
 
   connect(runBox_, &QComboBox::activated, this, &ModelPicker::chooseRun);
   connect(checkpointBox_, &QComboBox::activated, this, &ModelPicker::chooseCheckpoint);
-  connect(typed_, &QLineEdit::editingFinished, this, &ModelPicker::chooseTyped);
+  connect(typed_, &QLineEdit::returnPressed, this, &ModelPicker::chooseTyped);
+  connect(typed_, &QLineEdit::textChanged, this, &ModelPicker::typingChanged);
   connect(folder, &QToolButton::clicked, this, [this] { browse(true); });
   connect(file, &QToolButton::clicked, this, [this] { browse(false); });
   connect(runs, &RunListModel::refreshed, this, &ModelPicker::followRuns);
@@ -97,13 +81,24 @@ void ModelPicker::setChoice(const ModelChoice& choice) {
   showChoice();
 }
 
+void ModelPicker::chooseNewestOf(const fs::path& run) {
+  if (const int row = runBox_->findData(toQt(run)); row >= 0) {
+    runBox_->setCurrentIndex(row);
+    chooseRun();
+    return;
+  }
+  const ModelChoice unlisted = {toQt(run), toQt(run.filename())};
+  setChoice(unlisted);
+  announce(unlisted);
+}
+
 std::optional<RunStatus> ModelPicker::shownRun() const {
   const QModelIndex index = runs_->indexOf(toPath(runBox_->currentData().toString()));
   return index.isValid() ? std::optional(runs_->statusAt(index.row())) : std::nullopt;
 }
 
 void ModelPicker::followRuns() {
-  const QStringList names = distinctRunNames(*runs_);
+  const QStringList names = runs_->distinctNames();
   bool isSame = runBox_->count() == names.size() + 1;
   for (int row = 0; isSame && row < names.size(); ++row)
     isSame = runBox_->itemText(row) == names[row] &&
@@ -148,9 +143,8 @@ void ModelPicker::chooseRun() {
   wantsNewest_ = shownRun().has_value();
   showFields();
   listCheckpoints();
-  if (wantsNewest_) return;
-  typed_->setFocus();
-  chooseTyped();
+  if (!wantsNewest_) typed_->setFocus();
+  emit typingChanged();
 }
 
 void ModelPicker::listCheckpoints() {
@@ -212,25 +206,32 @@ void ModelPicker::chooseCheckpoint(int row) {
                .disposable();
 }
 
-void ModelPicker::chooseTyped() {
-  QString model = typed_->text().trimmed();
+QString ModelPicker::typedModel() const {
+  const QString model = typed_->text().trimmed();
+  return model.startsWith('-') ? QString("./" + model) : model;  // or a command would take it for a flag
+}
+
+bool ModelPicker::hasTypedModel() const {
   const bool isOther = runBox_->currentIndex() == runBox_->count() - 1;
-  if (model.startsWith('-')) model.prepend("./");  // or a command would take it for a flag
-  if (!isOther || model.isEmpty() || (choice_ && choice_->model == model)) return;
+  return isOther && !typedModel().isEmpty() && (!choice_ || choice_->model != typedModel());
+}
+
+void ModelPicker::chooseTyped() {
+  if (!hasTypedModel()) return;
+  const QString model = typedModel();
   isPlaced_ = true;
   const QString name = model.section('/', -1, -1, QString::SectionSkipEmpty);
   announce({model, name.isEmpty() ? model : name});
 }
 
 void ModelPicker::browse(bool forFolder) {
-  auto* dialog = new QFileDialog(this, tr("Choose a model"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(forFolder ? QFileDialog::Directory : QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
-    typed_->setText(path);
-    chooseTyped();
-  });
-  dialog->open();
+  askForPath(this,
+             {.kind = forFolder ? FileQuestion::Kind::Folder : FileQuestion::Kind::File,
+              .title = tr("Choose a model")},
+             [this](const QString& path) {
+               typed_->setText(path);
+               chooseTyped();
+             });
 }
 
 void ModelPicker::dropChoice() {

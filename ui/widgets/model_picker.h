@@ -21,9 +21,16 @@ class ModelPicker : public QWidget {
   std::optional<ModelChoice> choice() const { return choice_; }
   /// Shows it without announcing it. An empty model clears the choice.
   void setChoice(const ModelChoice& choice);
+  /// As if the user had chosen that run.
+  void chooseNewestOf(const fs::path& run);
+  /// Whether a name has been typed that is not the choice yet. Return makes it so, as does chooseTyped().
+  bool hasTypedModel() const;
+  void chooseTyped();
 
  signals:
   void chosen(const ModelChoice& choice);
+  /// hasTypedModel() may have changed.
+  void typingChanged();
 
  private:
   struct Checkpoint {
@@ -42,7 +49,7 @@ class ModelPicker : public QWidget {
   void listCheckpoints();
   void showCheckpoints(std::vector<Checkpoint> checkpoints);
   void chooseCheckpoint(int row);
-  void chooseTyped();
+  QString typedModel() const;
   void browse(bool forFolder);
   void dropChoice();
   void announce(const ModelChoice& choice);

@@ -3,13 +3,13 @@
 #include <qcustomplot.h>
 
 #include <QBuffer>
-#include <QFileDialog>
 #include <QSvgGenerator>
 #include <QTextDocument>
 
 #include "core/curves/curves_csv.h"
 #include "ui/models/background.h"
 #include "ui/models/qt_text.h"
+#include "ui/widgets/file_questions.h"
 #include "ui/widgets/plot_card.h"
 #include "ui/widgets/theme.h"
 
@@ -88,18 +88,16 @@ PlotExporter::PlotExporter() : Banner(tr("Export")) {
 }
 
 void PlotExporter::ask(const QString& name, const Subject& subject) {
-  auto* dialog = new QFileDialog(window(), tr("Export the plots"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setNameFilters(
-      {tr("Picture (*.png)"), tr("Vector drawing (*.svg)"), tr("Table of every step (*.csv)")});
-  dialog->setDefaultSuffix("png");
-  dialog->selectFile(name + ".png");
+  QFileDialog* dialog = askForPath(
+      this,
+      {.kind = FileQuestion::Kind::NewFile,
+       .title = tr("Export the plots"),
+       .name = name + ".png",
+       .filters = {tr("Picture (*.png)"), tr("Vector drawing (*.svg)"), tr("Table of every step (*.csv)")},
+       .suffix = "png"},
+      [this, subject](const QString& file) { save(file, subject); });
   connect(dialog, &QFileDialog::filterSelected, dialog,
           [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).left(3)); });
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this, subject](const QString& file) { save(file, subject); });
-  dialog->open();
 }
 
 void PlotExporter::save(const QString& file, const Subject& subject) {

@@ -112,7 +112,8 @@ void PreviewsDialog::apply() {
         waiting_->clear();
         apply_->setEnabled(true);
         refusal_->present(Banner::Tone::Error, asSentence(message.replace("--label must", "A class must")));
-      });
+      })
+      .disposable();
 }
 
 }  // namespace calotype::ui

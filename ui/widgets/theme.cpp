@@ -121,6 +121,17 @@ QString partColor(int place) {
   return QStringList{"accent", "third", "fourth"}.value(place % 3);
 }
 
+QString seriesColor(int place) {
+  static const QStringList kOfTheme = {"accent", "second", "third", "fourth"};
+  if (place < kOfTheme.size()) return kOfTheme[place];
+  constexpr int kHues[] = {48, 195, 355, 265, 95, 20};  // between those of the theme
+  const int further = place - static_cast<int>(kOfTheme.size());
+  const bool isVivid = further < std::ssize(kHues);
+  return QColor::fromHsl(kHues[further % std::size(kHues)], isVivid ? 190 : 70,
+                         Theme::instance().isDark() ? 160 : 105)
+      .name();
+}
+
 QFont smallFont() {
   QFont font = QApplication::font();
   font.setPointSizeF(8.25);

@@ -20,7 +20,9 @@ class Theme : public QObject {
   /// Applies it, and remembers it for the next start.
   void choose(Mode mode);
   bool isDark() const { return mode_ == Mode::System ? systemIsDark_ : mode_ == Mode::Dark; }
-  QColor color(const QString& name) const { return colors_.value(name); }
+  QColor color(const QString& name) const {
+    return name.startsWith('#') ? QColor(name) : colors_.value(name);
+  }
 
  signals:
   void changed();
@@ -34,10 +36,12 @@ class Theme : public QObject {
   QHash<QString, QColor> colors_;
 };
 
-/// A colour named in resources/themes/light.json and dark.json.
+/// A colour named in resources/themes/light.json and dark.json, or "#rrggbb".
 QColor themeColor(const QString& name, double opacity = 1);
 /// The name of the colour that tells one expert, or one curve of a plot, from the next.
 QString partColor(int place);
+/// The same for any number of runs or models, in the theme of the moment.
+QString seriesColor(int place);
 QFont smallFont();
 QFont codeFont();
 

@@ -17,10 +17,6 @@ QString said(const char* text) {
   return QCoreApplication::translate("Findings", text);
 }
 
-QString bytesText(double bytes) {
-  return toQt(format_bytes(bytes));
-}
-
 QString countText(const Json& count, const char* noun) {
   return toQt(counted(count.get<int64_t>(), noun));
 }

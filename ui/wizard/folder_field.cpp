@@ -1,11 +1,11 @@
 #include "ui/wizard/folder_field.h"
 
 #include <QDragEnterEvent>
-#include <QFileDialog>
 #include <QMimeData>
 
 #include "ui/models/qt_text.h"
 #include "ui/widgets/elements.h"
+#include "ui/widgets/file_questions.h"
 
 namespace calotype::ui {
 namespace {
@@ -75,11 +75,8 @@ QString FolderField::folder() const {
 }
 
 void FolderField::browse() {
-  auto* dialog = new QFileDialog(this, tr("Choose a folder of pictures or clips"));
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::Directory);
-  connect(dialog, &QFileDialog::fileSelected, this, &FolderField::setFolder);
-  dialog->open();
+  askForPath(this, {.kind = FileQuestion::Kind::Folder, .title = tr("Choose a folder of pictures or clips")},
+             [this](const QString& path) { setFolder(path); });
 }
 
 }  // namespace calotype::ui

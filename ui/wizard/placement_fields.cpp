@@ -1,6 +1,5 @@
 #include "ui/wizard/placement_fields.h"
 
-#include "ui/models/launch_choices.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -101,6 +100,14 @@ QStringList PlacementFields::checkOptions() const {
 
 QStringList PlacementFields::trainOptions() const {
   return LaunchChoices{.host = host(), .copiesData = copiesData()}.arguments() + device_->arguments();
+}
+
+LaunchChoices PlacementFields::launchChoices() const {
+  const int row = device_->currentIndex();
+  LaunchChoices choices = {.host = host(), .copiesData = copiesData(), .isOnCpu = row == kRowsBeforeGpus - 1};
+  if (const Json gpu = chosenGpu(); row >= kRowsBeforeGpus && !gpu.is_null())
+    choices.gpus << QString::number(gpu["index"].get<int>());
+  return choices;
 }
 
 }  // namespace calotype::ui

@@ -3,6 +3,7 @@
 #include <QCheckBox>
 
 #include "ui/models/commands.h"
+#include "ui/models/launch_choices.h"
 #include "ui/widgets/device_box.h"
 #include "ui/widgets/elements.h"
 #include "ui/widgets/host_box.h"
@@ -26,6 +27,9 @@ class PlacementFields : public QObject {
   Placement placement() const;
   QStringList checkOptions() const;
   QStringList trainOptions() const;
+  LaunchChoices launchChoices() const;
+  /// As DeviceBox::arguments().
+  QStringList device() const { return device_->arguments(); }
 
  signals:
   void changed();

@@ -6,6 +6,7 @@
 #include "core/base/paths.h"
 #include "core/families/catalog.h"
 #include "core/run/status.h"
+#include "ui/models/run_list_model.h"
 #include "ui/widgets/icons.h"
 
 namespace calotype::ui {
@@ -20,9 +21,11 @@ QComboBox* makeNarrowBox(const QString& name) {
   return box;
 }
 
-/// Reads the disk.
+/// Under names that tell them apart. Reads the disk.
 std::vector<RunStatus> runsOfFamily(const std::string& family) {
   std::vector<RunStatus> runs = list_runs();
+  const QStringList names = distinctRunNames(runs);
+  for (int at = 0; at < names.size(); ++at) runs[at].name = names[at].toStdString();
   std::erase_if(runs, [&](const RunStatus& run) {
     try {
       return run.remote || !run.checkpoint_step || family_catalog().identify(run.path) != family;
@@ -121,9 +124,11 @@ QWidget* WizardPage::makeFooter() {
 void WizardPage::connectLaunch() {
   connect(&check_, &DraftCheck::changed, this, &WizardPage::refreshActions);
   connect(data_, &QAction::triggered, this, [this] { emit dataAsked(check_.draft()->file); });
-  connect(edit_, &QAction::triggered, this, [this] { emit editAsked(check_.draft()->text); });
+  connect(edit_, &QAction::triggered, this, [this] {
+    emit editAsked(check_.draft()->text, placement_->host().isEmpty() ? placement_->device() : QStringList());
+  });
   connect(options_, &QAction::triggered, this,
-          [this] { emit optionsAsked(check_.draft()->file, placement_->host(), placement_->copiesData()); });
+          [this] { emit optionsAsked(check_.draft()->file, placement_->launchChoices()); });
   connect(train_, &QAction::triggered, this, [this] {
     failure_->hide();
     launcher_.trainFile(check_.draft()->file, placement_->trainOptions());
@@ -237,9 +242,8 @@ void WizardPage::listBases() {
           const QSignalBlocker quiet(base_);
           base_->clear();
           for (const RunStatus& run : runs) {
-            base_->addItem(
-                tr("%1, step %2").arg(asOneLine(toQt(run.name)), formatCount(*run.checkpoint_step)),
-                toQt(run.path));
+            base_->addItem(tr("%1, step %2").arg(toQt(run.name), formatCount(*run.checkpoint_step)),
+                           toQt(run.path));
           }
           base_->setCurrentIndex(std::max(0, base_->findData(before)));
         }

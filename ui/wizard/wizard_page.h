@@ -23,9 +23,10 @@ class WizardPage : public WorkbenchPage {
 
  signals:
   void launched(const fs::path& run);
-  void editAsked(const QString& yaml);
+  /// `device` is as DeviceBox::arguments(), and empty for another machine's.
+  void editAsked(const QString& yaml, const QStringList& device);
   void dataAsked(const fs::path& config);
-  void optionsAsked(const fs::path& config, const QString& host, bool copiesData);
+  void optionsAsked(const fs::path& config, const calotype::ui::LaunchChoices& placement);
   void hostsAsked();
 
  protected:

@@ -133,7 +133,18 @@ class CheckpointsTest : public QObject {
     QCOMPARE(user.unnamedControl(), "");
     user.click("Start evaluating");
     EVENTUALLY(user.shows("then 1 more") && user.find<QProgressBar>("Progress of the work")->maximum() > 0);
+    QVERIFY(!user.page->hasUnsavedWork());
+    user.clickCell(1);
+    user.click("Export…");
+    EVENTUALLY(user.find<QComboBox>("Format"));
+    user.click("Export");
+    EVENTUALLY(user.shows("then 2 more"));
+    QVERIFY(!user.window().close());
+    EVENTUALLY(user.shows("An export has not started yet"));
+    user.answer("Cancel");
+    user.clickCell(2, Column::Run, Qt::ControlModifier);
     user.click("Cancel the work");
+    QVERIFY(!user.page->hasUnsavedWork());
     EVENTUALLY(QCoreApplication::instance()->findChildren<QProcess*>().isEmpty());
     QVERIFY(user.record(1).scores.empty() && !user.find<Banner>("Checkpoint failure"));
     user.key("E");
@@ -258,6 +269,23 @@ class CheckpointsTest : public QObject {
     user.typeIn("Export to", toQt(small_->workspace / "out"));
     user.click("Export");
     EVENTUALLY(user.shows("step 5 failed") && user.shows("is damaged"));
+  }
+
+  void namesakesAreToldApartAndClosingSavesANote() {
+    const test::WrittenRun first("twin");
+    const test::WrittenRun second("twin");
+    for (const auto* run : {&first, &second}) test::write_empty_checkpoint(run->folder(), 5);
+    BrowserUser user;
+    EVENTUALLY(user.model->rowCount() == 2 && user.table->leadingRow());
+    QVERIFY(user.cell(0, Column::Run).data() != user.cell(1, Column::Run).data());
+    QVERIFY(user.model->rowAt(0).choice().title != user.model->rowAt(1).choice().title);
+
+    const RunFolder run(user.table->leadingRow()->run->status.path);
+    user.key("N");
+    QTest::keyClicks(user.find<CheckpointNote>("Note"), "at closing");
+    user.window().close();
+    EVENTUALLY(!user.window().isVisible());
+    QVERIFY(list_checkpoints(run).at(0).note == "at closing");
   }
 
   void thumbnailsAreBounded() {

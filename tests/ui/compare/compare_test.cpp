@@ -66,6 +66,13 @@ class CompareTest : public QObject {
     QVERIFY(user_->find<Banner>("Comparison failure")->message().contains("--steps"));
     QVERIFY(model()->pictures(2, 3) != nullptr);
 
+    // What was typed stays for a checkpoint of the same run, and goes for another model.
+    page()->compare({{toQt(checkpoint_at(run_->run, 4).path()), "Early"}});
+    QCOMPARE(user_->find<QLineEdit>("Seeds")->text(), "7, 8 9");
+    QCOMPARE(subjects->toPlainText(), "3");
+    page()->compare({{toQt(run_->workspace / "absent"), "Other"}});
+    QCOMPARE(user_->find<QLineEdit>("Seeds")->text(), "");
+
     user_->click("Remove the model");
     QVERIFY(user_->shows("Nothing to compare yet"));
   }

@@ -1,6 +1,7 @@
 #include "ui/data/data_page.h"
 
 #include <QAbstractItemModelTester>
+#include <QSignalSpy>
 #include <QTableView>
 
 #include "tests/data_page/mixed_folder.h"
@@ -108,6 +109,17 @@ class DataPageTest : public QObject {
     QVERIFY(read_file(small_->workspace / "pictures/cats/wide.txt") == "Ein Kätzchen!");
   }
 
+  void closingOffersToSaveACaption() {
+    openPage();
+    page()->showConfig(small_->config);
+    append("A tall cat", ", grey");
+    QVERIFY(!user_->window().close());
+    user_->answer("Save");
+    EVENTUALLY(!user_->window().isVisible());
+    QVERIFY(read_file(small_->workspace / "pictures/cats/tall.txt") == "A tall cat, grey\n");
+    QVERIFY(!page()->hasUnsavedWork());
+  }
+
   void ranksARunsClipsAndPlaysThem() {
     test::write_clip_folder(*small_);
     QCOMPARE(small_->train({"train.steps=30"}).status, 0);
@@ -125,6 +137,15 @@ class DataPageTest : public QObject {
     EVENTUALLY(descends(&SampleFacts::loss));
     user_->click("Check captions");
     EVENTUALLY(user_->shows("helped at step 30") && descends(&SampleFacts::mismatch));
+
+    // A ranking that comes while a caption is edited leaves its sample chosen.
+    auto* browser = page()->findChild<SampleBrowser*>();
+    grid()->setCurrentIndex(grid()->samples().index(1));
+    browser->editor().beginEditing();
+    QSignalSpy lists(grid()->model(), &QAbstractItemModel::modelReset);
+    browser->sortByMismatch();
+    EVENTUALLY(!lists.isEmpty());
+    QCOMPARE(grid()->currentIndex().row(), 1);
 
     QCOMPARE(small_->train({"train.steps=31"}).status, 0);
     user_->choose("Order of samples", "Highest loss");

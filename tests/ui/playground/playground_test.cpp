@@ -194,8 +194,8 @@ class PlaygroundTest : public QObject {
 
     user_->click("Stop");
     EVENTUALLY(user_->status().state == RunState::Stopped);
-    user_->press("Ctrl+8");
-    user_->choose("Model", "Far");
+    EVENTUALLY(user_->window().findChild<RunListModel*>()->statusAt(0).state == RunState::Stopped);
+    emit user_->window().findChild<MonitorPage*>()->playAsked();  // the page has not been shown yet
     EVENTUALLY(user_->shows("Far, step " + formatCount(user_->status().step) + " is loaded"));
     QVERIFY(checkpoint_at(small_->run, user_->status().step).is_checkpoint());
     user_->choose("Checkpoint", "Step 0 · on lab");

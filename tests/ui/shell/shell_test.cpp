@@ -124,6 +124,16 @@ class ShellTest : public QObject {
     closeAndWait(*user);
     user.emplace(kResumed);
     EVENTUALLY(pageOf(*user) == "editor" && user->shows("small.yaml"));
+    user->press("Ctrl+4");
+    closeAndWait(*user);
+
+    // The config and the run outlast a session that opens neither.
+    user.emplace(kResumed);
+    closeAndWait(*user);
+    QVERIFY(toQt(read_file(conf())).contains(toQt(run.folder().path())));
+    user.emplace(kResumed);
+    user->press("Ctrl+2");
+    EVENTUALLY(pageOf(*user) == "editor" && user->shows("small.yaml"));
   }
 
   void damagedOrStaleStateIsHarmless() {
