@@ -18,7 +18,7 @@ struct RunPlan {
 
 /// Makes runs_home() / NAME. Its loss has a spike of one step in every kStepsBetweenSpikes.
 void makeRun(const RunPlan& plan);
-/// A line of about 550 bytes.
+/// A line of about 530 bytes.
 std::string stepLine(int64_t step);
 
 }  // namespace calotype::benchmark

@@ -84,7 +84,7 @@ class SmoothedSeries {
   /// `weight` is the share of the average that each point keeps, in [0, 1).
   explicit SmoothedSeries(double weight = 0, MeanKind mean = MeanKind::Arithmetic);
 
-  /// Takes in the points that `raw` has gained since the last call.
+  /// Takes in the points that `raw` has gained: of a great many only the next, so that a call stays short.
   void extend(const StepSeries& raw);
   const StepSeries& series() const { return series_; }
 

@@ -103,7 +103,8 @@ QWidget* OverlayPage::makePlots() {
   connect(samples, &OverlaidSamples::runChosen, this, &OverlayPage::runChosen);
 
   QLabel* by = makeLabel(tr("by"), "muted");
-  connect(tabs_, &QTabBar::currentChanged, by, [by](int tab) { by->setText(tab == kOverlaidCurves ? tr("by") : tr("Loss by")); });
+  connect(tabs_, &QTabBar::currentChanged, by,
+          [by](int tab) { by->setText(tab == kOverlaidCurves ? tr("by") : tr("Loss by")); });
   QHBoxLayout* bar = makeRow({metrics_, by, axes_, nullptr, controls_});
   bar->addStrut(30);
   QVBoxLayout* column = makeColumn({}, 6);

@@ -50,7 +50,8 @@ void paintAsBars(QPainter& painter, const QVector<QPointF>& points, const QRect&
 QVector<QPointF> withoutCrowding(const QVector<QPointF>& points) {
   QVector<QPointF> kept;
   for (const QPointF& point : points) {
-    if (kept.isEmpty() || &point == &points.back() || (point - kept.back()).manhattanLength() >= 2) kept << point;
+    if (kept.isEmpty() || &point == &points.back() || (point - kept.back()).manhattanLength() >= 2)
+      kept << point;
   }
   return kept;
 }
@@ -99,7 +100,8 @@ double DurationTicker::getTickStep(const QCPRange& range) {
 void ClippedGraph::drawLinePlot(QCPPainter* painter, const QVector<QPointF>& lines) const {
   if (!painter->modes().testFlag(QCPPainter::pmVectorized)) {
     if (pen().widthF() > 1) return QCPGraph::drawLinePlot(painter, withoutCrowding(lines));
-    if (pen().style() != Qt::SolidLine || lines.size() <= clipRect().width()) return QCPGraph::drawLinePlot(painter, lines);
+    if (pen().style() != Qt::SolidLine || lines.size() <= clipRect().width())
+      return QCPGraph::drawLinePlot(painter, lines);
     return paintAsBars(*painter, lines, clipRect());
   }
   QPainterPath path;

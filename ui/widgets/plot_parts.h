@@ -39,7 +39,8 @@ class DurationTicker : public RoundTicker {
   double getTickStep(const QCPRange& range) override;
 };
 
-/// Cuts itself to the axes when it is drawn as vectors, since Qt before 6.7 writes no clipping into an SVG.
+/// Draws dense lines quickly as pixels. As vectors it cuts itself to the axes, since Qt 6.4 writes no
+/// clipping into an SVG.
 class ClippedGraph : public QCPGraph {
  public:
   explicit ClippedGraph(QCustomPlot& plot) : QCPGraph(plot.xAxis, plot.yAxis) {}

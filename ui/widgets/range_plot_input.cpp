@@ -88,8 +88,8 @@ void RangePlot::keyPressEvent(QKeyEvent* event) {
       return steerTo(event->key() == Qt::Key_Home ? view_.from : view_.to);
     case Qt::Key_Up:
     case Qt::Key_Down:
-      pointed_ =
-          pointed_.value_or(valueAt(0.55)) + (valueAt(event->key() == Qt::Key_Up ? 0.59 : 0.41) - valueAt(0.5));
+      pointed_ = pointed_.value_or(valueAt(0.55)) +
+                 (valueAt(event->key() == Qt::Key_Up ? 0.59 : 0.41) - valueAt(0.5));
       return steerTo(at);
     case Qt::Key_Plus:
     case Qt::Key_Equal:
