@@ -14,7 +14,7 @@ TEST(LossLedger, JudgesALossByItsNoiseLevelAndItsTime) {
   constexpr uint64_t kBad = 1;
   LossLedger ledger;
   RandomStream random(0, "losses");
-  for (int64_t step = 1; step <= 200; ++step) {
+  for (int64_t step = 1; step <= 1000; ++step) {
     for (uint64_t id = 0; id < 20; ++id) {
       const double level = id == kAlwaysNoisy ? 0.9 : random.uniform();
       const double usual = (1 + 10 * level) * (1 + 5.0 / static_cast<double>(step));

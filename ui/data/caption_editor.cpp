@@ -53,7 +53,7 @@ void CaptionEditor::showSample(const SampleDetails& details) {
                                                          : stored_->text;
   const QSignalBlocker quiet(text_);
   text_->setPlainText(text);
-  text_->moveCursor(QTextCursor::End);
+  text_->moveCursor(QTextCursor::EndOfBlock);
   text_->setReadOnly(!stored_);
   text_->setPlaceholderText(stored_ ? tr("Describe the picture") : tr("No caption"));
   refresh();

@@ -9,9 +9,10 @@
 namespace calotype::ui {
 namespace {
 
-/// A colour that photographs seldom have, in both themes.
-constexpr QColor kMaskTint(176, 32, 160);
-constexpr double kMaskOpacity = 0.7;
+/// Hatched, so that it shows on light and dark pictures alike.
+constexpr QColor kMaskTint(72, 66, 112);
+constexpr QColor kMaskHatch(170, 162, 220);
+constexpr double kMaskOpacity = 0.65;
 
 QString textIn(const Json& object, const char* key) {
   return toQt(object.value(key, ""));
@@ -36,6 +37,7 @@ QImage tintIn(const Json& record) {
   untrained.invertPixels();
   QImage tint(untrained.size(), QImage::Format_ARGB32_Premultiplied);
   tint.fill(kMaskTint);
+  QPainter(&tint).fillRect(tint.rect(), QBrush(kMaskHatch, Qt::BDiagPattern));
   tint.setAlphaChannel(untrained);
   return tint;
 }

@@ -68,7 +68,7 @@ struct SampleFacts {
   std::optional<double> mismatch;
 };
 
-/// In all pictures, what a mask keeps out of the loss is tinted.
+/// In all pictures, what a mask keeps out of the loss is hatched.
 struct SampleTile {
   SampleFacts facts;
   QImage picture;

@@ -110,7 +110,7 @@ void SamplePane::showFacts() {
                                : when(details_.caption.has_value(), tr("This model reads no captions"))});
   tell(kFileRow, {QString("%1 × %2").arg(facts.size.width()).arg(facts.size.height()),
                   when(!facts.part.isEmpty(), tr("part %1").arg(facts.part)),
-                  when(facts.isMasked, tr("masked where tinted"))});
+                  when(facts.isMasked, tr("masked where hatched"))});
   tell(kBucketRow,
        {bucketTitle(facts.bucket),
         when(lost >= 0.005, (summary_.cropsAtRandom ? tr("%1% cropped at random") : tr("%1% cropped"))

@@ -44,12 +44,17 @@ class DataPageTest : public QObject {
     user_->press("Ctrl+F");
     QTest::keyClicks(QApplication::focusWidget(), "ein");
     EVENTUALLY(names() == QStringList{"cats/wide.png"} && wholePicture().size() == QSize(100, 40));
-    QVERIFY(user_->shows("masked where tinted") && user_->shows("% cropped"));
+    QVERIFY(user_->shows("masked where hatched") && user_->shows("% cropped"));
     const QImage tile = grid()->samples().tileAt(0)->picture;
     QVERIFY(tile.width() > tile.height());
-    for (const QImage& picture : {tile, wholePicture()})
-      QVERIFY(qRed(picture.pixel(2, 2)) > 120 && qGreen(picture.pixel(2, 2)) < 100 &&
-              qBlue(picture.pixel(2, 2)) > 110);
+    const QImage file(toQt(small_->workspace / "pictures/cats/wide.png"));
+    const auto change = [&](const QImage& shown, int quarter) {
+      const QRgb seen = shown.pixel(shown.width() * quarter / 4, shown.height() / 2);
+      const QRgb own = file.pixel(25 * quarter, 20);
+      return qAbs(qRed(seen) - qRed(own)) + qAbs(qGreen(seen) - qGreen(own)) + qAbs(qBlue(seen) - qBlue(own));
+    };
+    for (const QImage& shown : {tile, wholePicture()})
+      QVERIFY(change(shown, 1) > 30 && change(shown, 3) < 30);
 
     user_->typeIn("Search the samples", "zebra");
     EVENTUALLY(user_->shows("No sample matches"));
