@@ -12,6 +12,8 @@ calotype_library(model_run
   SOURCES support/model_run.cpp
   PUBLIC calotype_formats calotype_mock_hub calotype_test_pictures GTest::gmock)
 target_compile_options(calotype_model_run PRIVATE -O0)
+calotype_library(tiny_recipes SOURCES support/tiny_recipes.cpp PUBLIC calotype_test_pictures)
+target_compile_options(calotype_tiny_recipes PRIVATE -O0)
 calotype_library(tensor_test_support TENSORS
   SOURCES support/tensors.cpp
   PUBLIC calotype_test_support calotype_nn GTest::gtest)

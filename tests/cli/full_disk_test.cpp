@@ -1,13 +1,12 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <sched.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 
 #include <csignal>
 
-#include "core/base/paths.h"
 #include "core/run/checkpoint_index.h"
+#include "tests/support/needs.h"
+#include "tests/support/small_disk.h"
 #include "tests/support/small_run.h"
 
 namespace calotype::test {
@@ -16,21 +15,11 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-/// A real file system of 8 MB, mounted where only this process and its children see it.
 class FullDisk : public testing::Test, protected SmallRun {
  protected:
   void SetUp() override {
-    create_folders(disk);
-    is_mounted = ::unshare(CLONE_NEWNS) == 0 &&
-                 ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
-                 ::mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=8m") == 0;
-    if (!is_mounted && !environment("CI")) GTEST_SKIP() << "mounting a small file system needs root";
-    ASSERT_TRUE(is_mounted);
+    SKIP_WITHOUT(mounted.obstacle());
     run = RunFolder(disk / "run");
-  }
-
-  void TearDown() override {
-    if (is_mounted) ::umount2(disk.c_str(), MNT_DETACH);
   }
 
   /// Lets the run take a few steps and save, and then takes every free byte.
@@ -46,7 +35,7 @@ class FullDisk : public testing::Test, protected SmallRun {
   }
 
   fs::path disk = workspace / "disk";
-  bool is_mounted = false;
+  SmallDisk mounted{disk, 8};
   int64_t saved = 0;
 };
 

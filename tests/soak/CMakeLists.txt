@@ -1,0 +1,1 @@
+calotype_test(soak PROGRAMS SOURCES soak_test.cpp LIBRARIES calotype_ssh_test_support calotype_tiny_recipes)
