@@ -39,15 +39,25 @@ OverlaidSamples::OverlaidSamples(const OverlaidRuns* runs) : runs_(runs), row_(m
 }
 
 void OverlaidSamples::rebuild() {
-  qDeleteAll(std::exchange(panels_, {}));
+  auto before = std::exchange(panels_, {});
   for (const auto& run : runs_->chosen()) {
+    const std::pair key(run->label, run->place);
+    if (QWidget* known = before.take(key)) {
+      panels_[key] = known;
+      continue;
+    }
     auto* panel = named(new SamplesPanel(&run->previews), tr("Samples of %1").arg(run->label));
     panel->followOutlook(&run->watcher);
     panel->replaceHeader(makeHeader(*run));
     panel->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     panel->setMinimumWidth(250);
+    panels_[key] = panel;
+  }
+  qDeleteAll(before);
+  for (const auto& run : runs_->chosen()) {
+    QWidget* panel = panels_[{run->label, run->place}];
+    row_->removeWidget(panel);
     row_->addWidget(panel, 1);
-    panels_ << panel;
   }
 }
 

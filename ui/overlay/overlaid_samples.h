@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QHBoxLayout>
+#include <QMap>
 #include <QScrollArea>
 
 #include "ui/overlay/overlaid_runs.h"
@@ -23,7 +24,7 @@ class OverlaidSamples : public QScrollArea {
 
   const OverlaidRuns* runs_;
   QHBoxLayout* row_;
-  QList<QWidget*> panels_;
+  QMap<std::pair<QString, int>, QWidget*> panels_;  ///< by label and place
 };
 
 }  // namespace calotype::ui

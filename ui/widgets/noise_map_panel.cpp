@@ -1,5 +1,7 @@
 #include "ui/widgets/noise_map_panel.h"
 
+#include <algorithm>
+
 namespace calotype::ui {
 
 NoiseMapPanel::NoiseMapPanel(PlotControls* controls) : controls_(controls), grid_(new QGridLayout(this)) {
@@ -9,16 +11,23 @@ NoiseMapPanel::NoiseMapPanel(PlotControls* controls) : controls_(controls), grid
 }
 
 void NoiseMapPanel::setRuns(const std::vector<std::pair<const RunHistory*, QString>>& runs) {
-  qDeleteAll(std::exchange(plots_, {}));
+  std::vector<NoiseMapPlot*> before = std::exchange(plots_, {});
   const int columns = runs.size() <= 2 ? 1 : runs.size() == 4 ? 2 : 3;
   for (const auto& [history, title] : runs) {
+    const auto known = std::ranges::find(before, history, &NoiseMapPlot::history);
+    NoiseMapPlot* plot = known != before.end() ? *known : new NoiseMapPlot(history, title);
+    if (std::erase(before, plot) == 0) {
+      plot->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+      plot->setMinimumHeight(150);
+      controls_->drive(plot);
+    }
     const auto place = static_cast<int>(plots_.size());
-    NoiseMapPlot* plot = plots_.emplace_back(new NoiseMapPlot(history, title));
-    plot->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    plot->setMinimumHeight(150);
+    plot->setTitle(title);
+    grid_->removeWidget(plot);
     grid_->addWidget(plot, place / columns, place % columns);
-    controls_->drive(plot);
+    plots_.push_back(plot);
   }
+  qDeleteAll(before);
   controls_->scheduleDraw();
 }
 

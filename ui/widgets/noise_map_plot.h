@@ -37,6 +37,7 @@ class NoiseMapPlot : public RangePlot {
   /// Pools the steps in view into cells, and returns the values that they are coloured by.
   std::vector<double> pool(const PlotView& view);
   void draw(const HeatScale& scale);
+  const RunHistory* history() const { return history_; }
   const std::vector<Cell>& cells() const { return cells_; }
   const HeatScale& scale() const { return scale_; }
 
