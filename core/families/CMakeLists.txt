@@ -1,6 +1,7 @@
 # The registry: a family is a folder here and a word on this line.
 set(CALOTYPE_FAMILIES nit flux2 wan sana grn)
 
+add_subdirectory(shared)
 set(FAMILY_CALLS "")
 foreach(family IN LISTS CALOTYPE_FAMILIES)
   add_subdirectory(${family})

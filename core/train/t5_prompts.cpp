@@ -8,18 +8,17 @@
 #include "core/hub/model_files.h"
 #include "core/nn/packed_weights.h"
 #include "core/text/cleaning.h"
+#include "core/train/pipeline_folder.h"
 
 namespace calotype {
 namespace {
-
-constexpr const char* kEncoderFolder = "text_encoder";
 
 using T5Files = std::pair<fs::path, fs::path>;
 
 /// Within a model's folder. An encoder without a name is the folder itself.
 std::vector<T5Files> t5_layouts() {
   const fs::path inner = "umt5-xxl";
-  return {{kEncoderFolder, "tokenizer/tokenizer.json"},
+  return {{kTextEncoderFolder, kTokenizerFile},
           {kNativeTextEncoder, kNativeTokenizer},
           {kNativeTextEncoder, inner / "tokenizer.json"},
           {inner / kNativeTextEncoder, inner / "umt5-xxl/tokenizer.json"},
@@ -39,7 +38,7 @@ std::optional<T5Files> t5_files_in(const fs::path& folder) {
 }
 
 T5Files fetch_t5_files(const std::string& path_or_name, FetchOptions fetch) {
-  fetch.components = {kEncoderFolder, "tokenizer"};
+  fetch.components = {kTextEncoderFolder, "tokenizer"};
   fetch.parts.clear();
   for (const auto& [encoder, tokenizer] : t5_layouts()) {
     if (!encoder.empty()) fetch.parts.push_back(encoder);
@@ -47,7 +46,7 @@ T5Files fetch_t5_files(const std::string& path_or_name, FetchOptions fetch) {
   }
   const fs::path folder = model_files(path_or_name, fetch);
   if (const auto files = t5_files_in(folder)) return *files;
-  throw InputError(cat(folder.string(), " has neither ", kEncoderFolder, "/ nor ", kNativeTextEncoder,
+  throw InputError(cat(folder.string(), " has neither ", kTextEncoderFolder, "/ nor ", kNativeTextEncoder,
                        " nor tokenizer.json. Name the folder of a whole model, or of UMT5 or Flan-T5."));
 }
 
@@ -69,11 +68,7 @@ PromptEncoder::PromptEncoder(const Json& description, const T5Files& files)
   stored_.weights = with_replacements(std::move(stored_.weights), description);
   T5Encoder network(stored_.config);
   check_weights(network, stored_.weights, encoder_path_);
-  if (tokenizer_.largest_id() >= stored_.config.vocabulary) {
-    throw InputError(cat(tokenizer_file_.string(), " has ids up to ", tokenizer_.largest_id(),
-                         ", but the text encoder knows ", stored_.config.vocabulary,
-                         " tokens. Check that they belong together."));
-  }
+  check_vocabulary(tokenizer_, tokenizer_file_, stored_.config.vocabulary);
 }
 
 std::vector<TokenIds> PromptEncoder::tokenize(const std::vector<std::string>& prompts) const {

@@ -1,6 +1,7 @@
 #include "core/families/flux2/sampler.h"
 
 #include "core/families/flux2/schedule.h"
+#include "core/families/shared/sampling.h"
 #include "tests/flux2/fixture.h"
 
 namespace calotype::test {
@@ -46,7 +47,7 @@ TEST_P(Flux2, PromptsAndSeedsGiveThePicturesOfDiffusers) {
     flux2::SamplerOptions options = {
         .steps = run["steps"], .guidance = run["guidance"], .is_distilled = run["is_distilled"]};
     if (!options.is_distilled) options.unguided_text = encoder.encode({""}, pass);
-    const Tensor noise = flux2::initial_noise(
+    const Tensor noise = seeded_noise(
         {1, vae->latent_channels(), run["height"].get<int64_t>() / 16, run["width"].get<int64_t>() / 16},
         run["seed"]);
 
@@ -73,7 +74,7 @@ TEST_P(Flux2, ReferencesAreCroppedAndGetTheirOwnCoordinates) {
 TEST_P(Flux2, PicturesOfABatchShareAPromptAndADistilledModelIgnoresGuidance) {
   const flux2::Conditioning conditioning = {input("dit.context").slice(0, 0, 1),
                                             {input("flow.x0").slice(0, 0, 1)}};
-  const Tensor noise = flux2::initial_noise({2, 16, 2, 3}, 1);
+  const Tensor noise = seeded_noise({2, 16, 2, 3}, 1);
   Pass pass = new_pass();
   const Tensor both = flux2::sample(
       transformer, noise, conditioning,

@@ -4,6 +4,7 @@
 #include "core/families/flux2/dopsd.h"
 #include "core/families/flux2/sampler.h"
 #include "core/families/registry.h"
+#include "core/families/shared/sampling.h"
 #include "core/train/learner.h"
 #include "core/train/model_source.h"
 #include "tests/flux2/fixture.h"
@@ -232,9 +233,8 @@ TEST_P(Flux2, ATeacherMaySeeTheCaptionAndALongRolloutRepeatsTheLastWeight) {
               48);
   run.set_weights(kLora, run.in_file(kLastStudent));
   run.set_weights(kTeacher, run.in_file(kLastTeacher));
-  expect_losses(
-      run.learner->measure({run.batch_of({1})}, 1, GivenDraws(flux2::initial_noise({1, 16, 4, 6}, 104))),
-      "dopsd.variant.");
+  expect_losses(run.learner->measure({run.batch_of({1})}, 1, GivenDraws(seeded_noise({1, 16, 4, 6}, 104))),
+                "dopsd.variant.");
 }
 
 TEST_P(Flux2, ExamplesOfOtherSizesShareAStep) {

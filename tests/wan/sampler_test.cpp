@@ -34,12 +34,16 @@ TEST(WanTable, EveryOptionGivesTheUpstreamTable) {
   }
 }
 
+/// Upstream draws a timestep and looks it up so. Training draws the entry itself.
+Tensor nearest_entry(const wan::FlowTable& table, const Tensor& timesteps) {
+  return (timesteps.unsqueeze(-1) - table.timesteps()).abs().argmin(-1);
+}
+
 TEST(WanTable, ATimestepIsLookedUpAsItsNearestEntry) {
   const Json& unit = reference_cases("wan")["scheduler_unit"];
   const wan::FlowTable table(upstream_table(unit["options"]));
-  const auto index = table.index_of(at::scalar_tensor(unit["t"].get<double>())).item<int64_t>();
+  const auto index = nearest_entry(table, at::scalar_tensor(unit["t"].get<double>())).item<int64_t>();
   EXPECT_EQ(index, unit["index"]);
-  EXPECT_EQ(table.index_of(at::tensor({50.0F, 150.0F}))[0].item<int64_t>(), index);
   EXPECT_NEAR(table.timesteps()[index].item<double>(), unit["timestep"], 1e-3);
   EXPECT_NEAR(table.weights()[index].item<double>(), unit["weight"], 1e-5);
   EXPECT_NEAR(4 * table.weights()[index].item<double>(), unit["loss_pred1_x1_noise0"], 1e-4);
@@ -50,7 +54,7 @@ TEST(WanTable, ATimestepIsLookedUpAsItsNearestEntry) {
   const Tensor noise = at::randn(wan_case("sched.seed42.noise").sizes(), generator);
   const Tensor drawn = at::randint(1000, {1}, generator, at::kLong);
   EXPECT_TRUE(is_near(noise, wan_case("sched.seed42.noise"), 1e-5));
-  EXPECT_TRUE(at::equal(defaults.index_of(wan_case("sched.seed42.t")), drawn));
+  EXPECT_TRUE(at::equal(nearest_entry(defaults, wan_case("sched.seed42.t")), drawn));
   EXPECT_TRUE(is_near(at::lerp(at::ones_like(noise), noise, defaults.levels().index_select(0, drawn)),
                       wan_case("sched.seed42.noised"), 1e-5));
 }

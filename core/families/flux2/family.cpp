@@ -1,16 +1,14 @@
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/families/flux2/layouts.h"
 #include "core/families/flux2/model.h"
 #include "core/families/flux2/prompt_encoder.h"
 #include "core/families/flux2/spec.h"
+#include "core/families/shared/text_parts.h"
 #include "core/hub/model_files.h"
 #include "core/train/pipeline_folder.h"
 
 namespace calotype::flux2 {
 namespace {
-
-constexpr int64_t kTinyTextTokens = 32;
 
 Architecture preset_architecture(const std::string& preset, const NetworkOptions& options) {
   const auto sized = [](int64_t width, int64_t head_size, int64_t text_width, int64_t double_blocks,
@@ -47,30 +45,25 @@ class Flux2Family : public Family {
     if (fs::is_regular_file(path / kOwnSettingsFile)) return open_exported_pipeline(path);
     const bool is_pipeline = fs::is_regular_file(path / kPipelineIndex);
     auto [architecture, weights] = open_transformer(is_pipeline ? path / kTransformerFolder : path);
-    fs::path folder = is_pipeline ? path : path.parent_path();
-    if (!is_pipeline && folder.filename() == kTransformerFolder) folder = folder.parent_path();
-    const bool has_parts =
-        fs::is_regular_file(folder / kPipelineIndex) && (is_pipeline || fs::exists(folder / "text_encoder"));
+    const EnclosingPipeline around(path, is_pipeline);
+    const std::string published = published_pipeline(architecture);
     ModelDescription description = {
         .family = kFlux2,
         .network = {{"transformer", architecture.to_config()}},
-        .autoencoder = {{"type", "flux2"},
-                        {"path", has_parts ? portable_name(folder / "vae")
-                                           : published_pipeline(architecture) + "/vae"}},
+        .autoencoder = {{"type", "flux2"}, {"path", around.autoencoder(published)}},
         .size = {1024, 1024},
-        .text_encoder = {{"tokens", kPromptLength},
-                         {"path", has_parts ? portable_name(folder) : published_pipeline(architecture)}}};
+        .text_encoder = {{"tokens", kPromptLength}, {"path", around.text_encoder(published)}}};
     // Without an index only names tell, and a single file's own overrules that of the pipeline that it was
     // put in.
     const auto says_base = [](const std::string& name) {
       return lower_ascii(name).find("base") != std::string::npos;
     };
     const bool is_named_base =
-        !is_pipeline &&
-        (says_base(path.filename()) || (!has_parts && says_base(fs::path(portable_name(folder)).filename())));
-    set_distilled(description, !is_named_base && (!has_parts || is_distilled(folder)));
+        !is_pipeline && (says_base(path.filename()) ||
+                         (!around.has_parts && says_base(fs::path(portable_name(around.folder)).filename())));
+    set_distilled(description, !is_named_base && (!around.has_parts || is_distilled(around.folder)));
     ModelSource source = {path, description, {{kPredictor, std::move(weights)}}};
-    if (!has_parts && !is_named_base)
+    if (!around.has_parts && !is_named_base)
       source.warnings.push_back(
           cat(path.string(), " is taken for a 4-step model. If it is a base model, put `base` in its name."));
     return source;
@@ -91,19 +84,12 @@ class Flux2Family : public Family {
     Json& text = description.text_encoder;
     if (preset.is_string()) {
       description.network["is_distilled"] = false;
-      text = preset == kTinyPreset
-                 ? Json{{"tokens", kTinyTextTokens}}
-                 : Json{{"tokens", kPromptLength}, {"path", published_pipeline(architecture)}};
+      text =
+          new_text_encoder(settings, {{"tokens", kPromptLength}, {"path", published_pipeline(architecture)}});
     }
-    if (!options.text_encoder.empty())
-      text = {{"tokens", kPromptLength}, {"path", options.text_encoder.string()}};
-    if (options.text_tokens) text["tokens"] = *options.text_tokens;
-    try {
-      if (text.contains("path"))
-        architecture.text_width = PromptEncoder(text_pipeline(text["path"], fetch)).width();
-    } catch (const InputError& error) {
-      settings.refuse("model.text_encoder", cat("cannot be used: ", error.what()));
-    }
+    adopt_text_keys(text, options.text_encoder, options.text_tokens, kPromptLength);
+    const auto width = [&] { return PromptEncoder(text_pipeline(text["path"], fetch)).width(); };
+    architecture.text_width = pretrained_text_width(text, settings, width).value_or(architecture.text_width);
     architecture.channels = latent_channels;
     description.network["transformer"] = architecture.to_config();
     if (options.distilled && *options.distilled != description.network["is_distilled"])

@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/families/shared/stored_sizes.h"
 #include "core/formats/weights.h"
+#include "core/hub/model_files.h"
 
 namespace calotype::flux2 {
 namespace {
@@ -24,14 +26,8 @@ void append_blocks(NativeLayers& layers, const NativeLayers& block, const char* 
 
 Architecture architecture_of_native(const StoredTensors& tensors, const std::string& source) {
   const auto size = [&](const char* name, size_t axis) {
-    const auto found = tensors.find(name);
-    if (found == tensors.end() || found->second.shape.size() <= axis || found->second.shape[axis] == 0)
-      throw InputError(cat(source, " is not a FLUX.2-klein transformer: it lacks ", name, "."));
-    return found->second.shape[axis];
-  };
-  const auto count = [&](const char* blocks, const char* member) {
-    int64_t found = 0;
-    while (tensors.contains(cat(blocks, ".", found, ".", member))) ++found;
+    const int64_t found = axis_size(tensors, name, axis);
+    if (found == 0) throw InputError(cat(source, " is not a FLUX.2-klein transformer: it lacks ", name, "."));
     return found;
   };
   size("single_stream_modulation.lin.weight", 0);  // which FLUX.1 does not have
@@ -48,8 +44,8 @@ Architecture architecture_of_native(const StoredTensors& tensors, const std::str
           .heads = width / head_size,
           .head_size = head_size,
           .hidden = size("double_blocks.0.img_mlp.2.weight", 1),
-          .double_blocks = count("double_blocks", "img_attn.qkv.weight"),
-          .single_blocks = count("single_blocks", "linear1.weight"),
+          .double_blocks = count_numbered(tensors, "double_blocks.", ".img_attn.qkv.weight"),
+          .single_blocks = count_numbered(tensors, "single_blocks.", ".linear1.weight"),
           .rotary_channels = Shape(kAxes, head_size / kAxes)};
 }
 
@@ -102,7 +98,7 @@ StoredTransformer open_transformer(const fs::path& path) {
 }
 
 bool is_distilled(const fs::path& pipeline) {
-  const fs::path index = pipeline / "model_index.json";
+  const fs::path index = pipeline / kPipelineIndex;
   return PublishedConfig(read_json_file(index), index.string()).flag("is_distilled", false);
 }
 

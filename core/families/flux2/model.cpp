@@ -10,13 +10,15 @@
 #include "core/families/flux2/flow.h"
 #include "core/families/flux2/layouts.h"
 #include "core/families/flux2/prompt_encoder.h"
+#include "core/families/shared/model_parts.h"
+#include "core/families/shared/sampling.h"
+#include "core/families/shared/text_parts.h"
 #include "core/hub/model_files.h"
 #include "core/train/pipeline_folder.h"
 
 namespace calotype::flux2 {
 namespace {
 
-constexpr int64_t kByteEncoderDepth = 1;
 /// Pictures do not interact, so they are denoised a few at a time: up to this many values in a stream.
 constexpr int64_t kStreamValuesAtOnce = 4096 * 3072;
 
@@ -67,12 +69,8 @@ Flux2Model::Flux2Model(const ModelDescription& description, const Compute& compu
     : Model(description, compute, std::move(autoencoder)),
       transformer_(std::make_shared<Transformer>(
           Architecture::read({description.network.at("transformer"), "the model's description"}))) {
-  const PartPolicy trained = {.trained = true, .placement = {compute.device, at::kFloat}};
-  add_part(kPredictor, transformer_, trained);
-  if (description.text_encoder.contains("path")) return;
-  byte_encoder_ = std::make_shared<ByteEncoder>(text_tokens(), transformer_->architecture().text_width,
-                                                kByteEncoderDepth);
-  add_part(kTextEncoder, byte_encoder_, trained);
+  add_part(kPredictor, transformer_, trained_on(compute));
+  byte_encoder_ = add_byte_encoder(*this, transformer_->architecture().text_width);
 }
 
 NativeLayers Flux2Model::native_layers() const {
@@ -89,11 +87,7 @@ TextStates* Flux2Model::text_states() const {
   if (text_states_) return &*text_states_;
   const std::string path = description().text_encoder.at("path");
   const auto encoder = std::make_shared<const PromptEncoder>(text_pipeline(path, terminal_downloads()));
-  if (const int64_t wanted = transformer_->architecture().text_width; encoder->width() != wanted) {
-    throw InputError(cat("The text encoder of ", path, " gives ", encoder->width(),
-                         " channels, but the transformer takes ", wanted,
-                         ". Name the pipeline of its own size with model.text_encoder."));
-  }
+  check_text_width(*this, encoder->width(), transformer_->architecture().text_width);
   const int64_t tokens = text_tokens();
   const Pass plain = {compute().device, compute().dtype, BlockRunner()};
   return &text_states_.emplace(TextStates::Encoder{
@@ -127,7 +121,7 @@ uint64_t Flux2Model::activation_bytes(const Workload& batch) const {
   constexpr int64_t kKeptByBlock = 28;  // tensors of [tokens, width], the wider ones counted in parts
   const Architecture& sizes = transformer_->architecture();
   const int64_t depth = sizes.double_blocks + sizes.single_blocks;
-  const int64_t kept = batch.recompute ? depth + 2 * kKeptByBlock : (depth + 1) * kKeptByBlock;
+  const int64_t kept = kept_by_blocks(batch, depth, 1, kKeptByBlock);
   return kept * (batch.tokens + batch.examples * text_tokens()) * sizes.width() *
          at::elementSize(compute().dtype);
 }
@@ -151,12 +145,12 @@ std::unique_ptr<TrainingMethod> Flux2Model::make_method(const Settings& settings
 }
 
 void Flux2Model::check_request(const SampleRequest& request) const {
-  if (request.negative.empty() ||
-      (!is_distilled() && from_values<SampleConfig>(request.options).guidance > 1))
-    return;
-  throw InputError(is_distilled() ? "A distilled model takes no guidance, and so no negative prompt. Leave "
-                                    "it out, or use the base model."
-                                  : "A negative prompt acts through guidance. Give --guidance above 1.");
+  if (is_distilled() && !request.negative.empty()) {
+    throw InputError(
+        "A distilled model takes no guidance, and so no negative prompt. Leave it out, or use the base "
+        "model.");
+  }
+  check_negative_prompt(request);
 }
 
 Tensor Flux2Model::sample(const SampleRequest& request, const SampleObserver& observer) const {
@@ -167,9 +161,9 @@ Tensor Flux2Model::sample(const SampleRequest& request, const SampleObserver& ob
       .steps = config.steps, .guidance = config.guidance, .is_distilled = is_distilled()};
   if (config.guidance > 1 && !is_distilled()) options.unguided_text = encode({request.negative}, pass);
   const Tensor noise =
-      initial_noise({request.count(), latent_channels(), request.size.height / size_multiple(),
-                     request.size.width / size_multiple()},
-                    request.seed);
+      seeded_noise({request.count(), latent_channels(), request.size.height / size_multiple(),
+                    request.size.width / size_multiple()},
+                   request.seed);
   std::vector<Tensors> references = request.references;
   references.resize(request.count());
 

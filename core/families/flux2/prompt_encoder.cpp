@@ -3,7 +3,6 @@
 #include <array>
 
 #include "core/base/error.h"
-#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
 #include "core/nn/packed_weights.h"
@@ -39,11 +38,7 @@ PromptEncoder::PromptEncoder(const fs::path& pipeline)
           Qwen3Config::read(PublishedConfig::beside(pipeline / kTextEncoderFolder), kTextDepths.back()))),
       weights_(network_->needed_of(read_weights(pipeline / kTextEncoderFolder))) {
   check_weights(*network_, weights_, pipeline / kTextEncoderFolder);
-  if (tokenizer_.largest_id() >= network_->config().vocabulary) {
-    throw InputError(cat((pipeline / kTokenizerFile).string(), " has ids up to ", tokenizer_.largest_id(),
-                         ", but the text encoder knows ", network_->config().vocabulary,
-                         " tokens. Check that they belong together."));
-  }
+  check_vocabulary(tokenizer_, pipeline / kTokenizerFile, network_->config().vocabulary);
 }
 
 PromptEncoder::Tokens PromptEncoder::tokenize(const std::vector<std::string>& prompts, int64_t length) const {
@@ -70,8 +65,7 @@ Tensor PromptEncoder::encode(const std::vector<std::string>& prompts, Pass& pass
 }
 
 uint64_t PromptEncoder::fingerprint() const {
-  return hash_stored(weights_, hash_number(hash_file(pipeline_ / kTokenizerFile),
-                                           hash_file(pipeline_ / kTextEncoderFolder / "config.json")));
+  return text_fingerprint(pipeline_, weights_);
 }
 
 int64_t PromptEncoder::width() const {

@@ -1,7 +1,5 @@
 #include "core/families/flux2/sampler.h"
 
-#include <ATen/CPUGeneratorImpl.h>
-
 #include "core/families/flux2/schedule.h"
 
 namespace calotype::flux2 {
@@ -39,10 +37,6 @@ Tensor predict_velocity(const Transformer& transformer, const Tensor& latents, c
   const Tensor velocity = transformer.forward(at::cat(pictures, 1), coordinates,
                                               for_each_picture(conditioning.text), noise_levels, pass);
   return velocity.slice(1, 0, pictures[0].size(1)).mT().reshape(latents.sizes());
-}
-
-Tensor initial_noise(const Shape& shape, int64_t seed) {
-  return at::randn(shape, at::detail::createCPUGenerator(seed), at::kFloat);
 }
 
 Tensor sample(const Transformer& transformer, const Tensor& noise, const Conditioning& conditioning,

@@ -28,9 +28,6 @@ struct SamplerOptions {
   bool is_distilled = false;  ///< such a model ignores `guidance`
 };
 
-/// One draw for the whole batch from a CPU generator, as the authors make it.
-Tensor initial_noise(const Shape& shape, int64_t seed);
-
 /// Carries noise to clean latents by Euler steps, in fp32. The observer may be empty.
 Tensor sample(const Transformer& transformer, const Tensor& noise, const Conditioning& conditioning,
               const SamplerOptions& options, Pass& pass, const SampleObserver& observer);

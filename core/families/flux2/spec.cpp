@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/formats/weights.h"
-#include "core/hub/model_files.h"
 
 namespace calotype::flux2 {
 namespace {
@@ -56,11 +55,8 @@ void validate_flux2(const Settings& settings, std::vector<Problem>& problems) {
   const auto refuse = [&](const std::string& key, const std::string& why) {
     problems.push_back(settings.problem(key, why));
   };
-  if (settings.get("model.preset") != kTinyPreset) {
-    for (const char* key : {"model.width", "model.double_blocks", "model.single_blocks"}) {
-      if (!settings.get(key).is_null()) refuse(key, "applies only to the `tiny` preset. Remove it");
-    }
-  } else if (network.width.value_or(0) % kTinyHeadSize != 0) {
+  refuse_unless_tiny(settings, {"model.width", "model.double_blocks", "model.single_blocks"}, problems);
+  if (settings.get("model.preset") == kTinyPreset && network.width.value_or(0) % kTinyHeadSize != 0) {
     refuse("model.width", cat("must be a multiple of ", kTinyHeadSize, ", the size of a head"));
   }
   if (settings.get("method.name") != "dopsd") return;
@@ -70,12 +66,7 @@ void validate_flux2(const Settings& settings, std::vector<Problem>& problems) {
 }
 
 bool is_flux2(const fs::path& path) {
-  const auto says = [&](const char* file, const char* key, const std::string& value) {
-    const Json json = fs::is_regular_file(path / file) ? read_json_file(path / file) : Json();
-    return json.is_object() && json.value(key, Json()) == value;
-  };
-  if (says(kPipelineIndex, "_class_name", "Flux2KleinPipeline") || says(kOwnSettingsFile, "family", kFlux2))
-    return true;
+  if (is_folder_of(path, kFlux2, {"Flux2KleinPipeline"})) return true;
   return std::ranges::any_of(read_weights(path), [](const auto& tensor) {
     return tensor.first.find("single_stream_modulation.lin") != std::string::npos &&
            tensor.first.find("lora") == std::string::npos;
@@ -90,10 +81,7 @@ std::string MethodOptions::instruction_for(const std::string& caption) const {
 }
 
 void describe(Binder& binder, NetworkOptions& network) {
-  binder.field("width", network.width)
-      .between(32, 8192)
-      .fixed()
-      .help("Channels of a token of the `tiny` preset, in place of 128.");
+  describe_tiny_width(binder, network.width);
   binder.field("double_blocks", network.double_blocks)
       .between(1, 100)
       .fixed()

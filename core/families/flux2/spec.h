@@ -3,14 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "core/config/family_spec.h"
 #include "core/config/flow_options.h"
+#include "core/families/shared/spec_rules.h"
 
 // FLUX.2-klein's own settings.
 namespace calotype::flux2 {
 
 inline const std::string kFlux2 = "flux2";
-inline const std::string kTinyPreset = "tiny";
 inline constexpr int64_t kTinyHeadSize = 32;
 
 struct NetworkOptions {

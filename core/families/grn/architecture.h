@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "core/base/json.h"
+#include "core/families/shared/spec_rules.h"
 
 // The sizes of GRN's two networks, under their authors' names. As JSON, each also has its `kind`.
 namespace calotype::grn {
 
 inline const std::string kClassKind = "class";
 inline const std::string kTextKind = "text";
-inline const std::string kTinyPreset = "tiny";
 inline const std::string kIndexMethod = "GRN_ind";
 inline const std::string kBitMethod = "GRN_bit";
 

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/families/grn/refine.h"
 #include "core/families/grn/sampler.h"
+#include "core/families/shared/model_parts.h"
 
 namespace calotype::grn {
 namespace {
@@ -40,7 +41,7 @@ ClassModel::ClassModel(const ModelDescription& description, const Compute& compu
   const auto sizes = ClassArchitecture::from_json(description.network, "the model's description");
   network_ = std::make_shared<ClassNetwork>(
       sizes, std::max<int64_t>(1, sizes.img_size / ClassModel::size_multiple()));
-  add_part(kPredictor, network_, {.trained = true, .placement = {compute.device, at::kFloat}});
+  add_part(kPredictor, network_, trained_on(compute));
 }
 
 Codec ClassModel::codec() const {
@@ -54,7 +55,7 @@ uint64_t ClassModel::activation_bytes(const Workload& batch) const {
   const ClassArchitecture& sizes = network_->architecture();
   constexpr auto kFloatBytes = int64_t{sizeof(float)};
   const int64_t block = 22 * static_cast<int64_t>(at::elementSize(compute().dtype)) + 10 * kFloatBytes;
-  const int64_t kept = batch.recompute ? sizes.depth * kFloatBytes + 2 * block : (sizes.depth + 1) * block;
+  const int64_t kept = kept_by_blocks(batch, sizes.depth, kFloatBytes, block);
   return kept * (batch.tokens + batch.examples * sizes.in_context_len) * sizes.hidden_size +
          4 * kFloatBytes * batch.tokens * sizes.values() * sizes.digits;
 }

@@ -1,4 +1,3 @@
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/families/grn/class_model.h"
 #include "core/families/grn/layouts.h"
@@ -7,6 +6,8 @@
 #include "core/families/grn/text_model.h"
 #include "core/families/grn/tokenizer_model.h"
 #include "core/families/grn/tokenizer_spec.h"
+#include "core/families/shared/model_parts.h"
+#include "core/families/shared/text_parts.h"
 
 namespace calotype::grn {
 namespace {
@@ -27,11 +28,7 @@ void design_class_network(ModelDescription& description, const Settings& setting
   ClassArchitecture sizes = options.applied_to(
       preset.is_string() ? class_preset(preset)
                          : ClassArchitecture::from_json(description.network, "model.path"));
-  if (options.classes && *options.classes < description.class_count) {
-    settings.refuse("model.classes", cat("must be at least the dataset's ", description.class_count,
-                                         ", but is ", *options.classes));
-  }
-  sizes.class_num = description.class_count = options.classes.value_or(description.class_count);
+  sizes.class_num = adopt_class_count(description, options.classes, settings);
   sizes.digits = sizes.has_bits() ? sizes.hbq_round * latent_channels : latent_channels;
   sizes.img_size = settings.get("data.resolution");
   description.network = checked_network(sizes, settings);
@@ -45,19 +42,12 @@ void design_text_network(ModelDescription& description, const Settings& settings
       options.applied_to(preset.is_string() ? text_preset(preset)
                                             : TextArchitecture::from_json(description.network, "model.path"));
   Json& text = description.text_encoder;
-  if (!options.text_encoder.empty()) {
-    text = {{"tokens", kPublishedTextTokens}, {"path", options.text_encoder.string()}};
-  } else if (text.is_null()) {
-    text = preset == kTinyPreset ? Json{{"tokens", kByteTokens}}
-                                 : Json{{"tokens", kPublishedTextTokens}, {"path", kPublishedRepository}};
-  }
-  if (options.text_tokens) text["tokens"] = *options.text_tokens;
-  try {
-    sizes.text_channels =
-        text.contains("path") ? PromptEncoder(text, fetch).stored().config.width : kByteChannels;
-  } catch (const InputError& error) {
-    settings.refuse("model.text_encoder", cat("cannot be used: ", error.what()));
-  }
+  if (text.is_null())
+    text = new_text_encoder(settings, {{"tokens", kPublishedTextTokens}, {"path", kPublishedRepository}},
+                            kByteTokens);
+  adopt_text_keys(text, options.text_encoder, options.text_tokens, kPublishedTextTokens);
+  const auto width = [&] { return PromptEncoder(text, fetch).stored().config.width; };
+  sizes.text_channels = pretrained_text_width(text, settings, width).value_or(kByteChannels);
   sizes.latent_channels = latent_channels;
   description.network = checked_network(sizes, settings);
 }

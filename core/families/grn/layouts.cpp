@@ -9,13 +9,13 @@
 #include "core/formats/weights.h"
 #include "core/hub/model_files.h"
 #include "core/nn/torch_archive_writer.h"
+#include "core/train/pipeline_folder.h"
 #include "core/train/t5_prompts.h"
 
 namespace calotype::grn {
 namespace {
 
 constexpr const char* kExportedTokenizer = "tokenizer.ckpt";
-constexpr const char* kExportedByteEncoder = "text_encoder.safetensors";
 
 /// A file that belongs beside a model's own. If it is not there, it is fetched when it is needed.
 std::string file_beside(const fs::path& folder, const std::string& name) {
@@ -97,7 +97,7 @@ ModelSource open_layout(const fs::path& path) {
   if (description.autoencoder.value("path", "") == kExportedTokenizer)
     description.autoencoder["path"] = (folder / kExportedTokenizer).string();
   if (kind_of(published.network) == kTextKind && !description.text_encoder.contains("path"))
-    source.weights[kTextEncoder] = read_weights(folder / kExportedByteEncoder);
+    source.weights[kTextEncoder] = read_weights(folder / kByteEncoderFile);
   return source;
 }
 
@@ -118,10 +118,8 @@ void write_layout(const ModelSource& source, const ExportTarget& target) {
   Json entry = description.network;
   if (description.autoencoder.at("type") == GrnTokenizer::kType)
     entry["tokenizer"] = export_tokenizer(description.autoencoder, target.staging);
-  if (source.weights.contains(kTextEncoder))
-    write_stored(target.staging / kExportedByteEncoder, source.weights.at(kTextEncoder));
-  write_file(target.staging / kConfigFile, to_json_text({{name, entry}}, 2) + "\n");
-  write_file(target.staging / kOwnSettingsFile, to_json_text(description.to_json(), 2) + "\n");
+  write_json(target.staging / kConfigFile, {{name, entry}});
+  write_own_files(description, source.weights, target.staging);
 }
 
 }  // namespace calotype::grn

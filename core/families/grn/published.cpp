@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/families/shared/stored_sizes.h"
 #include "core/formats/weights.h"
 #include "core/run/checkpoint_index.h"
 
@@ -30,20 +31,8 @@ StoredTensors network_weights(const fs::path& file) {
   return {};
 }
 
-/// 0 if there is no such tensor or axis.
-int64_t axis_size(const StoredTensors& weights, const std::string& name, size_t axis = 0) {
-  const auto found = weights.find(name);
-  return found != weights.end() && axis < found->second.shape.size() ? found->second.shape[axis] : 0;
-}
-
 int64_t quotient(int64_t size, int64_t divisor) {
   return divisor > 0 ? size / divisor : 0;
-}
-
-int64_t count_numbered(const StoredTensors& weights, const std::string& before, const std::string& after) {
-  int64_t count = 0;
-  while (weights.contains(cat(before, count, after))) ++count;
-  return count;
 }
 
 /// M, which no shape shows, is taken from `given` or else is that of all releases.

@@ -139,9 +139,7 @@ void validate_grn(const Settings& settings, std::vector<Problem>& problems) {
   for (const char* key : {"data.extra_squares", "data.other_resolutions"}) {
     if (!settings.get(key).empty()) refuse(key, "must be empty, as the class network has one size");
   }
-  if (settings.get("method.class_dropout") == 0 && settings.get("sample.guidance") > 1)
-    refuse("sample.guidance",
-           "must be 1 when method.class_dropout is 0, as guidance needs a model trained without labels too");
+  refuse_guidance_without_dropout(settings, problems);
 }
 
 }  // namespace
@@ -199,28 +197,12 @@ void describe(Binder& binder, NetworkOptions& network) {
       .help(
           "Each channel is rounded to one of 2 to this power levels. Unset, that of the starting weights, or "
           "else 4.");
-  binder.field("depth", network.depth)
-      .between(1, 1000)
-      .fixed()
-      .help("Transformer blocks, in place of the preset's.");
-  binder.field("width", network.width)
-      .between(4, 65536)
-      .fixed()
-      .help("Channels of a token, in place of the preset's.");
-  binder.field("heads", network.heads)
-      .between(1, 1024)
-      .fixed()
-      .help("Attention heads, in place of the preset's.");
+  describe_sizes(binder, network);
   binder.field("bottleneck", network.bottleneck)
       .between(1, 65536)
       .fixed()
       .help("Channels through which the class network reads a token's digits, in place of the preset's.");
-  binder.field("classes", network.classes)
-      .between(1, 1e6)
-      .fixed()
-      .help(
-          "Classes in the label table, if more than the dataset has. Setting it to the starting weights' "
-          "number keeps their table.");
+  describe_classes(binder, network.classes);
   binder.field("attention", network.attention)
       .choices({"joint", "prefix"})
       .fixed()

@@ -3,21 +3,18 @@
 #include <optional>
 #include <string>
 
-#include "core/config/family_spec.h"
 #include "core/families/grn/architecture.h"
+#include "core/families/shared/spec_rules.h"
 
 // GRN's own settings. A "share" is that of true digits: 0 is pure noise, and 1 is clean.
 namespace calotype::grn {
 
 inline const std::string kGrn = "grn";
 
-struct NetworkOptions {
+struct NetworkOptions : SizeOptions {
   std::string network = kClassKind;
   std::string digits;
   std::optional<int64_t> rounds;
-  std::optional<int64_t> depth;
-  std::optional<int64_t> width;
-  std::optional<int64_t> heads;
   std::optional<int64_t> bottleneck;
   std::optional<int64_t> classes;
   std::string attention;

@@ -7,13 +7,15 @@
 #include "core/base/text.h"
 #include "core/families/grn/refine.h"
 #include "core/families/grn/sampler.h"
+#include "core/families/shared/model_parts.h"
+#include "core/families/shared/sampling.h"
+#include "core/families/shared/text_parts.h"
 #include "core/hub/model_files.h"
 
 namespace calotype::grn {
 namespace {
 
 constexpr std::array kTaskTags = {"<T2I>", "<T2V>", "<I2V>"};
-constexpr int64_t kByteEncoderBlocks = 1;
 
 Task task_of(const Grid& grid, bool has_first_frame) {
   return grid.frames == 1 ? Task::TextToImage : has_first_frame ? Task::ImageToVideo : Task::TextToVideo;
@@ -86,12 +88,8 @@ TextModel::TextModel(const ModelDescription& description, const Compute& compute
     : Model(description, compute, std::move(autoencoder)),
       network_(std::make_shared<TextNetwork>(
           TextArchitecture::from_json(description.network, "the model's description"))) {
-  const PartPolicy trained = {.trained = true, .placement = {compute.device, at::kFloat}};
-  add_part(kPredictor, network_, trained);
-  if (description.text_encoder.contains("path")) return;
-  byte_encoder_ = std::make_shared<ByteEncoder>(description.text_encoder.at("tokens"),
-                                                network_->architecture().text_channels, kByteEncoderBlocks);
-  add_part(kTextEncoder, byte_encoder_, trained);
+  add_part(kPredictor, network_, trained_on(compute));
+  byte_encoder_ = add_byte_encoder(*this, network_->architecture().text_channels);
 }
 
 Codec TextModel::codec() const {
@@ -110,11 +108,8 @@ TextStates* TextModel::text_states() const {
   if (text_states_) return &*text_states_;
   const int64_t width =
       prompt_encoder_.emplace(description().text_encoder, terminal_downloads()).stored().config.width;
-  if (const int64_t wanted = network_->architecture().text_channels; width != wanted) {
-    throw InputError(cat("The text encoder of ", description().text_encoder.at("path").get<std::string>(),
-                         " gives ", width, " channels, but the network takes ", wanted,
-                         ". Name the one that it was trained with."));
-  }
+  check_text_width(*this, width, network_->architecture().text_channels,
+                   "Name the one that it was trained with.", "network");
   return &text_states_.emplace(prompt_encoder_->states(compute()));
 }
 
@@ -140,7 +135,7 @@ uint64_t TextModel::activation_bytes(const Workload& batch) const {
   const TextArchitecture& sizes = network_->architecture();
   const auto value = static_cast<int64_t>(at::elementSize(compute().dtype));
   const int64_t block = (10 + 4 * sizes.mlp_width / sizes.embed_dim) * value + 6 * kFloatBytes;
-  const int64_t kept = batch.recompute ? sizes.depth * kFloatBytes + 2 * block : (sizes.depth + 1) * block;
+  const int64_t kept = kept_by_blocks(batch, sizes.depth, kFloatBytes, block);
   const int64_t text = std::min<int64_t>(kUsualTextTokens, description().text_encoder.at("tokens"));
   return kept * (batch.tokens + batch.examples * text) * sizes.embed_dim +
          12 * kFloatBytes * batch.tokens * sizes.digits();
@@ -171,8 +166,7 @@ void TextModel::check_request(const SampleRequest& request) const {
                          span.rows * size_multiple(), " pixels in that shape, not ", request.size.width, "x",
                          request.size.height, ". Choose a smaller size."));
   }
-  if (!request.negative.empty() && from_values<SampleConfig>(request.options).guidance <= 1)
-    throw InputError("A negative prompt acts through guidance. Give --guidance above 1.");
+  check_negative_prompt(request);
   check_sampler(request);
 }
 

@@ -5,6 +5,7 @@
 #include "core/families/nit/flow.h"
 #include "core/families/nit/layouts.h"
 #include "core/families/nit/sampler.h"
+#include "core/families/shared/model_parts.h"
 #include "core/train/teacher_features.h"
 
 namespace calotype::nit {
@@ -17,7 +18,7 @@ class NitModel : public Model {
       : Model(description, compute, std::move(autoencoder)),
         network_(std::make_shared<Network>(
             Architecture::from_json(description.network, "the model's description"))) {
-    add_part(kPredictor, network_, {.trained = true, .placement = {compute.device, at::kFloat}});
+    add_part(kPredictor, network_, trained_on(compute));
   }
 
   int64_t latent_channels() const override { return architecture().in_channels; }
@@ -25,9 +26,8 @@ class NitModel : public Model {
 
   uint64_t activation_bytes(const Workload& batch) const override {
     constexpr int64_t kKeptByBlock = 32;  // tensors of [tokens, width], the MLP's wider ones counted in parts
-    const int64_t depth = architecture().depth;
-    const int64_t kept = batch.recompute ? depth + 2 * kKeptByBlock : (depth + 1) * kKeptByBlock;
-    return kept * batch.tokens * architecture().hidden_size * at::elementSize(compute().dtype);
+    return kept_by_blocks(batch, architecture().depth, 1, kKeptByBlock) * batch.tokens *
+           architecture().hidden_size * at::elementSize(compute().dtype);
   }
 
   std::unique_ptr<TrainingMethod> make_method(const Settings& settings,
@@ -130,11 +130,7 @@ class NitFamily : public Family {
     Architecture architecture =
         options.applied_to(preset.is_string() ? preset_architecture(preset)
                                               : Architecture::from_json(description.network, "model.path"));
-    if (options.classes && *options.classes < description.class_count) {
-      settings.refuse("model.classes", cat("must be at least the dataset's ", description.class_count,
-                                           ", but is ", *options.classes));
-    }
-    architecture.num_classes = description.class_count = options.classes.value_or(description.class_count);
+    architecture.num_classes = adopt_class_count(description, options.classes, settings);
     architecture.in_channels = latent_channels;
     architecture.class_dropout_prob = flow.class_dropout;
     architecture.encoder_depth = flow.teacher_block.value_or(architecture.encoder_depth);

@@ -8,6 +8,7 @@
 #include "core/families/nit/published.h"
 #include "core/formats/weights.h"
 #include "core/hub/model_files.h"
+#include "core/train/pipeline_folder.h"
 
 namespace calotype::nit {
 namespace {
@@ -64,7 +65,7 @@ void copy_autoencoder(const fs::path& from, const fs::path& to) {
   write_file(to / "config.json", read_file(folder / "config.json"));
   TensorMap weights;
   for (const auto& [name, stored] : read_weights(from)) weights[name] = load_tensor(stored);
-  save_tensors(to / "diffusion_pytorch_model.safetensors", weights, {{"format", "pt"}});
+  save_tensors(to / kDiffusersWeightsFile, weights, {{"format", "pt"}});
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ void export_model(const ModelSource& source, const ExportTarget& target) {
   if (is_for_authors) move_null_class(weights, architecture);
   save_tensors(target.staging / "model.safetensors", weights, {{"format", "pt"}});
   description.network = architecture.to_json();
-  write_file(target.staging / "config.json", to_json_text(description.network, 2) + "\n");
+  write_json(target.staging / "config.json", description.network);
 
   // An autoencoder from the hub is named; one from this machine goes along.
   std::string autoencoder = description.autoencoder.value("path", "");
@@ -112,7 +113,7 @@ void export_model(const ModelSource& source, const ExportTarget& target) {
     if (is_for_authors) fs::create_directory_symlink("vae", target.staging / "dc-ae");
     autoencoder = (target.destination / "dc-ae").string();
   }
-  write_file(target.staging / kOwnSettingsFile, to_json_text(description.to_json(), 2) + "\n");
+  write_own_files(description, source.weights, target.staging);
   if (is_for_authors) write_file(target.staging / "config.yaml", authors_config(architecture, autoencoder));
 }
 

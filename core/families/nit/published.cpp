@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/families/shared/stored_sizes.h"
 
 namespace calotype::nit {
 namespace {
@@ -9,20 +10,13 @@ namespace {
 constexpr const char* kLabelTable = "y_embedder.embedding_table.weight";
 constexpr int64_t kImageNetClasses = 1000;
 
-/// 0 if there is no such tensor or axis.
-int64_t stored_size(const StoredTensors& weights, const std::string& name, size_t axis) {
-  const auto found = weights.find(name);
-  return found != weights.end() && axis < found->second.shape.size() ? found->second.shape[axis] : 0;
-}
-
 Architecture architecture_from_shapes(const StoredTensors& weights, const fs::path& folder) {
-  const auto size = [&](const std::string& name, size_t axis) { return stored_size(weights, name, axis); };
-  Architecture found{.depth = 0,
+  const auto size = [&](const std::string& name, size_t axis) { return axis_size(weights, name, axis); };
+  Architecture found{.depth = count_numbered(weights, "blocks.", ".attn.qkv.weight"),
                      .hidden_size = size("x_embedder.proj.weight", 0),
                      .num_heads = 0,
                      .patch_size = size("x_embedder.proj.weight", 2),
                      .in_channels = size("x_embedder.proj.weight", 1)};
-  while (weights.contains(cat("blocks.", found.depth, ".attn.qkv.weight"))) ++found.depth;
   found.encoder_depth = std::max<int64_t>(1, found.depth / 3);
   for (const std::string& name : preset_names()) {
     const Architecture preset = preset_architecture(name);
@@ -62,8 +56,8 @@ Architecture published_architecture(const StoredTensors& weights, const fs::path
   Json config = fs::exists(file) ? read_json_file(file) : Json();
   const bool is_described = config.is_object() && config.contains("hidden_size") && config.contains("depth");
   if (!is_described) config = architecture_from_shapes(weights, folder).to_json();
-  config["z_dim"] = stored_size(weights, "projector.4.weight", 0);
-  if (config["z_dim"] > 0) config["projector_dim"] = stored_size(weights, "projector.0.weight", 0);
+  config["z_dim"] = axis_size(weights, "projector.4.weight", 0);
+  if (config["z_dim"] > 0) config["projector_dim"] = axis_size(weights, "projector.0.weight", 0);
   return Architecture::from_json(config, is_described ? file.string() : "the weights in " + folder.string());
 }
 

@@ -20,7 +20,7 @@ void apply_nit_defaults(Settings& settings) {
   settings.set_default("optimizer.betas", {0.9, 0.95});
   settings.set_default("optimizer.epsilon", 1e-6);
   settings.set_default("optimizer.no_decay", Json::array());
-  if (settings.get("model.preset") == "tiny") {
+  if (settings.get("model.preset") == kTinyPreset) {
     settings.set_default("optimizer.learning_rate", 1e-3);
     settings.set_default("sample.steps", 20);
   } else {
@@ -30,7 +30,7 @@ void apply_nit_defaults(Settings& settings) {
   }
   if (!settings.was_given("model.path")) {
     settings.set_default("model.autoencoder",
-                         settings.get("model.preset") == "tiny" ? kPixels : kPublishedAutoencoder);
+                         settings.get("model.preset") == kTinyPreset ? kPixels : kPublishedAutoencoder);
   }
   settings.set_default("sample.guidance", settings.get("method.class_dropout") > 0 ? 2.0 : 1.0);
 }
@@ -48,11 +48,7 @@ void validate_nit(const Settings& settings, std::vector<Problem>& problems) {
     problems.push_back(settings.problem("sample.guidance_low",
                                         cat("must be at most guidance_high, ", solver.guidance_high)));
   }
-  if (settings.get("method.class_dropout") == 0 && settings.get("sample.guidance") > 1) {
-    problems.push_back(settings.problem(
-        "sample.guidance",
-        "must be 1 when method.class_dropout is 0, as guidance needs a model trained without labels too"));
-  }
+  refuse_guidance_without_dropout(settings, problems);
 }
 
 bool is_nit(const fs::path& path) {
@@ -71,18 +67,7 @@ Architecture NetworkOptions::applied_to(Architecture base) const {
 }
 
 void describe(Binder& binder, NetworkOptions& network) {
-  binder.field("depth", network.depth)
-      .between(1, 1000)
-      .fixed()
-      .help("Transformer blocks, in place of the preset's.");
-  binder.field("width", network.width)
-      .between(4, 65536)
-      .fixed()
-      .help("Channels of a token, in place of the preset's.");
-  binder.field("heads", network.heads)
-      .between(1, 1024)
-      .fixed()
-      .help("Attention heads, in place of the preset's. The width must be a multiple of four times this.");
+  describe_sizes(binder, network, "The width must be a multiple of four times this.");
   binder.field("positions", network.positions)
       .choices({"published", "grid"})
       .fixed()
@@ -90,12 +75,7 @@ void describe(Binder& binder, NetworkOptions& network) {
           "Rotary coordinates: the authors', which follow the picture only when it is square, or true rows "
           "and columns. "
           "Unset, `tiny` uses `grid` and other sizes `published`.");
-  binder.field("classes", network.classes)
-      .between(1, 1e6)
-      .fixed()
-      .help(
-          "Classes in the label table, if more than the dataset has. Setting it to the starting weights' "
-          "number keeps their table.");
+  describe_classes(binder, network.classes);
 }
 
 void describe(Binder& binder, FlowOptions& flow) {

@@ -3,16 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "core/config/family_spec.h"
 #include "core/families/nit/architecture.h"
+#include "core/families/shared/spec_rules.h"
 
 // NiT's own settings.
 namespace calotype::nit {
 
-struct NetworkOptions {
-  std::optional<int64_t> depth;
-  std::optional<int64_t> width;
-  std::optional<int64_t> heads;
+struct NetworkOptions : SizeOptions {
   std::string positions;
   std::optional<int64_t> classes;
 

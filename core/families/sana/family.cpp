@@ -2,12 +2,11 @@
 #include "core/base/text.h"
 #include "core/families/sana/layouts.h"
 #include "core/families/sana/model.h"
+#include "core/families/shared/text_parts.h"
 #include "core/train/pipeline_folder.h"
 
 namespace calotype::sana {
 namespace {
-
-constexpr int64_t kTinyTextTokens = 32;
 
 void convert_to_sprint_teacher(Architecture& architecture) {
   architecture.has_qk_norm = true;
@@ -42,12 +41,11 @@ Architecture preset_architecture(const Settings& settings, const NetworkOptions&
 /// Returns the width of its states, unless it is the built-in one.
 std::optional<int64_t> design_text_encoder(Json& text, const Settings& settings, const FetchOptions& fetch) {
   const auto options = settings.section<NetworkOptions>("model");
-  if (const Json& preset = settings.get("model.preset"); preset.is_string())
-    text = preset == kTinyPreset ? Json{{"tokens", kTinyTextTokens}}
-                                 : Json{{"tokens", kPromptLength}, {"path", kUsualPipeline}};
-  if (!options.text_encoder.empty())
-    text.update({{"tokens", kPromptLength}, {"path", options.text_encoder.string()}});
-  if (options.text_tokens) text["tokens"] = *options.text_tokens;
+  if (settings.get("model.preset").is_string())
+    text = new_text_encoder(settings, {{"tokens", kPromptLength}, {"path", kUsualPipeline}});
+  Json asked = Json::object();
+  adopt_text_keys(asked, options.text_encoder, options.text_tokens, kPromptLength);
+  text.update(asked);  // the instruction and the cap stay with another encoder
   if (!text.contains("path")) {
     for (const char* key : {"model.instruction_file", "model.softcap"}) {
       if (!settings.get(key).is_null())

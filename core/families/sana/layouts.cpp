@@ -8,7 +8,6 @@
 namespace calotype::sana {
 namespace {
 
-constexpr const char* kSchedulerFile = "scheduler/scheduler_config.json";
 constexpr const char* kScriptHeadsFile = "disc_heads.pt";
 constexpr int64_t kPixelsPerToken = 32;
 
@@ -40,40 +39,30 @@ Json scheduler_config(const ModelDescription& description) {
           {"use_flow_sigmas", true}};
 }
 
-void write_json(const fs::path& file, const Json& json) {
-  create_folders(file.parent_path());
-  write_file(file, to_json_text(json, 2) + "\n");
-}
-
 }  // namespace
 
 ModelSource open_pipeline(const fs::path& path) {
   if (fs::is_regular_file(path / kOwnSettingsFile)) return open_exported_pipeline(path);
   const bool is_outer = fs::is_directory(path / kTransformerFolder);
   const fs::path transformer = is_outer ? path / kTransformerFolder : path;
-  fs::path folder = is_outer ? path : path.parent_path();
-  if (!is_outer && folder.filename() == kTransformerFolder) folder = folder.parent_path();
-  const bool has_parts =
-      fs::is_regular_file(folder / kPipelineIndex) && (is_outer || fs::exists(folder / kTextEncoderFolder));
+  const EnclosingPipeline around(path, is_outer);
   const Architecture architecture = Architecture::read(PublishedConfig::beside(transformer));
   const int64_t side = architecture.sample_size * kPixelsPerToken;
   ModelSource source = {
       path,
       {.family = kSana,
        .network = {{"transformer", architecture.to_config()}},
-       .autoencoder = {{"type", "dc-ae"},
-                       {"path", has_parts ? portable_name(folder / "vae") : kUsualPipeline + "/vae"}},
+       .autoencoder = {{"type", "dc-ae"}, {"path", around.autoencoder(kUsualPipeline)}},
        .size = {side, side},
        .sample = {{"steps", architecture.embeds_guidance ? 2 : 20},
                   {"guidance", 4.5},
-                  {"shift", published_shift(folder, architecture)}},
-       .text_encoder = {{"tokens", kPromptLength},
-                        {"path", has_parts ? portable_name(folder) : kUsualPipeline}}}};
+                  {"shift", published_shift(around.folder, architecture)}},
+       .text_encoder = {{"tokens", kPromptLength}, {"path", around.text_encoder(kUsualPipeline)}}}};
   // diffusers' training script leaves the weighting in the student's file, and the heads beside its folder.
   for (auto& [name, tensor] : read_weights(transformer))
     source.weights[name.starts_with("logvar_linear.") ? kLogVariance : kPredictor][name] = std::move(tensor);
-  if (is_outer && fs::is_regular_file(folder / kScriptHeadsFile))
-    source.weights[kDiscriminator] = read_weights(folder / kScriptHeadsFile);
+  if (is_outer && fs::is_regular_file(path / kScriptHeadsFile))
+    source.weights[kDiscriminator] = read_weights(path / kScriptHeadsFile);
   return source;
 }
 
@@ -90,25 +79,21 @@ void write_pipeline(const ModelSource& source, const ExportTarget& target) {
                   target.staging);
   if (description.autoencoder.at("type") != "dc-ae" || !description.text_encoder.contains("path")) return;
 
-  // Of a model on the hub only tokenizer.json is at hand.
-  if (const fs::path config = target.staging / "tokenizer/tokenizer_config.json"; !fs::exists(config)) {
-    write_json(config, {{"tokenizer_class", "GemmaTokenizer"},
-                        {"bos_token", "<bos>"},
-                        {"eos_token", "<eos>"},
-                        {"pad_token", "<pad>"},
-                        {"unk_token", "<unk>"}});
-  }
+  complete_tokenizer(target.staging / "tokenizer", {{"tokenizer_class", "GemmaTokenizer"},
+                                                    {"bos_token", "<bos>"},
+                                                    {"eos_token", "<eos>"},
+                                                    {"pad_token", "<pad>"},
+                                                    {"unk_token", "<unk>"}});
   const Json scheduler = scheduler_config(description);
   write_json(target.staging / kSchedulerFile, scheduler);
-  const auto from = [](const char* library, const Json& name) { return Json::array({library, name}); };
   write_json(
       target.staging / kPipelineIndex,
       {{"_class_name", architecture_of(description).embeds_guidance ? "SanaSprintPipeline" : "SanaPipeline"},
-       {"scheduler", from("diffusers", scheduler["_class_name"])},
-       {"text_encoder", from("transformers", "Gemma2Model")},
-       {"tokenizer", from("transformers", "GemmaTokenizer")},
-       {"transformer", from("diffusers", "SanaTransformer2DModel")},
-       {"vae", from("diffusers", "AutoencoderDC")}});
+       {"scheduler", pipeline_component("diffusers", scheduler["_class_name"])},
+       {"text_encoder", pipeline_component("transformers", "Gemma2Model")},
+       {"tokenizer", pipeline_component("transformers", "GemmaTokenizer")},
+       {"transformer", pipeline_component("diffusers", "SanaTransformer2DModel")},
+       {"vae", pipeline_component("diffusers", "AutoencoderDC")}});
 }
 
 }  // namespace calotype::sana

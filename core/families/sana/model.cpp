@@ -8,6 +8,9 @@
 #include "core/families/sana/binning.h"
 #include "core/families/sana/flow.h"
 #include "core/families/sana/sampler.h"
+#include "core/families/shared/model_parts.h"
+#include "core/families/shared/sampling.h"
+#include "core/families/shared/text_parts.h"
 #include "core/hub/model_files.h"
 #include "core/train/model_source.h"
 #include "core/train/pipeline_folder.h"
@@ -15,7 +18,6 @@
 namespace calotype::sana {
 namespace {
 
-constexpr int64_t kByteEncoderDepth = 1;
 constexpr int64_t kPublishedCompression = 32;
 constexpr const char* kWithoutInstruction =
     "The published Sana models were trained with an instruction before each prompt, and follow prompts less "
@@ -46,12 +48,8 @@ SanaModel::SanaModel(const ModelDescription& description, const Compute& compute
                      std::shared_ptr<Autoencoder> autoencoder)
     : Model(description, compute, std::move(autoencoder)),
       transformer_(std::make_shared<Transformer>(architecture_of(description))) {
-  const PartPolicy trained = {.trained = true, .placement = {compute.device, at::kFloat}};
-  add_part(kPredictor, transformer_, trained);
-  if (description.text_encoder.contains("path")) return;
-  byte_encoder_ = std::make_shared<ByteEncoder>(own_reading().length, transformer_->architecture().text_width,
-                                                kByteEncoderDepth);
-  add_part(kTextEncoder, byte_encoder_, trained);
+  add_part(kPredictor, transformer_, trained_on(compute));
+  byte_encoder_ = add_byte_encoder(*this, transformer_->architecture().text_width);
 }
 
 Reading SanaModel::own_reading() const {
@@ -71,11 +69,7 @@ const PromptEncoder& SanaModel::prompt_encoder() const {
   if (prompt_encoder_) return *prompt_encoder_;
   const std::string path = description().text_encoder.at("path");
   PromptEncoder encoder(text_pipeline(path, terminal_downloads()));
-  if (const int64_t wanted = transformer_->architecture().text_width; encoder.width() != wanted) {
-    throw InputError(cat("The text encoder of ", path, " gives ", encoder.width(),
-                         " channels, but the transformer takes ", wanted,
-                         ". Name the pipeline of its own size with model.text_encoder."));
-  }
+  check_text_width(*this, encoder.width(), transformer_->architecture().text_width);
   return prompt_encoder_.emplace(std::move(encoder));
 }
 
@@ -125,8 +119,7 @@ uint64_t SanaModel::activation_bytes(const Workload& batch) const {
       kKeptInFp32 * 4 + kKeptInPass * static_cast<int64_t>(at::elementSize(compute().dtype));
   // The adversarial loss reaches the student through the teacher.
   const int64_t depth = discriminator_ ? 2 * sizes.depth : sizes.depth;
-  const int64_t kept = batch.recompute ? 4 * depth + 2 * by_block : (depth + 1) * by_block;
-  return kept * batch.tokens * sizes.width;
+  return kept_by_blocks(batch, depth, sizeof(float), by_block) * batch.tokens * sizes.width;
 }
 
 Inheritance SanaModel::inherit(const std::string& role, StoredTensors stored) const {
@@ -209,7 +202,7 @@ std::unique_ptr<TrainingMethod> SanaModel::make_sprint(const Settings& settings,
                     cat("holds ", options.head_blocks.back(), ", but the teacher's blocks are 0 to ",
                         sizes.depth - 1, ". Choose among those"));
   }
-  const PartPolicy trained = {.trained = true, .placement = {compute().device, at::kFloat}};
+  const PartPolicy trained = trained_on(compute());
   log_variance_ = std::make_shared<LogVariance>(transformer_->architecture().width);
   add_part(kLogVariance, log_variance_, trained);
   if (options.adversarial_weight > 0) {
@@ -234,13 +227,11 @@ void SanaModel::check_request(const SampleRequest& request) const {
       (!has_bins(transformer_->architecture().sample_size) || size_multiple() != kPublishedCompression))
     throw InputError(
         "There are bins only for the published resolutions: 512, 1024, 2K and 4K. Leave out binning.");
-  if (request.negative.empty()) return;
-  if (is_student())
+  if (is_student() && !request.negative.empty())
     throw InputError(
         "A Sprint student has its guidance built in, and takes no negative prompt. Leave it out, or use the "
         "teacher.");
-  if (from_values<SampleConfig>(request.options).guidance <= 1)
-    throw InputError("A negative prompt acts through guidance. Give --guidance above 1.");
+  check_negative_prompt(request);
 }
 
 std::vector<std::string> SanaModel::warnings_for(const SampleRequest& request) const {

@@ -1,7 +1,6 @@
 #include "core/families/sana/prompt_encoder.h"
 
 #include "core/base/error.h"
-#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
 #include "core/nn/packed_weights.h"
@@ -40,10 +39,7 @@ PromptEncoder::PromptEncoder(const fs::path& pipeline)
       weights_(read_weights(pipeline / kTextEncoderFolder)) {
   check_weights(*network_, weights_, pipeline / kTextEncoderFolder);
   const std::string file = pipeline / kTokenizerFile;
-  if (tokenizer_.largest_id() >= network_->config().vocabulary) {
-    throw InputError(cat(file, " has ids up to ", tokenizer_.largest_id(), ", but the text encoder knows ",
-                         network_->config().vocabulary, " tokens. Check that they belong together."));
-  }
+  check_vocabulary(tokenizer_, file, network_->config().vocabulary);
   if (tokenizer_.encode("") != TokenIds{tokenizer_.id_of("<bos>").value_or(-1)})
     throw InputError(file +
                      " must put <bos> before a text, and nothing after it. Sana needs Gemma's tokenizer.");
@@ -88,8 +84,7 @@ Tensors PromptEncoder::encode(const std::vector<Tokens>& prompts, bool softcap, 
 }
 
 uint64_t PromptEncoder::fingerprint() const {
-  return hash_stored(weights_, hash_number(hash_file(pipeline_ / kTokenizerFile),
-                                           hash_file(pipeline_ / kTextEncoderFolder / "config.json")));
+  return text_fingerprint(pipeline_, weights_);
 }
 
 }  // namespace calotype::sana

@@ -5,24 +5,17 @@
 #include <cmath>
 
 #include "core/families/sana/trigflow.h"
+#include "core/families/shared/sampling.h"
 #include "core/train/flow_shift.h"
 
 namespace calotype::sana {
 namespace {
 
-/// Pictures do not interact, so they go through the network a few at a time: up to this many values in its
-/// stream.
+/// The most values in the stream of the pictures that go through the network together.
 constexpr int64_t kSampledValuesAtOnce = int64_t{4096} * 2240;
 
-/// `predict` takes the first of a few pictures and their end.
-Tensor in_groups(const Transformer& network, const Tensor& x,
-                 const std::function<Tensor(int64_t, int64_t)>& predict) {
-  const int64_t most =
-      std::max<int64_t>(1, kSampledValuesAtOnce / (network.architecture().width * x.size(2) * x.size(3)));
-  Tensors groups;
-  for (int64_t first = 0; first < x.size(0); first += most)
-    groups.push_back(predict(first, std::min(first + most, x.size(0))));
-  return at::cat(groups);
+int64_t pictures_at_once(const Transformer& network, const Tensor& x) {
+  return kSampledValuesAtOnce / (network.architecture().width * x.size(2) * x.size(3));
 }
 
 double log_signal_ratio(double level) {
@@ -52,19 +45,20 @@ Tensor sample_teacher(const Transformer& teacher, const Shape& shape, const Text
                       const SamplerOptions& options, Pass& pass, const SampleObserver& observer) {
   const at::NoGradGuard no_gradients;
   const std::vector<double> levels = teacher_levels(options.steps, options.shift);
-  Tensor x = at::randn(shape, at::detail::createCPUGenerator(options.seed), at::kFloat).to(pass.device);
+  Tensor x = seeded_noise(shape, options.seed).to(pass.device);
   Tensor previous;
   for (int64_t step = 0; step < options.steps; ++step) {
     const double level = levels[step];
-    const Tensor velocity = in_groups(teacher, x, [&](int64_t first, int64_t end) {
-      const Tensor few = x.slice(0, first, end);
-      const Tensor time =
-          few.new_full({end - first}, std::floor(1000 * level) * teacher.architecture().time_scale);
-      Tensor prompted = teacher.forward(few, {time, text.rows(first, end)}, pass);
-      if (options.guidance <= 1) return prompted;
-      return at::lerp(teacher.forward(few, {time, unguided.repeated(end - first)}, pass), prompted,
-                      options.guidance);
-    });
+    const Tensor velocity =
+        in_groups(x.size(0), pictures_at_once(teacher, x), [&](int64_t first, int64_t end) {
+          const Tensor few = x.slice(0, first, end);
+          const Tensor time =
+              few.new_full({end - first}, std::floor(1000 * level) * teacher.architecture().time_scale);
+          Tensor prompted = teacher.forward(few, {time, text.rows(first, end)}, pass);
+          if (options.guidance <= 1) return prompted;
+          return at::lerp(teacher.forward(few, {time, unguided.repeated(end - first)}, pass), prompted,
+                          options.guidance);
+        });
     const Tensor estimate = x - level * velocity;
     if (observer) observer({step, options.steps, level, x, estimate});
     Tensor target = estimate;
@@ -92,7 +86,7 @@ Tensor sample_student(const Transformer& student, const Shape& shape, const Text
     const Tensor angle = for_each(angles[step]);
     const Tensor guidance = for_each(options.guidance);
     const Tensor scaled = x / kDataDeviation;
-    const Tensor f = in_groups(student, x, [&](int64_t first, int64_t end) {
+    const Tensor f = in_groups(x.size(0), pictures_at_once(student, x), [&](int64_t first, int64_t end) {
       return trigflow(student, scaled.slice(0, first, end),
                       {angle.slice(0, first, end), text.rows(first, end), guidance.slice(0, first, end)},
                       pass);

@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/formats/weights.h"
-#include "core/hub/model_files.h"
 
 namespace calotype::sana {
 namespace {
@@ -62,11 +61,8 @@ void validate_sana(const Settings& settings, std::vector<Problem>& problems) {
   const auto refuse = [&](const std::string& key, const std::string& why) {
     problems.push_back(settings.problem(key, why));
   };
-  if (settings.get("model.preset") != kTinyPreset) {
-    for (const char* key : {"model.width", "model.depth"}) {
-      if (!settings.get(key).is_null()) refuse(key, "applies only to the `tiny` preset. Remove it");
-    }
-  } else if (network.width.value_or(0) % kHeadSize != 0) {
+  refuse_unless_tiny(settings, {"model.width", "model.depth"}, problems);
+  if (settings.get("model.preset") == kTinyPreset && network.width.value_or(0) % kHeadSize != 0) {
     refuse("model.width", cat("must be a multiple of ", kHeadSize, ", the size of a head"));
   }
   if (settings.get("method.name") != kSprint) return;
@@ -93,14 +89,7 @@ void validate_sana(const Settings& settings, std::vector<Problem>& problems) {
 }
 
 bool is_sana(const fs::path& path) {
-  const auto value_of = [&](const char* file, const char* key) {
-    const Json json = fs::is_regular_file(path / file) ? read_json_file(path / file) : Json();
-    return json.is_object() ? json.value(key, Json()) : Json();
-  };
-  for (const char* pipeline : {"SanaPipeline", "SanaPAGPipeline", "SanaSprintPipeline"}) {
-    if (value_of(kPipelineIndex, "_class_name") == pipeline) return true;
-  }
-  if (value_of(kOwnSettingsFile, "family") == kSana) return true;
+  if (is_folder_of(path, kSana, {"SanaPipeline", "SanaPAGPipeline", "SanaSprintPipeline"})) return true;
   const StoredTensors weights =
       read_weights(fs::is_directory(path / "transformer") ? path / "transformer" : path);
   return weights.contains("transformer_blocks.0.ff.conv_depth.weight");
@@ -109,10 +98,7 @@ bool is_sana(const fs::path& path) {
 }  // namespace
 
 void describe(Binder& binder, NetworkOptions& network) {
-  binder.field("width", network.width)
-      .between(32, 8192)
-      .fixed()
-      .help("Channels of a token of the `tiny` preset, in place of 128.");
+  describe_tiny_width(binder, network.width);
   binder.field("depth", network.depth).between(1, 100).fixed().help("Its blocks, in place of 4.");
   binder.field("sprint_teacher", network.sprint_teacher)
       .label("Convert to a Sprint teacher")

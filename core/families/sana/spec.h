@@ -3,15 +3,14 @@
 #include <optional>
 #include <string>
 
-#include "core/config/family_spec.h"
 #include "core/config/flow_options.h"
+#include "core/families/shared/spec_rules.h"
 
 // Sana's own settings.
 namespace calotype::sana {
 
 inline const std::string kSana = "sana";
 inline const std::string kSprint = "sprint";
-inline const std::string kTinyPreset = "tiny";
 /// Of linear attention, at every size.
 inline constexpr int64_t kHeadSize = 32;
 /// Whose autoencoder and text encoder serve a network that comes without.

@@ -1,5 +1,5 @@
-calotype_library(wan_spec SOURCES architecture.cpp spec.cpp PUBLIC calotype_config calotype_formats)
+calotype_library(wan_spec SOURCES architecture.cpp spec.cpp PUBLIC calotype_shared_spec)
 calotype_library(wan TENSORS
   SOURCES export.cpp family.cpp flow.cpp flow_table.cpp layouts.cpp model.cpp names.cpp sampler.cpp
           transformer.cpp
-  PUBLIC calotype_wan_spec calotype_learning calotype_text)
+  PUBLIC calotype_wan_spec calotype_shared_model)

@@ -12,18 +12,7 @@
 namespace calotype::wan {
 namespace {
 
-constexpr const char* kWeightsFile = "diffusion_pytorch_model.safetensors";
 constexpr const char* kContainerFile = "model.safetensors";
-
-void write_json(const fs::path& file, const Json& json) {
-  create_folders(file.parent_path());
-  write_file(file, to_json_text(json, 2) + "\n");
-}
-
-void write_network(const fs::path& file, const Json& config, const StoredTensors& weights) {
-  write_json(file.parent_path() / "config.json", config);
-  write_stored(file, weights);
-}
 
 StoredWanAutoencoder autoencoder_of(const ModelDescription& description, const FetchOptions& fetch) {
   StoredWanAutoencoder stored = open_wan_autoencoder(model_files(description.autoencoder.at("path"), fetch));
@@ -31,30 +20,29 @@ StoredWanAutoencoder autoencoder_of(const ModelDescription& description, const F
   return stored;
 }
 
-/// Of a model on the hub only tokenizer.json is at hand, and transformers needs to be told the rest.
 void write_tokenizer(const fs::path& from, const fs::path& folder) {
-  write_json(folder / "tokenizer_config.json", {{"tokenizer_class", "T5TokenizerFast"},
-                                                {"eos_token", "</s>"},
-                                                {"pad_token", "<pad>"},
-                                                {"unk_token", "<unk>"}});
+  create_folders(folder);
   for (const fs::directory_entry& file : fs::directory_iterator(from.parent_path())) {
     if (file.is_regular_file()) write_file(folder / file.path().filename(), read_file(file));
   }
+  complete_tokenizer(folder, {{"tokenizer_class", "T5TokenizerFast"},
+                              {"eos_token", "</s>"},
+                              {"pad_token", "<pad>"},
+                              {"unk_token", "<unk>"}});
 }
 
-Json pipeline_index(const Network& network) {
+Json pipeline_index(const Network& network, const std::string& text_encoder_class) {
   const Json absent = {nullptr, nullptr};
-  const auto component = [](const char* library, const char* name) { return Json::array({library, name}); };
-  const Json transformer = component("diffusers", "WanTransformer3DModel");
+  const Json transformer = pipeline_component("diffusers", "WanTransformer3DModel");
   Json index = {{"_class_name", network.task == kImageToVideo ? "WanImageToVideoPipeline" : "WanPipeline"},
                 {"boundary_ratio", network.boundary ? Json(*network.boundary) : Json()},
                 {"expand_timesteps", network.task == kEitherToVideo},
-                {"scheduler", component("diffusers", "UniPCMultistepScheduler")},
-                {"text_encoder", component("transformers", "UMT5EncoderModel")},
-                {"tokenizer", component("transformers", "T5TokenizerFast")},
+                {"scheduler", pipeline_component("diffusers", "UniPCMultistepScheduler")},
+                {"text_encoder", pipeline_component("transformers", text_encoder_class)},
+                {"tokenizer", pipeline_component("transformers", "T5TokenizerFast")},
                 {kTransformerFolder, transformer},
                 {kSecondTransformerFolder, network.boundary ? transformer : absent},
-                {"vae", component("diffusers", "AutoencoderKLWan")}};
+                {"vae", pipeline_component("diffusers", "AutoencoderKLWan")}};
   if (network.task == kImageToVideo) index.update({{"image_encoder", absent}, {"image_processor", absent}});
   return index;
 }
@@ -62,14 +50,14 @@ Json pipeline_index(const Network& network) {
 void write_diffusers(const ModelSource& source, const Network& network, const ExportTarget& target) {
   const ModelDescription& description = source.description;
   const fs::path& folder = target.staging;
-  write_network(folder / kTransformerFolder / kWeightsFile, network.architecture.to_config(),
+  write_network(folder / kTransformerFolder / kDiffusersWeightsFile, network.architecture.to_config(),
                 source.weights.at(kPredictor));
   if (network.boundary)
-    write_network(folder / kSecondTransformerFolder / kWeightsFile, network.architecture.to_config(),
+    write_network(folder / kSecondTransformerFolder / kDiffusersWeightsFile, network.architecture.to_config(),
                   source.weights.at(kLowExpert));
   if (description.autoencoder.contains("path")) {
     const StoredWanAutoencoder autoencoder = autoencoder_of(description, target.fetch);
-    write_network(folder / "vae" / kWeightsFile, autoencoder.config, autoencoder.weights);
+    write_network(folder / "vae" / kDiffusersWeightsFile, autoencoder.config, autoencoder.weights);
   }
   if (!description.text_encoder.contains("path")) return;
   const PromptEncoder text(description.text_encoder, target.fetch);
@@ -77,9 +65,8 @@ void write_diffusers(const ModelSource& source, const Network& network, const Ex
                 text.stored().weights);
   write_tokenizer(text.tokenizer_file(), folder / "tokenizer");
   if (!description.autoencoder.contains("path")) return;
-  Json index = pipeline_index(network);
-  index["text_encoder"][1] = text.stored().config.to_config()["architectures"][0];
-  write_json(folder / kPipelineIndex, index);
+  write_json(folder / kPipelineIndex,
+             pipeline_index(network, text.stored().config.to_config()["architectures"][0]));
   write_json(folder / kSchedulerFile, {{"_class_name", "UniPCMultistepScheduler"},
                                        {"flow_shift", description.sample.at("shift")},
                                        {"num_train_timesteps", 1000},
@@ -91,10 +78,10 @@ void write_native(const ModelSource& source, const Network& network, const Expor
   const ModelDescription& description = source.description;
   const fs::path& folder = target.staging;
   const Json config = network.architecture.to_native_config(network.task);
-  write_network((network.boundary ? folder / kHighFolder : folder) / kWeightsFile, config,
+  write_network((network.boundary ? folder / kHighFolder : folder) / kDiffusersWeightsFile, config,
                 with_native_names(source.weights.at(kPredictor)));
   if (network.boundary)
-    write_network(folder / kLowFolder / kWeightsFile, config,
+    write_network(folder / kLowFolder / kDiffusersWeightsFile, config,
                   with_native_names(source.weights.at(kLowExpert)));
   if (description.autoencoder.contains("path")) {
     const StoredWanAutoencoder autoencoder = autoencoder_of(description, target.fetch);
@@ -140,14 +127,12 @@ void write_layout(const ModelSource& source, const ExportTarget& target) {
   const Network network = Network::from_json(source.description.network);
   target.format == "native" ? write_native(source, network, target)
                             : write_diffusers(source, network, target);
-  if (source.weights.contains(kTextEncoder))
-    write_stored(target.staging / kByteEncoderFile, source.weights.at(kTextEncoder));
   ModelDescription own = source.description;
   for (Json* encoder : {&own.autoencoder, &own.text_encoder}) {
     encoder->erase("weights");
     if (encoder->contains("path")) (*encoder)["path"] = ".";
   }
-  write_json(target.staging / kOwnSettingsFile, own.to_json());
+  write_own_files(own, source.weights, target.staging);
 }
 
 }  // namespace calotype::wan

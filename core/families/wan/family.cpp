@@ -1,12 +1,11 @@
-#include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/families/shared/text_parts.h"
 #include "core/families/wan/model.h"
 #include "core/families/wan/names.h"
 
 namespace calotype::wan {
 namespace {
 
-constexpr int64_t kTinyTextTokens = 32;
 constexpr int64_t kLearntFrameStride = 4;
 
 Network tiny_network(const NetworkOptions& options) {
@@ -62,18 +61,11 @@ class WanFamily : public Family {
     if (!options.task.empty()) network.task = options.task;
 
     Json& text = description.text_encoder;
-    if (preset.is_string())
-      text = preset == kTinyPreset ? Json{{"tokens", kTinyTextTokens}}
-                                   : published_description(network).text_encoder;
-    if (!options.text_encoder.empty())
-      text = {{"tokens", kPromptLength}, {"path", options.text_encoder.string()}};
-    if (options.text_tokens) text["tokens"] = *options.text_tokens;
+    if (preset.is_string()) text = new_text_encoder(settings, published_description(network).text_encoder);
+    adopt_text_keys(text, options.text_encoder, options.text_tokens, kPromptLength);
     Architecture& sizes = network.architecture;
-    try {
-      if (text.contains("path")) sizes.text_width = PromptEncoder(text, fetch).stored().config.width;
-    } catch (const InputError& error) {
-      settings.refuse("model.text_encoder", cat("cannot be used: ", error.what()));
-    }
+    const auto width = [&] { return PromptEncoder(text, fetch).stored().config.width; };
+    sizes.text_width = pretrained_text_width(text, settings, width).value_or(sizes.text_width);
     const int64_t frame_stride = description.autoencoder.contains("path") ? kLearntFrameStride : 1;
     // On pixels, where no other program could run it anyway.
     if (preset == kTinyPreset) sizes.absolute_positions = !description.autoencoder.contains("path");

@@ -25,10 +25,6 @@ const Tensor& FlowTable::weights() const {
   return weights_;
 }
 
-Tensor FlowTable::index_of(const Tensor& timesteps) const {
-  return (timesteps.unsqueeze(-1) - timesteps_).abs().argmin(-1);
-}
-
 Tensor FlowTable::training_indices(double low, double high) const {
   const auto scale = static_cast<double>(options_.timesteps);
   const auto edge = [&](size_t side) { return static_cast<int64_t>(options_.index_range[side] * scale); };

@@ -17,8 +17,6 @@ class FlowTable {
   /// A bell over the timesteps, with a mean of 1.
   const Tensor& weights() const;
 
-  /// The entry nearest to each timestep, the first on a tie.
-  Tensor index_of(const Tensor& timesteps) const;
   /// The entries of `index_range` with a timestep in [low, high) of the scale.
   Tensor training_indices(double low = 0, double high = INFINITY) const;
   /// The levels, and then where a step from the last one ends.

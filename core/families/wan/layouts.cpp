@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/families/shared/stored_sizes.h"
 #include "core/families/wan/names.h"
 #include "core/families/wan/spec.h"
 #include "core/formats/weights.h"
@@ -20,11 +21,11 @@ struct StoredTransformer {
 /// A single file has no config. Its heads are taken to be of the published size.
 Architecture architecture_of(const StoredTensors& tensors, const fs::path& path) {
   const auto size = [&](const char* name, size_t axis) {
-    const auto found = tensors.find(name);
-    if (found == tensors.end() || found->second.shape.size() <= axis || found->second.shape[axis] == 0)
+    const int64_t found = axis_size(tensors, name, axis);
+    if (found == 0)
       throw InputError(cat(path.string(), " is not a whole Wan transformer: it lacks ", name,
                            ". To load it over one, name it in model.weights."));
-    return found->second.shape[axis];
+    return found;
   };
   Architecture sizes = {.input_channels = size("patch_embedding.weight", 1),
                         .channels = size("proj_out.weight", 0) / (kPatch * kPatch),
@@ -32,7 +33,7 @@ Architecture architecture_of(const StoredTensors& tensors, const fs::path& path)
                         .heads = size("patch_embedding.weight", 0) / kPublishedHeadSize,
                         .hidden = size("blocks.0.ffn.net.2.weight", 1),
                         .time_features = size("condition_embedder.time_embedder.linear_1.weight", 1)};
-  while (tensors.contains(cat("blocks.", sizes.blocks, ".scale_shift_table"))) ++sizes.blocks;
+  sizes.blocks = count_numbered(tensors, "blocks.", ".scale_shift_table");
   return sizes;
 }
 

@@ -7,8 +7,6 @@
 namespace calotype::wan {
 
 inline constexpr const char* kSecondTransformerFolder = "transformer_2";
-inline constexpr const char* kSchedulerFile = "scheduler/scheduler_config.json";
-inline constexpr const char* kByteEncoderFile = "text_encoder.safetensors";
 
 /// What the published models were trained with. The transformer attends to the padding too, so another length
 /// gives another clip.

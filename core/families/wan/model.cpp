@@ -1,12 +1,13 @@
 #include "core/families/wan/model.h"
 
-#include <ATen/CPUGeneratorImpl.h>
-
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/encoders/opening.h"
+#include "core/families/shared/model_parts.h"
+#include "core/families/shared/sampling.h"
+#include "core/families/shared/text_parts.h"
 #include "core/families/wan/flow.h"
 #include "core/families/wan/names.h"
 #include "core/families/wan/sampler.h"
@@ -15,9 +16,7 @@
 namespace calotype::wan {
 namespace {
 
-constexpr int64_t kByteEncoderDepth = 1;
-/// Clips do not interact, so they pass through the network a few at a time: up to this many values in its
-/// tokens.
+/// The most values in the tokens of the clips that go through the network together.
 constexpr int64_t kTokenValuesAtOnce = 4096 * 3072;
 
 }  // namespace
@@ -35,15 +34,12 @@ Tensor opening_channels(const Tensor& latents, int64_t frame_stride, bool has_la
 WanModel::WanModel(const ModelDescription& description, const Compute& compute,
                    std::shared_ptr<Autoencoder> autoencoder)
     : Model(description, compute, std::move(autoencoder)), network_(Network::from_json(description.network)) {
-  const PartPolicy trained = {.trained = true, .placement = {compute.device, at::kFloat}};
   for (const auto& [name, role] : WanModel::experts()) {
-    add_part(role, transformers_[role] = std::make_shared<Transformer>(network_.architecture), trained);
+    add_part(role, transformers_[role] = std::make_shared<Transformer>(network_.architecture),
+             trained_on(compute));
     if (network_.boundary) take_turns(role);
   }
-  if (description.text_encoder.contains("path")) return;
-  byte_encoder_ =
-      std::make_shared<ByteEncoder>(text_tokens(), network_.architecture.text_width, kByteEncoderDepth);
-  add_part(kTextEncoder, byte_encoder_, trained);
+  byte_encoder_ = add_byte_encoder(*this, network_.architecture.text_width);
 }
 
 std::vector<Expert> WanModel::experts() const {
@@ -85,11 +81,8 @@ Tensors WanModel::encode_pictures(const std::vector<Image>& pictures, const Samp
 const PromptEncoder& WanModel::prompt_encoder() const {
   if (prompt_encoder_) return *prompt_encoder_;
   PromptEncoder opened(description().text_encoder, terminal_downloads());
-  if (const int64_t wanted = network_.architecture.text_width; opened.stored().config.width != wanted) {
-    throw InputError(cat("The text encoder of ", description().text_encoder.at("path").get<std::string>(),
-                         " gives ", opened.stored().config.width, " channels, but the transformer takes ",
-                         wanted, ". Name its own model with model.text_encoder."));
-  }
+  check_text_width(*this, opened.stored().config.width, network_.architecture.text_width,
+                   "Name its own model with model.text_encoder.");
   return prompt_encoder_.emplace(std::move(opened));
 }
 
@@ -135,7 +128,7 @@ void WanModel::unfreeze_encoder(const std::string& role, const Settings& setting
     unfreeze(role);
   } else if (!has_part(role)) {
     trained_t5_ = std::make_shared<T5Encoder>(prompt_encoder().stored().config);
-    add_part(role, trained_t5_, {.trained = true, .placement = {compute().device, at::kFloat}});
+    add_part(role, trained_t5_, trained_on(compute()));
   }
 }
 
@@ -148,26 +141,20 @@ std::unique_ptr<TrainingMethod> WanModel::make_method(const Settings& settings,
 }
 
 void WanModel::check_request(const SampleRequest& request) const {
-  if (!request.negative.empty() && from_values<SampleConfig>(request.options).guidance <= 1)
-    throw InputError("A negative prompt acts through guidance. Give --guidance above 1.");
+  check_negative_prompt(request);
 }
 
 Tensor WanModel::predict_in_groups(const std::string& role, const Tensor& latents, double timestep,
                                    const Conditioning& conditioning, Pass& pass) const {
   const int64_t count = latents.size(0);
   const int64_t values = latents[0][0].numel() / (kPatch * kPatch) * network_.architecture.width();
-  const int64_t at_once = std::max<int64_t>(1, kTokenValuesAtOnce / values);
-  Tensors velocities;
-  for (int64_t first = 0; first < count; first += at_once) {
-    const auto few = [&](const Tensor& all) {
-      return all.defined() ? all.slice(0, first, first + at_once) : all;
-    };
-    velocities.push_back(predict(
+  return in_groups(count, kTokenValuesAtOnce / values, [&](int64_t first, int64_t end) {
+    const auto few = [&](const Tensor& all) { return all.defined() ? all.slice(0, first, end) : all; };
+    return predict(
         role, few(latents), few(latents.new_full({count}, timestep)),
         {few(conditioning.text.expand({count, -1, -1})), few(conditioning.opening), few(conditioning.given)},
-        pass));
-  }
-  return at::cat(velocities);
+        pass);
+  });
 }
 
 Tensor WanModel::sample(const SampleRequest& request, const SampleObserver& observer) const {
@@ -177,9 +164,9 @@ Tensor WanModel::sample(const SampleRequest& request, const SampleObserver& obse
   const auto options = from_values<SamplerOptions>(request.options);
   const int64_t frames = (request.frames - 1) / autoencoder().frame_stride() + 1;
   const int64_t cell = autoencoder().compression();
-  Tensor state = at::randn({request.count(), latent_channels(), frames, request.size.height / cell,
-                            request.size.width / cell},
-                           at::detail::createCPUGenerator(request.seed), at::kFloat)
+  Tensor state = seeded_noise({request.count(), latent_channels(), frames, request.size.height / cell,
+                               request.size.width / cell},
+                              request.seed)
                      .to(pass.device);
 
   // A frozen encoder is slow to start, so it sees the negative prompt with the others.

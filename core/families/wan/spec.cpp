@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/formats/weights.h"
-#include "core/hub/model_files.h"
 
 namespace calotype::wan {
 namespace {
@@ -60,15 +59,14 @@ void validate_wan(const Settings& settings, std::vector<Problem>& problems) {
   const auto refuse = [&](const std::string& key, const std::string& why) {
     problems.push_back(settings.problem(key, why));
   };
-  if (settings.get("model.preset") != kTinyPreset) {
-    for (const char* key : {"model.width", "model.heads", "model.blocks"}) {
-      if (!settings.get(key).is_null()) refuse(key, "applies only to the `tiny` preset. Remove it");
+  refuse_unless_tiny(settings, {"model.width", "model.heads", "model.blocks"}, problems);
+  if (settings.get("model.preset") == kTinyPreset) {
+    const auto network = settings.section<NetworkOptions>("model");
+    if (network.tiny_width() % kWidthUnit != 0) {
+      refuse("model.width", cat("must be a multiple of ", kWidthUnit));
+    } else if (network.tiny_width() % (8 * network.tiny_heads()) != 0) {
+      refuse("model.heads", cat("must divide the width, ", network.tiny_width(), ", into multiples of 8"));
     }
-  } else if (const auto network = settings.section<NetworkOptions>("model");
-             network.tiny_width() % kWidthUnit != 0) {
-    refuse("model.width", cat("must be a multiple of ", kWidthUnit));
-  } else if (network.tiny_width() % (8 * network.tiny_heads()) != 0) {
-    refuse("model.heads", cat("must divide the width, ", network.tiny_width(), ", into multiples of 8"));
   }
   if (!settings.get("data.pack_tokens").is_null())
     refuse("data.pack_tokens", "does not go with Wan, whose batches have one size and length. Remove it");
@@ -82,13 +80,8 @@ void validate_wan(const Settings& settings, std::vector<Problem>& problems) {
 }
 
 bool is_wan(const fs::path& path) {
-  const auto says = [&](const char* file, const char* key) {
-    const Json json = fs::is_regular_file(path / file) ? read_json_file(path / file) : Json();
-    return json.is_object() ? json.value(key, Json()) : Json();
-  };
-  const Json pipeline = says(kPipelineIndex, "_class_name");
-  if (pipeline == "WanPipeline" || pipeline == "WanImageToVideoPipeline" ||
-      says(kOwnSettingsFile, "family") == kWan || fs::is_directory(path / kHighFolder))
+  if (is_folder_of(path, kWan, {"WanPipeline", "WanImageToVideoPipeline"}) ||
+      fs::is_directory(path / kHighFolder))
     return true;
   return std::ranges::any_of(read_weights(path), [](const auto& tensor) {
     return tensor.first.ends_with("head.modulation") ||
@@ -116,10 +109,7 @@ void describe_table(Binder& binder, TableOptions& table) {
 }  // namespace
 
 void describe(Binder& binder, NetworkOptions& network) {
-  binder.field("width", network.width)
-      .between(32, 8192)
-      .fixed()
-      .help("Channels of a token of the `tiny` preset, in place of 128.");
+  describe_tiny_width(binder, network.width);
   binder.field("heads", network.heads)
       .between(1, 256)
       .fixed()

@@ -3,14 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "core/config/family_spec.h"
+#include "core/families/shared/spec_rules.h"
 #include "core/formats/t5_names.h"
 
 // Wan's own settings.
 namespace calotype::wan {
 
 inline const std::string kWan = "wan";
-inline const std::string kTinyPreset = "tiny";
 inline constexpr int64_t kWidthUnit = 32;  ///< of that preset
 
 // The tasks: from text; from a picture, which further input channels describe; from either, with the picture
