@@ -7,6 +7,7 @@ size=${SIZE:-1440x860}
 scale=${SCALE:-1}
 pixels=("$((${size%x*} * scale))" "$((${size#*x} * scale))")
 studio=
+window=
 
 # Starts the script again there, with its arguments.
 on_own_screen() {
@@ -36,11 +37,13 @@ start() {
   printf '[General]\ntheme=%s\n' "$1" >"$XDG_CONFIG_HOME/calotype/studio.conf"
   "$bin/calotype-studio" "${@:2}" &
   studio=$!
-  local window
   window=$(timeout 60 xdotool search --all --sync --onlyvisible --pid "$studio" --name '^Calotype Studio$')
   xdotool windowmove "$window" 0 0 windowsize "$window" "${pixels[@]}" windowfocus --sync "$window" mousemove 0 0
   sleep 1
 }
+
+# Without a window manager, nothing gets the keys back from a dialog.
+refocus() { xdotool windowfocus --sync "$window"; }
 
 press() { (($# == 0)) || xdotool key --delay 200 "$@"; }
 

@@ -102,6 +102,8 @@ OverlayRunList::OverlayRunList(OverlaidRuns* runs) {
   column->setContentsMargins(6, 6, 6, 6);
   setLayout(column);
   setMinimumWidth(170);
+  setTabOrder(search, clear);
+  setTabOrder(clear, list);
 
   QAction* check = makeAction(list, tr("Check the run"), {}, Qt::Key_Return);
   check->setShortcutContext(Qt::WidgetShortcut);
