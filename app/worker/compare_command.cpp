@@ -16,7 +16,7 @@ std::optional<fs::path> page_asked_for(const WorkerRequest& request) {
     if (!request.has("json")) throw InputError("Give --out PAGE.html, or --json for the cells' folders.");
     return std::nullopt;
   }
-  const fs::path page = resolve_path(request.get("out"));
+  fs::path page = resolve_path(request.get("out"));
   const std::string extension = lower_ascii(page.extension().string());
   if (fs::is_directory(page) || (extension != ".html" && extension != ".htm"))
     throw InputError(cat("--out must be a file whose name ends in .html, but is ", page.string(), "."));

@@ -161,6 +161,7 @@ Json describe_served_model(const RequestedModel& requested, const WorkerRequest&
   const Model& model = *requested.model;
   const ModelDescription& description = model.description();
   std::vector<std::string> classes;
+  classes.reserve(description.class_count);
   for (int64_t label = 0; label < description.class_count; ++label)
     classes.push_back(description.class_name(label));
   const CheckpointFolder checkpoint(requested.source.path);

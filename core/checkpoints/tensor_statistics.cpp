@@ -91,7 +91,7 @@ void for_each_finite(const StoredTensor& tensor, const Visit& visit) {
   for (size_t at = 0; at < tensor.bytes.size(); at += kPieceValues * size) {
     const std::string_view piece = tensor.bytes.substr(at, kPieceValues * size);
     values.resize(piece.size() / size);
-    decode(tensor.dtype, piece.data(), values);
+    decode(tensor.dtype, std::span(piece).data(), values);
     if (tensor.file && !tensor.buffer) tensor.file->release(piece);
     for (const double value : values) {
       if (std::isfinite(value)) visit(value);

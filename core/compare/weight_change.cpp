@@ -5,6 +5,8 @@
 #include <cstring>
 #include <set>
 
+#include "core/base/text.h"
+
 namespace calotype {
 namespace {
 
@@ -87,7 +89,7 @@ Json EffectiveWeights::squares_against(const EffectiveWeights& reference) const 
     for (const auto& [name, stored] : tensors) {
       if (!theirs.contains(name) || theirs.at(name).shape != stored.shape) continue;
       const std::string module = module_of(name);
-      Squares& squares = layers[role == kPredictor ? module : role + "." + module];
+      Squares& squares = layers[role == kPredictor ? module : cat(role, ".", module)];
       const std::string weight = module + ".weight";
       if (shares_base && !is_adapted(role, weight) && !reference.is_adapted(role, weight)) continue;
       const Tensor before = reference.tensor(role, name);

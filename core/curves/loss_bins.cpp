@@ -32,9 +32,9 @@ void weigh_bins(std::vector<LossBin>& bins, std::span<const LossBin> fractions) 
 void RecentBins::add(int64_t step, std::span<const LossBin> bins) {
   if (bins.empty()) return;
   rows_.push_back({step, std::ssize(bins)});
-  for (const LossBin& bin : bins) bins_.push_back(bin);
+  bins_.insert(bins_.end(), bins.begin(), bins.end());
   if (rows_.size() <= kBinnedStepsKept) return;
-  for (ptrdiff_t left = rows_.front().length; left > 0; --left) bins_.pop_front();
+  bins_.erase(bins_.begin(), bins_.begin() + rows_.front().length);
   rows_.pop_front();
 }
 

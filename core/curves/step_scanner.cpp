@@ -113,7 +113,8 @@ bool StepScanner::read_metrics() {
   const bool is_read = skip('{') && read_members([&](std::string_view name) {
                          if (skip("null")) return true;
                          if (count == event_.metrics.size()) event_.metrics.emplace_back();
-                         auto& [known, value] = event_.metrics[count++];
+                         auto& [known, value] = event_.metrics[count];
+                         ++count;
                          if (known != name) known = name;
                          return read_number(value);
                        });

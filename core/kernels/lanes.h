@@ -26,7 +26,7 @@ inline Lanes load(const float* values) {
 
 inline void store(float* values, Lanes lanes) {
   using Unaligned = float __attribute__((vector_size(4 * kLanes), aligned(4)));
-  *static_cast<Unaligned*>(static_cast<void*>(values)) = lanes;
+  *reinterpret_cast<Unaligned*>(values) = lanes;
 }
 
 inline float* floats(Row row) {

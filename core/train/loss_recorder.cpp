@@ -73,8 +73,7 @@ void LossRecorder::publish() {
     } else {
       write_file_atomically(run_file(), ledger_.bytes());
     }
-  } catch (
-      const std::system_error&) {  // NOLINT(bugprone-empty-catch): the next checkpoint tells of a full disk
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): saving reports a full disk
   }
   seconds_to_publish_ = writing.seconds();
   since_published_ = Stopwatch();

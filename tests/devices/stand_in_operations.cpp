@@ -94,7 +94,7 @@ class StandInCall {
     c10::impl::GenericList list = value.toList().copy();
     for (size_t index = 0; index < list.size(); ++index) {
       // The lists with gaps are those of indexing.
-      if (const c10::IValue item = list.get(index); item.isTensor())
+      if (const c10::IValue& item = list.get(index); item.isTensor())
         list.set(index, checked(item.toTensor(), argument, value.isOptionalTensorList()));
     }
     return list;

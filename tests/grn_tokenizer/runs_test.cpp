@@ -41,7 +41,8 @@ TEST_F(TokenizerRun, TrainsResumesExportsAndServesAGenerator) {
   ASSERT_EQ(shown.size(), 4);
   const fs::path original = workspace / "pictures" / shown[0].caption;
   EXPECT_EQ(levels_between(previews / shown[0].file, original), 0);
-  EXPECT_EQ(levels_between(previews / shown[1].file, draw(run.path(), {"--image", original})), 0);
+  const Words same_batch = {"--image", original, "--image", workspace / "pictures" / shown[2].caption};
+  EXPECT_EQ(levels_between(previews / shown[1].file, draw(run.path(), same_batch)), 0);
   EXPECT_GT(levels_between(previews / shown[1].file, original), 0);
   EXPECT_TRUE(
       is_refused(control("sample", {"--prompt", "a fox", "--out", workspace / "fox.png"}), {"Give --image"}));

@@ -238,6 +238,13 @@ TEST_P(Sana, TheDiscriminatorPhaseMatchesWithTheLargestAngleAndMisalignedPairs) 
 }
 
 TEST_P(Sana, FourAlternatingStepsOfTheSharedTrainerEndWithTheStoredWeights) {
+  // Where no logit is beyond the hinge, the gradient of a head's last bias cancels, and Adam makes a step of
+  // what rounding
+  // leaves. The stored loop.2.loss_adv has such a step in it: with that sum exact, or in another thread's
+  // order, it moves by 2e-5.
+  const auto restore =
+      c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
+  at::set_num_threads(1);
   Distillation run("loop.0", {device()}, instructed);
   EXPECT_TRUE(run.method->repeats_skipped_steps());
   for (const std::string name : {"loop.0", "loop.1", "loop.2", "loop.3"}) {

@@ -21,7 +21,7 @@ void ServedModel::send_line(const std::string& line) {
   input_->write(line + "\n");
 }
 
-int ServedModel::ask(Json draw) {
+int ServedModel::ask(const Json& draw) {
   ++last_id_;
   Json request = {{"type", "draw"}, {"id", last_id_}, {"out", (folder_ / cat(last_id_)).string()}};
   request.update(draw);

@@ -12,11 +12,11 @@ class ServedModel {
 
   void send_line(const std::string& line);
   /// Gives it a type, an id and a folder. Returns the id.
-  int ask(Json draw);
+  int ask(const Json& draw);
   /// Waits for the first message of that draw with one of the types. Null if none comes.
   Json await(const Json& id, const Words& types) const;
   /// Asks, and waits for `done`, `error` or `cancelled`.
-  Json draw(Json request) { return await(ask(std::move(request)), {"done", "error", "cancelled"}); }
+  Json draw(const Json& request) { return await(ask(request), {"done", "error", "cancelled"}); }
   Json ready() const { return await({}, {"ready", "error"}); }
   std::vector<Json> messages(const Json& id, const Words& types) const;
   /// Closes its input, and waits for it to end.

@@ -220,7 +220,7 @@ class ClipsTest : public QObject {
     EVENTUALLY(shown && shown->mark.step == step);
   }
   PictureGrid* samples() { return user_->find<PictureGrid>("Samples"); }
-  ClipPlayer* player() { return user_->window().findChild<ClipPlayer*>(); }
+  ClipPlayer* player() { return user_->monitor().findChild<ClipPlayer*>(); }
 
   std::optional<test::Workspace> workspace_;
   std::optional<test::WrittenRun> run_;

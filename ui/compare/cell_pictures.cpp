@@ -12,7 +12,7 @@ namespace {
 
 /// A sheet of so many equal parts, which still divides into them once it is reduced.
 QImage readSheet(const fs::path& file, int64_t columns, int64_t rows, double mostPixels) {
-  const QImage sheet = QImage(toQt(file)).convertToFormat(QImage::Format_RGB32);
+  QImage sheet = QImage(toQt(file)).convertToFormat(QImage::Format_RGB32);
   if (sheet.width() < columns || sheet.height() < rows) {
     throw std::runtime_error(QObject::tr("Its pictures have left the cache. Draw it again.").toStdString());
   }

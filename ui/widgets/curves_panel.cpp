@@ -61,6 +61,7 @@ MetricPlot* CurvesPanel::addPlot(MetricSpec spec) {
 }
 
 void CurvesPanel::forget() {
+  drawn_ = {};
   for (MetricPlot* plot : plots_) plot->forget();
 }
 
@@ -89,6 +90,13 @@ void CurvesPanel::draw() {
   for (MetricPlot* plot : plots_) {
     if (plot->isVisible()) plot->draw(controls_->view());
   }
+  // The bars are of the newest steps, whatever the range.
+  const Drawn now = {controls_->view().from, controls_->view().to, history_->metric("loss").curve.size(),
+                     history_->rewinds()};
+  const Drawn before = std::exchange(drawn_, now);
+  if ((now.from != before.from || now.to != before.to) && now.steps > 0 && now.steps == before.steps &&
+      now.rewinds == before.rewinds)
+    return;
   noise_->draw(*history_);
   if (frames_->isVisible()) frames_->draw(*history_);
   if (shares_->isVisible()) shares_->draw(*history_);

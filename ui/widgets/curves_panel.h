@@ -23,6 +23,13 @@ class CurvesPanel : public QWidget {
   void forget();
 
  private:
+  struct Drawn {
+    double from = 0;
+    double to = 0;
+    size_t steps = 0;
+    int64_t rewinds = 0;
+  };
+
   MetricPlot* addPlot(MetricSpec spec);
   void showReportedPlots();
   void draw();
@@ -36,6 +43,7 @@ class CurvesPanel : public QWidget {
   SharePlot* shares_;
   QWidget* extras_;  ///< a row of the plots that only some runs have
   QGridLayout* grid_;
+  Drawn drawn_;
 };
 
 }  // namespace calotype::ui

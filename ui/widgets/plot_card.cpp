@@ -30,7 +30,7 @@ PlotCard::PlotCard(const QString& title)
   plot_->setMinimumSize(90, 50);
   plot_->setFocusPolicy(Qt::NoFocus);
   plot_->installEventFilter(this);
-  plot_->setPlottingHint(QCP::phCacheLabels, false);  // cached labels blur at fractional scales
+
   plot_->setPlottingHint(QCP::phFastPolylines);
   plot_->axisRect()->setMinimumMargins({8, 8, 12, 4});
   for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
@@ -120,6 +120,7 @@ void PlotCard::setPercentAxis() {
 
 void PlotCard::replot() {
   plot_->setBufferDevicePixelRatio(devicePixelRatioF());  // the window may have moved to another screen
+  plot_->setPlottingHint(QCP::phCacheLabels, devicePixelRatioF() == 1);  // they blur at fractional scales
   plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 

@@ -7,6 +7,8 @@
 namespace calotype::ui {
 namespace {
 
+constexpr qsizetype kFewestHairlinePoints = 100;
+
 /// The part of a line that is inside a rectangle (Liang and Barsky).
 std::optional<QLineF> partInside(const QLineF& line, const QRectF& area) {
   double enters = 0;
@@ -40,7 +42,8 @@ void paintAsBars(QPainter& painter, const QVector<QPointF>& points, const QRect&
     do {
       top = std::min(top, point->y());
       bottom = std::max(bottom, point->y());
-    } while (++point != end && std::floor(point->x()) == column);
+      ++point;
+    } while (point != end && std::floor(point->x()) == column);
     if (column >= area.left() && column <= area.right() + 1)
       painter.fillRect(static_cast<int>(column), row(top), 1, row(bottom) - row(top) + 1, color);
   }
@@ -54,6 +57,14 @@ QVector<QPointF> withoutCrowding(const QVector<QPointF>& points) {
       kept << point;
   }
   return kept;
+}
+
+/// Qt strokes a hairline far faster than any wider line. Two, a little apart, look like one of the pen's
+/// width.
+void paintAsHairlines(QPainter& painter, const QVector<QPointF>& points) {
+  const double aside = (painter.pen().widthF() - 1) / 2;
+  painter.setPen(QPen(painter.pen().color(), 0));
+  for (const double shift : {-aside, aside}) painter.drawPolyline(QPolygonF(points).translated(shift, shift));
 }
 
 }  // namespace
@@ -99,7 +110,12 @@ double DurationTicker::getTickStep(const QCPRange& range) {
 
 void ClippedGraph::drawLinePlot(QCPPainter* painter, const QVector<QPointF>& lines) const {
   if (!painter->modes().testFlag(QCPPainter::pmVectorized)) {
-    if (pen().widthF() > 1) return QCPGraph::drawLinePlot(painter, withoutCrowding(lines));
+    if (pen().widthF() > 1) {
+      if (lines.size() < kFewestHairlinePoints || painter->device()->devicePixelRatioF() > 1)
+        return QCPGraph::drawLinePlot(painter, withoutCrowding(lines));
+      applyDefaultAntialiasingHint(painter);
+      return paintAsHairlines(*painter, withoutCrowding(lines));
+    }
     if (pen().style() != Qt::SolidLine || lines.size() <= clipRect().width())
       return QCPGraph::drawLinePlot(painter, lines);
     return paintAsBars(*painter, lines, clipRect());

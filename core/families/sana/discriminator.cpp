@@ -54,11 +54,8 @@ Tensor SpectralConvolution::forward(const Tensor& x, HeadMode mode) const {
   const Tensor weight = in_mode(weight_, mode);
   // Copies, since the next call changes the vectors before this one's backward pass.
   const Tensor largest = left_.value.clone().dot(weight.flatten(1).mv(right_.value.clone()));
-  const Tensor y = at::conv1d(wrapped(x, weight.size(2) / 2), (weight / largest).to(x.scalar_type()));
-  // While every logit is inside the hinge's margins, the real and the fake terms of their bias's gradient
-  // cancel. Adam would blow what rounding leaves of them up into a step, so they are summed in fp64.
-  const at::ScalarType dtype = weight.size(0) == 1 ? at::kDouble : x.scalar_type();
-  return (y.to(dtype) + in_mode(bias_, mode).to(dtype).unsqueeze(1)).to(x.scalar_type());
+  return at::conv1d(wrapped(x, weight.size(2) / 2), (weight / largest).to(x.scalar_type()),
+                    in_mode(bias_, mode).to(x.scalar_type()));
 }
 
 LocalBatchNorm::LocalBatchNorm(int64_t channels)

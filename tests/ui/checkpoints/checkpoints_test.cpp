@@ -142,7 +142,8 @@ class CheckpointsTest : public QObject {
     QVERIFY(!user.window().close());
     EVENTUALLY(user.shows("An export has not started yet"));
     user.answer("Cancel");
-    user.clickCell(2, Column::Run, Qt::ControlModifier);
+    user.clickCell(2);
+    user.clickCell(1, Column::Run, Qt::ControlModifier);
     user.click("Cancel the work");
     QVERIFY(!user.page->hasUnsavedWork());
     EVENTUALLY(QCoreApplication::instance()->findChildren<QProcess*>().isEmpty());
@@ -153,8 +154,9 @@ class CheckpointsTest : public QObject {
     EVENTUALLY(user.record(1).has_best_score || user.record(2).has_best_score);
     const CheckpointScore score = user.record(1).scores.at(0);
     QCOMPARE(score.frechet_distance, read_json_file(score.report)["frechet_distance"].get<double>());
-    QVERIFY(score.count == 4 && score.sampler_steps == 2 &&
-            user.shows("Fréchet " + formatNumber(score.frechet_distance)));
+    QCOMPARE(score.count, 4);
+    QCOMPARE(score.sampler_steps, 2);
+    EVENTUALLY(user.shows("Fréchet " + formatNumber(score.frechet_distance)));
 
     user.clickCell(1);
     user.click("Export…");

@@ -41,7 +41,7 @@ class MockNotifications : public QObject {
   }
 
  signals:
-  void ActionInvoked(uint notification, const QString& action);
+  void ActionInvoked(uint /*notification*/, const QString& /*action*/);
 
  private:
   QDBusConnection bus_ = QDBusConnection::connectToBus(QDBusConnection::SessionBus, "desktop");
