@@ -26,7 +26,7 @@ void EventBatch::add(const RunEvent& event) {
   }
   for (size_t kind = 0; kind < kBinKinds; ++kind) {
     std::vector<LossBin>& all = bins[kind].bins;
-    all.insert(all.end(), event.bins[kind].begin(), event.bins[kind].end());
+    if (!event.bins[kind].empty()) all.insert(all.end(), event.bins[kind].begin(), event.bins[kind].end());
     bins[kind].edges.push_back(all.size());
   }
 }

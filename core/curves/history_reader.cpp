@@ -13,7 +13,7 @@
 namespace calotype {
 namespace {
 
-constexpr uint64_t kBatchesAtOnce = 12;
+constexpr uint64_t kBatchesAtOnce = 32;
 constexpr uint64_t kMostReadingThreads = 4;
 constexpr uint64_t kUsualLongestLine = 4096;
 

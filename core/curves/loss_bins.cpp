@@ -7,6 +7,7 @@ namespace calotype {
 namespace {
 
 constexpr size_t kBinnedStepsKept = 10'000;
+constexpr size_t kBinnedStepsDropped = 256;  // at a time
 constexpr int64_t kColumnsAcrossRun = 4096;
 constexpr double kSamplesOfStart = 16;
 
@@ -33,9 +34,12 @@ void RecentBins::add(int64_t step, std::span<const LossBin> bins) {
   if (bins.empty()) return;
   rows_.push_back({step, std::ssize(bins)});
   bins_.insert(bins_.end(), bins.begin(), bins.end());
-  if (rows_.size() <= kBinnedStepsKept) return;
-  bins_.erase(bins_.begin(), bins_.begin() + rows_.front().length);
-  rows_.pop_front();
+  if (rows_.size() < kBinnedStepsKept + kBinnedStepsDropped) return;
+  const auto kept = rows_.begin() + kBinnedStepsDropped;
+  ptrdiff_t dropped = 0;
+  for (auto row = rows_.begin(); row != kept; ++row) dropped += row->length;
+  bins_.erase(bins_.begin(), bins_.begin() + dropped);
+  rows_.erase(rows_.begin(), kept);
 }
 
 void RecentBins::cut_above(int64_t step) {

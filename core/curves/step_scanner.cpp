@@ -20,6 +20,12 @@ inline const char* take_digits(const char* at, uint64_t& digits) {
   return at;
 }
 
+/// Without a call, where the first letters decide.
+inline bool comes_after(std::string_view key, std::string_view before) {
+  if (key.empty() || before.empty()) return !key.empty();
+  return key[0] != before[0] ? key[0] > before[0] : key > before;
+}
+
 }  // namespace
 
 inline bool StepScanner::skip(char letter) {
@@ -34,7 +40,7 @@ inline bool StepScanner::skip(std::string_view text) {
   return true;
 }
 
-inline bool StepScanner::read_number(double& value) {
+[[gnu::always_inline]] inline bool StepScanner::read_number(double& value) {
   const bool is_negative = *at_ == '-';
   const char* first = is_negative ? at_ + 1 : at_;
   uint64_t digits = 0;
@@ -49,7 +55,8 @@ inline bool StepScanner::read_number(double& value) {
     return error == std::errc();
   }
   // Both are exact, so their quotient is rounded correctly (Clinger's fast path). The integer -0 is 0.
-  value = static_cast<double>(static_cast<int64_t>(digits)) / kPowersOfTen[decimals];
+  value = static_cast<double>(static_cast<int64_t>(digits));
+  if (decimals > 0) value /= kPowersOfTen[decimals];
   if (is_negative && (digits != 0 || decimals > 0)) value = -value;
   at_ = end;
   return true;
@@ -78,7 +85,7 @@ bool StepScanner::read_members(const ReadValue& read_value) {
   std::string_view before;  // keys must rise, which rules out repeated ones
   do {
     std::string_view key;
-    if (!read_text(key) || key <= before || !skip(':') || !read_value(key)) return false;
+    if (!read_text(key) || !comes_after(key, before) || !skip(':') || !read_value(key)) return false;
     before = key;
   } while (skip(','));
   return skip('}');
@@ -90,7 +97,7 @@ bool StepScanner::read_list(std::vector<LossBin>& bins) {
   if (skip(']')) return true;
   do {
     LossBin& bin = bins.emplace_back();
-    if (skip("null")) continue;
+    if (*at_ == 'n' && skip("null")) continue;
     if (!read_number(bin.sum)) return false;
     bin.count = 1;
   } while (skip(','));
@@ -111,7 +118,7 @@ bool StepScanner::read_noise() {
 bool StepScanner::read_metrics() {
   size_t count = 0;
   const bool is_read = skip('{') && read_members([&](std::string_view name) {
-                         if (skip("null")) return true;
+                         if (*at_ == 'n' && skip("null")) return true;
                          if (count == event_.metrics.size()) event_.metrics.emplace_back();
                          auto& [known, value] = event_.metrics[count];
                          ++count;
@@ -148,7 +155,7 @@ bool StepScanner::read_field(std::string_view key) {
   return key != "type" && key != "time" && key != "attempt" && skip_value(0);
 }
 
-const RunEvent* StepScanner::scan(std::string_view line) {
+[[gnu::flatten]] const RunEvent* StepScanner::scan(std::string_view line) {
   if (!line.ends_with('\n')) return nullptr;
   at_ = line.data();
   end_ = at_ + line.size();

@@ -11,6 +11,8 @@
 namespace calotype::ui {
 namespace {
 
+constexpr int64_t kReadingsBetweenDraws = 25;
+constexpr uint64_t kEventBatchBytes = 1 << 18;  // stays in a core's cache while it is scanned
 constexpr int kRunPollMilliseconds = 100;
 constexpr uint64_t kLogBytesShown = 200'000;
 
@@ -22,17 +24,20 @@ struct RunWatcher::News {
   bool isCaughtUp = true;
   QString log;
   bool startsAgain = false;
+  bool isToShow = true;
 };
 
 class RunWatcher::Reader {
  public:
-  explicit Reader(const fs::path& run) : run_(run), events_(run_.events_file()) {}
+  explicit Reader(const fs::path& run) : run_(run), events_(run_.events_file(), kEventBatchBytes) {}
 
   News read() {
     News news{.status = read_status(run_)};  // first, so that a run seen to have ended has all its events
     news.startsAgain = eventsWereReplaced();
     news.batches = events_.read_more();
     news.isCaughtUp = events_.is_caught_up();
+    // Drawing holds up the reading, so a long run is shown only now and then until it is all in.
+    news.isToShow = news.isCaughtUp || readings_++ % kReadingsBetweenDraws == 0;
     news.log = toQt(readLog());
     return news;
   }
@@ -66,6 +71,7 @@ class RunWatcher::Reader {
   HistoryReader events_;
   std::optional<File> eventsFile_;
   uint64_t logOffset_ = 0;
+  int64_t readings_ = 0;
 };
 
 RunWatcher::RunWatcher(QObject* parent) : QObject(parent) {
@@ -113,7 +119,7 @@ void RunWatcher::apply(News news) {
   for (const EventBatch& batch : news.batches) history_.add(batch);
   caughtUp_ = news.isCaughtUp;
   status_ = std::move(news.status);
-  if (historyMoved) emit historyChanged();
+  if (historyMoved && news.isToShow) emit historyChanged();
   if (statusMoved) emit statusChanged();
   if (!news.log.isEmpty()) emit logExtended(news.log);
 }

@@ -26,7 +26,9 @@ std::optional<QLineF> partInside(const QLineF& line, const QRectF& area) {
 
 /// A thin line of many points a pixel, as an upright bar in each. That looks the same and costs far less.
 void paintAsBars(QPainter& painter, const QVector<QPointF>& points, const QRect& area) {
-  const QColor color = painter.pen().color();
+  // Hairlines, since Qt hands every tall, translucent rectangle to its threads, and waits for them.
+  const double density = painter.device()->devicePixelRatioF();
+  QVector<QLineF> bars;
   const auto row = [&](double y) { return qRound(std::clamp<double>(y, area.top() - 2, area.bottom() + 2)); };
   painter.setRenderHint(QPainter::Antialiasing, false);
   const QPointF* const end = points.data() + points.size();
@@ -44,9 +46,12 @@ void paintAsBars(QPainter& painter, const QVector<QPointF>& points, const QRect&
       bottom = std::max(bottom, point->y());
       ++point;
     } while (point != end && std::floor(point->x()) == column);
-    if (column >= area.left() && column <= area.right() + 1)
-      painter.fillRect(static_cast<int>(column), row(top), 1, row(bottom) - row(top) + 1, color);
+    if (column < area.left() || column > area.right() + 1) continue;
+    for (int pixel = qRound(column * density); pixel < qRound((column + 1) * density); ++pixel)
+      bars.emplace_back(pixel / density, row(top), pixel / density, row(bottom) + 1 - 1 / density);
   }
+  painter.setPen(QPen(painter.pen().color(), 0));
+  painter.drawLines(bars);
 }
 
 /// Without the points that hide under a thick line's last one.
