@@ -13,8 +13,9 @@ install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/bundle_libtorch.cmake)
 # What `calotype host install` sends to another machine (kShipped in core/remote/install.cpp). As in the build
 # tree, the recipes are a link into the sources, and that is how the sources are found.
 install(FILES ${root}/CMakeLists.txt ${root}/CMakePresets.json ${root}/LICENSE DESTINATION share/calotype/source)
-install(DIRECTORY ${root}/app ${root}/cmake ${root}/configs ${root}/core ${root}/resources ${root}/scripts
+install(DIRECTORY ${root}/app ${root}/cmake ${root}/configs ${root}/core ${root}/scripts
         DESTINATION share/calotype/source USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${root}/resources/compare DESTINATION share/calotype/source/resources)
 file(CREATE_LINK source/configs ${CMAKE_CURRENT_BINARY_DIR}/configs SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/configs DESTINATION share/calotype)
 
