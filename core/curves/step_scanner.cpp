@@ -117,14 +117,15 @@ bool StepScanner::read_noise() {
 
 bool StepScanner::read_metrics() {
   size_t count = 0;
-  const bool is_read = skip('{') && read_members([&](std::string_view name) {
-                         if (*at_ == 'n' && skip("null")) return true;
-                         if (count == event_.metrics.size()) event_.metrics.emplace_back();
-                         auto& [known, value] = event_.metrics[count];
-                         ++count;
-                         if (known != name) known = name;
-                         return read_number(value);
-                       });
+  const auto read_metric = [&](std::string_view name) {
+    if (*at_ == 'n' && skip("null")) return true;
+    if (count == event_.metrics.size()) event_.metrics.emplace_back();
+    auto& [known, value] = event_.metrics[count];
+    ++count;
+    if (known != name) known = name;
+    return read_number(value);
+  };
+  const bool is_read = skip('{') && read_members(read_metric);
   event_.metrics.resize(count);
   return is_read;
 }
