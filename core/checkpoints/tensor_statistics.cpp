@@ -33,24 +33,25 @@ std::vector<double> float_table(int exponent_bits, int fraction_bits, bool has_i
 }
 
 template <class Stored>
-void widen(const char* bytes, std::span<double> values) {
+void widen(std::string_view bytes, std::span<double> values) {
+  const char* next = bytes.data();
   for (double& value : values) {
     Stored stored;
-    std::memcpy(&stored, bytes, sizeof stored);
+    std::memcpy(&stored, next, sizeof stored);
     value = static_cast<double>(stored);
-    bytes += sizeof stored;
+    next += sizeof stored;
   }
 }
 
 template <class Bits, int ExponentBits, bool HasInfinities = true>
-void widen_float(const char* bytes, std::span<double> values) {
+void widen_float(std::string_view bytes, std::span<double> values) {
   static const std::vector<double> table =
       float_table(ExponentBits, 8 * static_cast<int>(sizeof(Bits)) - 1 - ExponentBits, HasInfinities);
   widen<Bits>(bytes, values);
   for (double& value : values) value = table[static_cast<size_t>(value)];
 }
 
-void decode(DType type, const char* bytes, std::span<double> values) {
+void decode(DType type, std::string_view bytes, std::span<double> values) {
   switch (type) {
     case DType::F64:
       return widen<double>(bytes, values);
@@ -91,7 +92,7 @@ void for_each_finite(const StoredTensor& tensor, const Visit& visit) {
   for (size_t at = 0; at < tensor.bytes.size(); at += kPieceValues * size) {
     const std::string_view piece = tensor.bytes.substr(at, kPieceValues * size);
     values.resize(piece.size() / size);
-    decode(tensor.dtype, piece.data(), values);
+    decode(tensor.dtype, piece, values);
     if (tensor.file && !tensor.buffer) tensor.file->release(piece);
     for (const double value : values) {
       if (std::isfinite(value)) visit(value);

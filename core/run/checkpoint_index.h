@@ -60,7 +60,7 @@ CheckpointSearch newest_intact_checkpoint(
 /// Renames it out of the way of resuming and retention. Nothing is deleted.
 void set_aside(const DamagedCheckpoint& checkpoint);
 
-/// Removes all but the newest `keep` (0 keeps all) and that of step 0.
+/// Removes all but the newest `keep` (0 keeps all), that of step 0 and the pinned, which do not count.
 void apply_retention(const RunFolder& run, int64_t keep);
 
 }  // namespace calotype
