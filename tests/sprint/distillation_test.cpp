@@ -198,7 +198,9 @@ TEST_F(Distilling, TheTinyRecipesMakeAStudentThatStandsAlone) {
   const fs::path teacher_run = run.path();
   config = source_path("configs/sana/garments-sprint.yaml");
   use_run("student");
-  ASSERT_TRUE(succeeds(train(short_run + Words{"model.path=" + teacher_run.string()})));
+  ASSERT_TRUE(succeeds(
+      train(short_run + Words{"model.path=" + teacher_run.string(), "method.adversarial_weight=0.05"})));
+  EXPECT_TRUE(events("step").at(1)["metrics"].contains("loss_discriminator"));
   EXPECT_THAT(changed_between(reader, tensors_at(4, "text_encoder")), IsEmpty());
   EXPECT_EQ(description_at(4)["sample"]["steps"], 2);
   fs::remove_all(teacher_run);
