@@ -3,14 +3,16 @@
 namespace calotype::kernels {
 namespace {
 
+constexpr int64_t kQueriesAtOnce = 96;
+
 float score_scale(const HeadShape& shape) {
   return 1 / __builtin_sqrtf(static_cast<float>(shape.width));
 }
 
 /// softmax(q k^T / sqrt(width) + bias), in which the padding of the keys gets nothing.
-Matrix attention_weights(const HeadShape& shape, const Matrix& q, const Matrix& k, const float* bias,
-                         Scratch& scratch) {
-  const Matrix weights = scratch.product(q, scratch.transposed(k));
+Matrix attention_weights(const HeadShape& shape, const Matrix& q, const Panels& transposed_k,
+                         const float* bias, Scratch& scratch) {
+  const Matrix weights = scratch.product(q, transposed_k);
   const float scale = score_scale(shape);
   const Lanes lowest = all(-__builtin_inff());
   for (int64_t row = 0; row < weights.rows; ++row) {
@@ -44,20 +46,22 @@ float dot(const float* a, const float* b, int64_t count) {
 
 /// `values` where `signs` is positive, and else 0.
 Matrix rectified(const Matrix& values, const Matrix& signs) {
-  for (int64_t at = 0; at < values.rows * values.columns; at += kLanes)
-    store(values.values + at, load(signs.values + at) <= 0 ? Lanes{} : load(values.values + at));
+  for (int64_t row = 0; row < values.rows; ++row) {
+    for (int64_t at = 0; at < values.columns; at += kLanes)
+      store(values.row(row) + at, load(signs.row(row) + at) <= 0 ? Lanes{} : load(values.row(row) + at));
+  }
   return values;
 }
 
 /// The values get a column of ones, so that the products which give the numerators give the divisors too.
 struct LinearTerms {
   LinearTerms(const HeadShape& shape, const HeadRows& head, Scratch& scratch)
-      : q(scratch.gather(head.query, shape.queries, shape.width)),
-        k(scratch.gather(head.key, shape.keys, shape.width)),
-        v(scratch.gather(head.value, shape.keys, shape.width, 1)) {
+      : q(scratch.gather(head.query, 0, shape.queries, shape.width)),
+        k(scratch.gather(head.key, 0, shape.keys, shape.width)),
+        v(scratch.gather(head.value, 0, shape.keys, shape.width, 1)) {
     for (int64_t row = 0; row < shape.keys; ++row) v.row(row)[shape.width] = 1;
-    memory = scratch.transposed_product(rectified(k, k), v);
-    recalled = scratch.product(rectified(q, q), memory);
+    memory = scratch.transposed_product(rectified(k, k), scratch.panels(v));
+    recalled = scratch.product(rectified(q, q), scratch.panels(memory));
   }
 
   Matrix q;
@@ -69,47 +73,65 @@ struct LinearTerms {
 
 }  // namespace
 
-int64_t ShortAttention::scratch_values() const {
-  return (3 * whole_lanes(queries) + 6 * whole_lanes(keys)) * width +
-         2 * whole_lanes(queries) * whole_lanes(keys);
+int64_t SoftmaxAttention::scratch_values() const {
+  return 7 * Scratch::room_for(keys, width) + 5 * Scratch::room_for(kQueriesAtOnce, width) +
+         2 * Scratch::room_for(kQueriesAtOnce, keys);
 }
 
-[[gnu::flatten]] void ShortAttention::forward(const HeadRows& head, const float* bias, Rows y,
-                                              float* scratch) const {
-  Scratch space(scratch);
-  const Matrix q = space.gather(head.query, queries, width);
-  const Matrix k = space.gather(head.key, keys, width);
-  const Matrix v = space.gather(head.value, keys, width);
-  scatter(space.product(attention_weights(*this, q, k, bias, space), v), queries, width, y);
-}
-
-// The weights p are worked out again rather than kept. With dp = dy v^T, the scores' gradient is p (dp - p .
-// dp).
-[[gnu::flatten]] void ShortAttention::backward(const HeadRows& head, const float* bias, Rows dy,
-                                               const HeadRows& gradients, float* scratch) const {
-  Scratch space(scratch);
-  const Matrix q = space.gather(head.query, queries, width);
-  const Matrix k = space.gather(head.key, keys, width);
-  const Matrix above = space.gather(dy, queries, width);
-  const Matrix p = attention_weights(*this, q, k, bias, space);
-  const Matrix ds = space.product(above, space.transposed(space.gather(head.value, keys, width)));
-  const float scale = score_scale(*this);
-  for (int64_t row = 0; row < ds.rows; ++row) {
-    const float mean = dot(p.row(row), ds.row(row), ds.columns);
-    for (int64_t at = 0; at < ds.columns; at += kLanes)
-      store(ds.row(row) + at, load(p.row(row) + at) * (load(ds.row(row) + at) - mean) * scale);
+[[gnu::flatten]] void SoftmaxAttention::forward(const HeadRows& head, int64_t first, int64_t end,
+                                                const float* bias, Rows y, float* scratch) const {
+  Scratch kept(scratch, scratch_values());
+  const Panels transposed_k = kept.transposed_panels(kept.gather(head.key, 0, keys, width));
+  const Panels v = kept.panels(kept.gather(head.value, 0, keys, width));
+  for (; first < end; first += kQueriesAtOnce) {
+    Scratch space = kept;
+    const Matrix q = space.gather(head.query, first, extent(first, end, kQueriesAtOnce), width);
+    scatter(space.product(attention_weights(*this, q, transposed_k, bias, space), v), first, width, y);
   }
-  scatter(space.product(ds, k), queries, width, gradients.query);
-  scatter(space.transposed_product(ds, q), keys, width, gradients.key);
-  scatter(space.transposed_product(p, above), keys, width, gradients.value);
+}
+
+// The weights p are worked out again rather than kept. With dp = dy v^T, the scores' gradient is
+// p (dp - p . dp).
+[[gnu::flatten]] void SoftmaxAttention::backward(const HeadRows& head, const float* bias, Rows dy,
+                                                 const HeadRows& gradients, float* scratch) const {
+  Scratch kept(scratch, scratch_values());
+  const Matrix key_rows = kept.gather(head.key, 0, keys, width);
+  const Panels k = kept.panels(key_rows);
+  const Panels transposed_k = kept.transposed_panels(key_rows);
+  const Panels transposed_v = kept.transposed_panels(kept.gather(head.value, 0, keys, width));
+  const Matrix dk = kept.take(keys, width);
+  const Matrix dv = kept.take(keys, width);
+  const float scale = score_scale(*this);
+  for (int64_t first = 0; first < queries; first += kQueriesAtOnce) {
+    Scratch space = kept;
+    const Matrix q = space.gather(head.query, first, extent(first, queries, kQueriesAtOnce), width);
+    const Matrix above = space.gather(dy, first, q.rows, width);
+    const Matrix p = attention_weights(*this, q, transposed_k, bias, space);
+    const Matrix ds = space.product(above, transposed_v);
+    for (int64_t row = 0; row < ds.rows; ++row) {
+      const float mean = dot(p.row(row), ds.row(row), ds.columns);
+      for (int64_t at = 0; at < ds.columns; at += kLanes)
+        store(ds.row(row) + at, load(p.row(row) + at) * (load(ds.row(row) + at) - mean) * scale);
+    }
+    scatter(space.product(ds, k), first, width, gradients.query);
+    const auto summed = [&](const Matrix& sum) {
+      return first == 0 ? sum.target() : sum.target().added_to();
+    };
+    multiply(ds.transposed(), keys, space.panels(q), summed(dk));
+    multiply(p.transposed(), keys, space.panels(above), summed(dv));
+  }
+  scatter(dk, 0, width, gradients.key);
+  scatter(dv, 0, width, gradients.value);
 }
 
 int64_t LinearAttention::scratch_values() const {
-  return 4 * (whole_lanes(queries) + whole_lanes(keys) + width) * (width + kLanes);
+  const int64_t wider = width + kLanes;
+  return 5 * (Scratch::room_for(queries, wider) + Scratch::room_for(keys, wider)) +
+         6 * Scratch::room_for(wider, wider);
 }
 
 [[gnu::flatten]] void LinearAttention::forward(const HeadRows& head, Rows y, float* scratch) const {
-  Scratch space(scratch);
+  Scratch space(scratch, scratch_values());
   const LinearTerms terms(*this, head, space);
   for (int64_t row = 0; row < queries; ++row) {
     const float* recalled = terms.recalled.row(row);
@@ -121,9 +143,9 @@ int64_t LinearAttention::scratch_values() const {
 
 [[gnu::flatten]] void LinearAttention::backward(const HeadRows& head, Rows dy, const HeadRows& gradients,
                                                 float* scratch) const {
-  Scratch space(scratch);
+  Scratch space(scratch, scratch_values());
   const LinearTerms terms(*this, head, space);
-  const Matrix drecalled = space.gather(dy, queries, width, 1);
+  const Matrix drecalled = space.gather(dy, 0, queries, width, 1);
   for (int64_t row = 0; row < queries; ++row) {
     const float* recalled = terms.recalled.row(row);
     float* gradient = drecalled.row(row);
@@ -131,11 +153,12 @@ int64_t LinearAttention::scratch_values() const {
     for (int64_t at = 0; at < width; at += kLanes) store(gradient + at, load(gradient + at) * share);
     gradient[width] = -dot(gradient, recalled, width) * share;
   }
-  const Matrix dmemory = space.transposed_product(terms.q, drecalled);
-  scatter(rectified(space.product(drecalled, space.transposed(terms.memory)), terms.q), queries, width,
+  const Matrix dmemory = space.transposed_product(terms.q, space.panels(drecalled));
+  scatter(rectified(space.product(drecalled, space.transposed_panels(terms.memory)), terms.q), 0, width,
           gradients.query);
-  scatter(rectified(space.product(terms.v, space.transposed(dmemory)), terms.k), keys, width, gradients.key);
-  scatter(space.product(terms.k, dmemory), keys, width, gradients.value);
+  scatter(rectified(space.product(terms.v, space.transposed_panels(dmemory)), terms.k), 0, width,
+          gradients.key);
+  scatter(space.product(terms.k, space.panels(dmemory)), 0, width, gradients.value);
 }
 
 }  // namespace calotype::kernels

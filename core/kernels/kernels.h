@@ -109,11 +109,12 @@ struct HeadShape {
   int64_t keys = 0;
 };
 
-/// Softmax attention whose scores all fit the cache.
-struct ShortAttention : HeadShape {
+/// Takes a few queries at a time against all keys, so its scratch grows only as the keys do.
+struct SoftmaxAttention : HeadShape {
   int64_t scratch_values() const;
-  /// `bias`, which may be null, has whole_lanes(keys) values.
-  void forward(const HeadRows& head, const float* bias, Rows y, float* scratch) const;
+  /// For the queries from `first` to `end`. `bias`, which may be null, has whole_lanes(keys) values.
+  void forward(const HeadRows& head, int64_t first, int64_t end, const float* bias, Rows y,
+               float* scratch) const;
   void backward(const HeadRows& head, const float* bias, Rows dy, const HeadRows& gradients,
                 float* scratch) const;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -13,6 +14,11 @@ namespace calotype::kernels {
 using Lanes = float __attribute__((vector_size(4 * kLanes)));
 using LaneBits = uint32_t __attribute__((vector_size(4 * kLanes)));
 using LaneHalves = uint16_t __attribute__((vector_size(2 * kLanes)));
+
+/// What is left of `count` from `at` on, up to a block.
+inline int64_t extent(int64_t at, int64_t count, int64_t block) {
+  return count - at < block ? count - at : block;
+}
 
 inline Lanes all(float value) {
   return value - Lanes{};
@@ -61,6 +67,33 @@ inline void add_to(float* sums, Lanes lanes) {
 inline float* cleared_sums(Rows sums, const Task& task, int64_t width) {
   if (!sums.exists()) return nullptr;
   return static_cast<float*>(std::memset(sums[task.index].data, 0, width * sizeof(float)));
+}
+
+/// Of kLanes x kLanes values.
+inline void transpose_square(const float* source, int64_t source_stride, float* target,
+                             int64_t target_stride) {
+  using Half = float __attribute__((vector_size(2 * kLanes)));
+  const auto joined = [&](int64_t row, int64_t column) {
+    Half low;
+    Half high;
+    std::memcpy(&low, source + row * source_stride + column, sizeof low);
+    std::memcpy(&high, source + (row + 4) * source_stride + column, sizeof high);
+    return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+  };
+  const auto low = [](Lanes a, Lanes b) { return __builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13); };
+  const auto high = [](Lanes a, Lanes b) {
+    return __builtin_shufflevector(a, b, 2, 10, 3, 11, 6, 14, 7, 15);
+  };
+  // With rows r and r + 4 side by side, no value has to leave its half of a register.
+  for (int64_t column = 0; column < kLanes; column += 4) {
+    const std::array rows = {joined(0, column), joined(1, column), joined(2, column), joined(3, column)};
+    const std::array mixed = {low(rows[0], rows[2]), low(rows[1], rows[3]), high(rows[0], rows[2]),
+                              high(rows[1], rows[3])};
+    for (int64_t pair = 0; pair < 4; pair += 2) {
+      store(target + (column + pair) * target_stride, low(mixed[pair], mixed[pair + 1]));
+      store(target + (column + pair + 1) * target_stride, high(mixed[pair], mixed[pair + 1]));
+    }
+  }
 }
 
 inline Lanes larger(Lanes a, Lanes b) {

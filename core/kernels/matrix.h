@@ -1,111 +1,97 @@
 #pragma once
 
-#include <array>
-
 #include "core/kernels/lanes.h"
+#include "core/kernels/product.h"
 
-// Products too small to repay a call to BLAS.
+// The matrices that one task works on, in its scratch memory.
 namespace calotype::kernels {
 
-/// fp32, dense and row-major. Both sides are whole lanes.
+/// fp32 and row-major, with room for whole lanes in each row.
 struct Matrix {
   float* values = nullptr;
   int64_t rows = 0;
   int64_t columns = 0;
+  int64_t stride = 0;
 
-  float* row(int64_t index) const { return values + index * columns; }
+  float* row(int64_t index) const { return values + index * stride; }
+  Strided factor() const { return {values, stride, 1}; }
+  Strided transposed() const { return factor().transposed(); }
+  Target target() const { return {values, stride}; }
 };
 
-/// Hands out matrices from a task's scratch memory.
+/// Hands out matrices. A copy hands out the same memory again.
 class Scratch {
  public:
-  explicit Scratch(float* values) : next_(values) {}
+  Scratch(float* values, int64_t count) : next_(values), end_(values + count) {}
+
+  /// At least what a matrix takes, in any form.
+  static int64_t room_for(int64_t rows, int64_t columns) {
+    return (rows + 2 * kTileColumns) * (columns + 2 * kTileColumns);
+  }
 
   Matrix take(int64_t rows, int64_t columns) {
-    const Matrix matrix = {next_, whole_lanes(rows), whole_lanes(columns)};
-    next_ += matrix.rows * matrix.columns;
-    return matrix;
+    // Rows that are a large power of two apart would share a cache set.
+    const int64_t stride = whole_lanes(columns) + (whole_lanes(columns) % 128 == 0 ? kTileColumns : 0);
+    return {claim(rows * stride), rows, columns, stride};
   }
 
-  /// A copy of `count` rows, padded with zeros, and with `spare` more columns of them.
-  Matrix gather(Rows source, int64_t count, int64_t width, int64_t spare = 0) {
-    const Matrix matrix = take(count, width + spare);
-    for (int64_t row = 0; row < matrix.rows; ++row) {
-      const Row in = source[row < count ? row : 0];
+  /// A copy of `count` rows from `first` on, with `spare` more lanes of zeros in each.
+  Matrix gather(Rows source, int64_t first, int64_t count, int64_t width, int64_t spare = 0) {
+    const Matrix matrix = take(count, width + spare * kLanes);
+    for (int64_t row = 0; row < count; ++row) {
+      const Row in = source[first + row];
       for (int64_t at = 0; at < matrix.columns; at += kLanes)
-        store(matrix.row(row) + at, row < count && at < width ? load(in, at) : Lanes{});
+        store(matrix.row(row) + at, at < width ? load(in, at) : Lanes{});
     }
     return matrix;
   }
 
-  Matrix transposed(const Matrix& source) {
-    const Matrix matrix = take(source.columns, source.rows);
-    for (int64_t row = 0; row < source.rows; row += kLanes) {
-      for (int64_t column = 0; column < source.columns; column += kLanes) {
-        std::array<Lanes, kLanes> tile{};
-        for (int64_t i = 0; i < kLanes; ++i) tile[i] = load(source.row(row + i) + column);
-        // Three perfect shuffles of 64 values swap the three bits of the row with those of the column.
-        for (int round = 0; round < 3; ++round) tile = shuffled(tile);
-        for (int64_t i = 0; i < kLanes; ++i) store(matrix.row(column + i) + row, tile[i]);
-      }
-    }
-    return matrix;
+  /// As a right factor, for a matrix of whole lanes. A narrow one serves as it lies.
+  Panels panels(const Matrix& matrix) {
+    if (matrix.columns <= 3 * kTileColumns)
+      return {matrix.values, matrix.rows, matrix.columns, matrix.stride, kTileColumns};
+    return packed(matrix.factor(), matrix.rows, matrix.columns);
+  }
+
+  /// Its transpose as a right factor, padded with zeros to whole lanes.
+  Panels transposed_panels(const Matrix& matrix) {
+    Panels padded = packed(matrix.transposed(), matrix.columns, matrix.rows);
+    padded.columns = whole_lanes(padded.columns);
+    return padded;
   }
 
   /// a b
-  Matrix product(const Matrix& a, const Matrix& b) { return multiply({a.values, a.columns, 1}, a.rows, b); }
+  Matrix product(const Matrix& a, const Panels& b) { return product(a.factor(), a.rows, b); }
   /// a^T b
-  Matrix transposed_product(const Matrix& a, const Matrix& b) {
-    return multiply({a.values, 1, a.columns}, a.columns, b);
+  Matrix transposed_product(const Matrix& a, const Panels& b) {
+    return product(a.transposed(), a.columns, b);
   }
 
  private:
-  struct Strided {
-    const float* values;
-    int64_t row_stride;
-    int64_t column_stride;
-  };
-
-  static std::array<Lanes, kLanes> shuffled(const std::array<Lanes, kLanes>& tile) {
-    std::array<Lanes, kLanes> mixed{};
-    for (size_t i = 0; i < kLanes / 2; ++i) {
-      mixed[2 * i] = __builtin_shufflevector(tile[i], tile[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-      mixed[2 * i + 1] = __builtin_shufflevector(tile[i], tile[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
-    }
-    return mixed;
+  float* claim(int64_t count) {
+    if (count > end_ - next_) __builtin_trap();
+    next_ += count;
+    return next_ - count;
   }
 
-  /// Eight sums in registers at a time, which keeps two multipliers busy.
-  template <int64_t kRows, int64_t kVectors>
-  static void fill_columns(Strided a, Matrix b, Matrix c, int64_t column) {
-    for (int64_t row = 0; row < c.rows; row += kRows) {
-      std::array<std::array<Lanes, kVectors>, kRows> sums{};
-      for (int64_t k = 0; k < b.rows; ++k) {
-        for (int64_t i = 0; i < kRows; ++i) {
-          const float factor = a.values[(row + i) * a.row_stride + k * a.column_stride];
-          for (int64_t j = 0; j < kVectors; ++j) sums[i][j] += factor * load(b.row(k) + column + j * kLanes);
-        }
-      }
-      for (int64_t i = 0; i < kRows; ++i) {
-        for (int64_t j = 0; j < kVectors; ++j) store(c.row(row + i) + column + j * kLanes, sums[i][j]);
-      }
-    }
+  Panels packed(Strided source, int64_t depth, int64_t columns) {
+    return Panels::packed(source, depth, columns, claim(Panels::packed_values(depth, columns)));
   }
 
-  Matrix multiply(Strided a, int64_t rows, const Matrix& b) {
+  Matrix product(Strided a, int64_t rows, const Panels& b) {
     const Matrix c = take(rows, b.columns);
-    int64_t column = 0;
-    for (; column + 2 * kLanes <= c.columns; column += 2 * kLanes) fill_columns<4, 2>(a, b, c, column);
-    if (column < c.columns) fill_columns<kLanes, 1>(a, b, c, column);
+    multiply(a, rows, b, c.target());
     return c;
   }
 
   float* next_;
+  float* end_;
 };
 
-inline void scatter(const Matrix& matrix, int64_t count, int64_t width, Rows target) {
-  for (int64_t row = 0; row < count; ++row) {
-    const Row out = target[row];
+/// To the target's rows from `first` on.
+inline void scatter(const Matrix& matrix, int64_t first, int64_t width, Rows target) {
+  for (int64_t row = 0; row < matrix.rows; ++row) {
+    const Row out = target[first + row];
     for (int64_t at = 0; at < width; at += kLanes) store(out, at, load(matrix.row(row) + at));
   }
 }

@@ -1,5 +1,6 @@
 #include "core/nn/active_adapters.h"
 
+#include "core/nn/fused.h"
 #include "core/nn/lora.h"
 
 namespace calotype {
@@ -15,11 +16,18 @@ ActiveAdapters ActiveAdapters::with(const std::shared_ptr<const LoraAdapter>& ad
 }
 
 Tensor ActiveAdapters::apply(const Linear& layer, const Tensor& x) const {
-  Tensor y = layer.forward(x);
-  if (!terms_) return y;
-  for (auto [term, end] = terms_->equal_range(&layer); term != end; ++term)
-    y = y + term->second.update->forward(x, term->second.strength);
-  return y;
+  if (!terms_ || !terms_->contains(&layer)) return layer.forward(x);
+  // Several adapters are one of the sum of their ranks.
+  fused::LowRank sum;
+  for (auto [term, end] = terms_->equal_range(&layer); term != end; ++term) {
+    const LoraLayer& update = *term->second.update;
+    const fused::LowRank next = {update.down().like(x), update.up().like(x),
+                                 term->second.strength * update.scale()};
+    sum = !sum.down.defined() ? next
+                              : fused::LowRank{at::cat({sum.down * sum.strength, next.down * next.strength}),
+                                               at::cat({sum.up, next.up}, 1), 1};
+  }
+  return layer.forward(x, sum);
 }
 
 }  // namespace calotype

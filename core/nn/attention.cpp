@@ -7,8 +7,10 @@
 namespace calotype {
 namespace {
 
-/// Up to this length the scores fit a CPU's cache, and plain products beat the fused kernel's backward pass.
+/// Up to this length the scores fit a CPU's cache, and plain products beat LibTorch's fused backward pass.
 constexpr int64_t kLongestPlainAttention = 128;
+/// Beyond this many values, a head's keys are too much for every thread to keep copies of.
+constexpr int64_t kLargestOwnHead = 1 << 19;
 constexpr double kLinearAttentionEpsilon = 1e-15;
 
 bool suits_flash_attention(const Tensor& query) {
@@ -22,11 +24,15 @@ bool suits_flash_attention(const Tensor& query) {
 Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias) {
   // The fused kernels have no forward-mode derivative.
   const bool has_tangent = query._fw_grad(/*level=*/0).defined();
-  if (!has_tangent && (!query.is_cpu() || key.size(-2) > kLongestPlainAttention)) {
+  const bool is_short = key.size(-2) <= kLongestPlainAttention;
+  if (is_short || (fused::has_faster_products() && query.scalar_type() == at::kFloat &&
+                   key.size(-2) * key.size(-1) <= kLargestOwnHead)) {
+    if (const auto y = fused::softmax_attention(query, key, value, bias)) return *y;
+  }
+  if (!has_tangent && (!query.is_cpu() || !is_short)) {
     return at::scaled_dot_product_attention(query, key, value,
                                             bias.defined() ? std::optional(bias) : std::nullopt);
   }
-  if (const auto y = fused::short_attention(query, key, value, bias)) return *y;
   const double scale = 1 / std::sqrt(static_cast<double>(query.size(-1)));
   const Tensor offsets = bias.defined() ? bias.expand({-1, query.size(1), -1, -1}).flatten(0, 1)
                                         : at::zeros({}, query.options());

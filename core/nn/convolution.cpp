@@ -2,6 +2,7 @@
 
 #include "core/nn/activations.h"
 #include "core/nn/fused.h"
+#include "core/nn/layers.h"
 
 namespace calotype {
 
@@ -20,7 +21,7 @@ Tensor Conv2d::forward(const Tensor& x) const {
 Tensor Conv2d::forward_channels_last(const Tensor& x) const {
   const Tensor bias = bias_ != nullptr ? bias_->like(x) : Tensor();
   if (options_.stride == 1 && options_.groups == 1 && weight_.shape.back() == 1)
-    return at::linear(x, weight_.like(x).flatten(1), bias);
+    return affine(x, weight_.like(x).flatten(1), bias);
   if (options_.stride == 1 && options_.padded && bias.defined()) {
     if (const auto y = fused::depthwise(x, weight_.like(x), bias)) return *y;
   }

@@ -9,6 +9,20 @@
 // differentiation.
 namespace calotype::fused {
 
+/// Whether the kernels' matrix products outrun LibTorch's on this CPU. Its own are MKL's, which are tuned for
+/// Intel's, and the kernels have no use for AVX-512.
+bool has_faster_products();
+
+/// strength up down, with down [r, inputs] and up [outputs, r]
+struct LowRank {
+  Tensor down;
+  Tensor up;
+  double strength = 0;
+};
+/// x (weight + update)^T + bias, in fp32. The bias and the update may be undefined.
+std::optional<Tensor> linear(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                             const LowRank& update = {});
+
 struct NormOptions {
   bool is_centred = false;
   double epsilon = 0;
@@ -31,8 +45,8 @@ std::optional<Tensor> rotate(const Tensor& x, const Tensor& turns);
 std::optional<Tensor> depthwise(const Tensor& x, const Tensor& weight, const Tensor& bias);
 
 /// As in attention.h. The results are dense as [B, L, H, d], which is how the next layer wants them.
-std::optional<Tensor> short_attention(const Tensor& query, const Tensor& key, const Tensor& value,
-                                      const Tensor& bias);
+std::optional<Tensor> softmax_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                        const Tensor& bias);
 /// All [B, H, N, d].
 std::optional<Tensor> linear_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                        double epsilon);

@@ -1,10 +1,14 @@
-#include <c10/core/CPUAllocator.h>
+#include <ATen/Parallel.h>
+
+#include <numeric>
 
 #include "core/nn/fused.h"
 #include "core/nn/fusing.h"
 
 namespace calotype::fused {
 namespace {
+
+constexpr int64_t kFewestQueriesInAPiece = 128;
 
 /// The rows of each head of a tensor [B, H, L, d].
 class Heads {
@@ -45,12 +49,8 @@ kernels::HeadShape shape_of(const Tensors& inputs) {
   return {inputs[0].size(3), inputs[0].size(2), inputs[1].size(2)};
 }
 
-void for_each_head(const Tensor& query, int64_t scratch_values,
-                   const std::function<void(int64_t index, float* scratch)>& work) {
-  in_parallel(query.size(0) * query.size(1), scratch_values, [&](int64_t first, int64_t end) {
-    const c10::DataPtr scratch = c10::GetCPUAllocator()->allocate(scratch_values * sizeof(float));
-    for (int64_t index = first; index < end; ++index) work(index, static_cast<float*>(scratch.get()));
-  });
+int64_t head_count(const Tensor& query) {
+  return query.size(0) * query.size(1);
 }
 
 bool are_alike(const Tensor& query, const Tensor& key, const Tensor& value) {
@@ -58,7 +58,7 @@ bool are_alike(const Tensor& query, const Tensor& key, const Tensor& value) {
          query.sizes().slice(0, 2) == key.sizes().slice(0, 2) && query.size(3) == key.size(3);
 }
 
-struct FusedShortAttention : torch::autograd::Function<FusedShortAttention> {
+struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> {
   /// `inputs` ends with the bias: [B, whole lanes of keys], or undefined.
   static const float* bias_for(const Tensors& inputs, int64_t index) {
     if (!inputs[3].defined()) return nullptr;
@@ -68,12 +68,19 @@ struct FusedShortAttention : torch::autograd::Function<FusedShortAttention> {
   static Tensor forward(AutogradContext* context, const Tensor& query, const Tensor& key, const Tensor& value,
                         const std::optional<Tensor>& bias) {
     const Tensors inputs = {query, key, value, bias.value_or(Tensor())};
-    const kernels::ShortAttention kernel = {shape_of(inputs)};
+    const kernels::SoftmaxAttention kernel = {shape_of(inputs)};
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
-    for_each_head(query, kernel.scratch_values(), [&](int64_t index, float* scratch) {
-      kernel.forward(in[index], bias_for(inputs, index), out[index], scratch);
+    // Long heads are cut, so that every thread has as many pieces.
+    const int64_t threads = at::get_num_threads();
+    const int64_t pieces = std::clamp<int64_t>(kernel.queries / kFewestQueriesInAPiece, 1,
+                                               threads / std::gcd(threads, head_count(query)));
+    with_scratch(head_count(query) * pieces, kernel.scratch_values(), [&](int64_t task, float* scratch) {
+      const int64_t index = task / pieces;
+      const auto cut = [&](int64_t piece) { return kernel.queries * piece / pieces; };
+      kernel.forward(in[index], cut(task % pieces), cut(task % pieces + 1), bias_for(inputs, index),
+                     out[index], scratch);
     });
     context->save_for_backward(inputs);
     return y;
@@ -81,12 +88,12 @@ struct FusedShortAttention : torch::autograd::Function<FusedShortAttention> {
 
   static Tensors backward(AutogradContext* context, const Tensors& dy) {
     const Tensors inputs = context->get_saved_variables();
-    const kernels::ShortAttention kernel = {shape_of(inputs)};
+    const kernels::SoftmaxAttention kernel = {shape_of(inputs)};
     Tensors gradients = {new_heads_like(inputs[0]), new_heads_like(inputs[1]), new_heads_like(inputs[2]), {}};
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);
     const Heads above(dy[0]);
-    for_each_head(inputs[0], kernel.scratch_values(), [&](int64_t index, float* scratch) {
+    with_scratch(head_count(inputs[0]), kernel.scratch_values(), [&](int64_t index, float* scratch) {
       kernel.backward(in[index], bias_for(inputs, index), above[index], below[index], scratch);
     });
     return gradients;
@@ -101,8 +108,8 @@ struct FusedLinearAttention : torch::autograd::Function<FusedLinearAttention> {
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
-    for_each_head(query, kernel.scratch_values(),
-                  [&](int64_t index, float* scratch) { kernel.forward(in[index], out[index], scratch); });
+    with_scratch(head_count(query), kernel.scratch_values(),
+                 [&](int64_t index, float* scratch) { kernel.forward(in[index], out[index], scratch); });
     context->save_for_backward(inputs);
     context->saved_data["epsilon"] = epsilon;
     return y;
@@ -116,7 +123,7 @@ struct FusedLinearAttention : torch::autograd::Function<FusedLinearAttention> {
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);
     const Heads above(dy[0]);
-    for_each_head(inputs[0], kernel.scratch_values(), [&](int64_t index, float* scratch) {
+    with_scratch(head_count(inputs[0]), kernel.scratch_values(), [&](int64_t index, float* scratch) {
       kernel.backward(in[index], above[index], below[index], scratch);
     });
     return gradients;
@@ -125,8 +132,8 @@ struct FusedLinearAttention : torch::autograd::Function<FusedLinearAttention> {
 
 }  // namespace
 
-std::optional<Tensor> short_attention(const Tensor& query, const Tensor& key, const Tensor& value,
-                                      const Tensor& bias) {
+std::optional<Tensor> softmax_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                        const Tensor& bias) {
   if (!are_alike(query, key, value)) return std::nullopt;
   std::optional<Tensor> offsets;
   if (bias.defined()) {
@@ -136,7 +143,7 @@ std::optional<Tensor> short_attention(const Tensor& query, const Tensor& key, co
     offsets = at::constant_pad_nd(bias.flatten(1).to(at::kFloat), {0, kernels::whole_lanes(keys) - keys})
                   .contiguous();
   }
-  return FusedShortAttention::apply(query, key, value, offsets);
+  return FusedSoftmaxAttention::apply(query, key, value, offsets);
 }
 
 std::optional<Tensor> linear_attention(const Tensor& query, const Tensor& key, const Tensor& value,

@@ -2,8 +2,11 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/TensorIterator.h>
+#include <c10/core/CPUAllocator.h>
 
 #include <algorithm>
+
+#include "core/nn/fused.h"
 
 namespace calotype::fused {
 namespace {
@@ -45,14 +48,27 @@ std::optional<kernels::Rows> as_rows(const Tensor& tensor) {
 
 }  // namespace
 
+bool has_faster_products() {
+#ifdef __x86_64__
+  static const bool kHasThem =
+      has_instructions() && __builtin_cpu_is("amd") && !__builtin_cpu_supports("avx512f");
+  return kHasThem;
+#else
+  return false;
+#endif
+}
+
+bool is_within_reach(const Tensor& tensor) {
+  return has_instructions() && tensor.is_cpu() && tensor.dim() > 0 && tensor.numel() > 0 &&
+         !tensor._fw_grad(/*level=*/0).defined();
+}
+
 bool can_read(std::initializer_list<Tensor> tensors) {
-  return has_instructions() && std::ranges::all_of(tensors, [](const Tensor& tensor) {
-           if (!tensor.defined()) return true;
-           return tensor.is_cpu() &&
-                  (tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kBFloat16) &&
-                  tensor.dim() > 0 && tensor.numel() > 0 && tensor.size(-1) % kernels::kLanes == 0 &&
-                  !tensor._fw_grad(/*level=*/0).defined();
-         });
+  return std::ranges::all_of(tensors, [](const Tensor& tensor) {
+    return !tensor.defined() ||
+           (is_within_reach(tensor) && tensor.size(-1) % kernels::kLanes == 0 &&
+            (tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kBFloat16));
+  });
 }
 
 kernels::Row start_of(const Tensor& tensor) {
@@ -83,6 +99,17 @@ void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t, 
   };
   at::TensorIterator::borrowing_nullary_op(places).for_each(at::TensorIterator::loop2d_t(loop),
                                                             /*grain_size=*/1);
+}
+
+void with_scratch(int64_t count, int64_t values, const std::function<void(int64_t, float*)>& work) {
+  in_parallel(count, values, [&](int64_t first, int64_t end) {
+    // It stays with the thread, and so in its cache.
+    thread_local c10::DataPtr scratch;
+    thread_local int64_t room = 0;
+    if (values > room) scratch = c10::GetCPUAllocator()->allocate(values * sizeof(float));
+    room = std::max(room, values);
+    for (int64_t task = first; task < end; ++task) work(task, static_cast<float*>(scratch.get()));
+  });
 }
 
 Tasks::Tasks(const Tensor& x, const Tensor& shared)

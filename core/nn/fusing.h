@@ -12,8 +12,10 @@ namespace calotype::fused {
 
 using torch::autograd::AutogradContext;
 
-/// Whether the kernels can read them: on a CPU that has their instructions, in fp32 or bf16, with whole lanes
-/// along the last axis, and without a forward-mode tangent. Undefined ones pass.
+/// Whether it is on a CPU that has the kernels' instructions, and has values but no forward-mode tangent.
+bool is_within_reach(const Tensor& tensor);
+/// Whether the kernels can read them: within reach, in fp32 or bf16, with whole lanes along the last axis.
+/// Undefined ones pass.
 bool can_read(std::initializer_list<Tensor> tensors);
 
 /// A tensor's rows, or those of a copy if it is too scattered.
@@ -33,6 +35,10 @@ kernels::Row start_of(const Tensor& tensor);
 /// Calls `work` for ranges that cover [0, count), on LibTorch's threads if count times `cost`, in values,
 /// repays them.
 void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t first, int64_t end)>& work);
+
+/// The same for single tasks, each of which may use that many values of its thread's memory.
+void with_scratch(int64_t count, int64_t values,
+                  const std::function<void(int64_t task, float* scratch)>& work);
 
 /// Cuts a tensor's rows into tasks. The cuts do not depend on the number of threads, so neither do sums over
 /// rows.

@@ -4,12 +4,26 @@
 
 namespace calotype {
 
+Tensor affine(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  if (const auto y = fused::has_faster_products() ? fused::linear(x, weight, bias) : std::nullopt) return *y;
+  return at::linear(x, weight, bias);
+}
+
 Linear::Linear(int64_t inputs, int64_t outputs, LinearOptions options)
     : weight_(add_parameter("weight", {outputs, inputs}, options.init)),
       bias_(options.bias ? &add_parameter("bias", {outputs}) : nullptr) {}
 
 Tensor Linear::forward(const Tensor& x) const {
-  return at::linear(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor());
+  return affine(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor());
+}
+
+Tensor Linear::forward(const Tensor& x, const fused::LowRank& update) const {
+  const Tensor weight = weight_.like(x);
+  const Tensor bias = bias_ != nullptr ? bias_->like(x) : Tensor();
+  if (const auto y = fused::has_faster_products() ? fused::linear(x, weight, bias, update) : std::nullopt)
+    return *y;
+  // Scaled where the tensor is narrowest.
+  return at::linear(x, weight, bias) + at::linear(at::linear(x, update.down) * update.strength, update.up);
 }
 
 PatchProjection::PatchProjection(int64_t channels, int64_t patch_size, int64_t outputs)
@@ -17,7 +31,7 @@ PatchProjection::PatchProjection(int64_t channels, int64_t patch_size, int64_t o
       bias_(add_parameter("bias", {outputs})) {}
 
 Tensor PatchProjection::forward(const Tensor& patches) const {
-  return at::linear(patches.flatten(1), weight_.like(patches).flatten(1), bias_.like(patches));
+  return affine(patches.flatten(1), weight_.like(patches).flatten(1), bias_.like(patches));
 }
 
 LayerNorm::LayerNorm(int64_t width, double epsilon)
@@ -26,18 +40,19 @@ LayerNorm::LayerNorm(int64_t width, double epsilon)
       bias_(add_parameter("bias", {width})) {}
 
 Tensor LayerNorm::forward(const Tensor& x) const {
-  if (const auto y =
-          fused::norm(x, weight_.like(x), bias_.like(x), {.is_centred = true, .epsilon = epsilon_}))
-    return *y;
-  return at::layer_norm(x, weight_.shape, weight_.like(x), bias_.like(x), epsilon_);
+  const Tensor weight = weight_.like(x);
+  const Tensor bias = bias_.like(x);
+  if (const auto y = fused::norm(x, weight, bias, {.is_centred = true, .epsilon = epsilon_})) return *y;
+  return at::layer_norm(x, weight_.shape, weight, bias, epsilon_);
 }
 
 RmsNorm::RmsNorm(int64_t width, double epsilon)
     : epsilon_(epsilon), weight_(add_parameter("weight", {width}, Init::constant(1))) {}
 
 Tensor RmsNorm::forward(const Tensor& x) const {
-  if (const auto y = fused::norm(x, weight_.like(x), {}, {.epsilon = epsilon_})) return *y;
-  return at::rms_norm(x, weight_.shape, {}, epsilon_) * weight_.like(x);
+  const Tensor weight = weight_.like(x);
+  if (const auto y = fused::norm(x, weight, {}, {.epsilon = epsilon_})) return *y;
+  return at::rms_norm(x, weight_.shape, {}, epsilon_) * weight;
 }
 
 Tensor RmsNorm::modulated(const Tensor& x, const Tensor& shift, const Tensor& scale) const {

@@ -6,6 +6,13 @@
 // matter of casting a network's inputs, with no autocast state for recomputation to restore.
 namespace calotype {
 
+namespace fused {
+struct LowRank;
+}
+
+/// x weight^T + bias, by the fastest means. The bias may be undefined.
+Tensor affine(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
+
 struct LinearOptions {
   bool bias = true;
   Init init = Init::xavier();
@@ -17,6 +24,8 @@ class Linear : public Module {
 
   /// [..., inputs] -> [..., outputs]
   Tensor forward(const Tensor& x) const;
+  /// With a term added to the weight.
+  Tensor forward(const Tensor& x, const fused::LowRank& update) const;
   /// [outputs, inputs]
   Parameter& weight() const { return weight_; }
 

@@ -30,11 +30,6 @@ LoraLayer::LoraLayer(int64_t inputs, int64_t outputs, int64_t rank, double alpha
       down_(add_parameter("lora_A.weight", {rank, inputs}, Init::normal(1 / static_cast<double>(rank)))),
       up_(add_parameter("lora_B.weight", {outputs, rank})) {}
 
-Tensor LoraLayer::forward(const Tensor& x, double strength) const {
-  // Scaled where the tensor is narrowest.
-  return at::linear(at::linear(x, down_.like(x)) * (strength * scale()), up_.like(x));
-}
-
 Tensor LoraLayer::added_to(const Tensor& weight, double strength) const {
   const at::NoGradGuard no_gradients;
   const auto wide = [&](const Tensor& x) { return x.to(weight.device(), at::kFloat); };

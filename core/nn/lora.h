@@ -14,8 +14,6 @@ class LoraLayer : public Module {
  public:
   LoraLayer(int64_t inputs, int64_t outputs, int64_t rank, double alpha);
 
-  /// [..., inputs] -> [..., outputs]
-  Tensor forward(const Tensor& x, double strength) const;
   /// In the dtype of `weight`. The sum is taken in fp32, but bf16 rounds small updates away.
   Tensor added_to(const Tensor& weight, double strength = 1) const;
 

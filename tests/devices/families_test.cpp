@@ -26,6 +26,15 @@ Compute start_compute_on_stand_in(Settings& settings, std::shared_ptr<World> wor
 
 namespace {
 
+std::vector<std::string> trained_parameters(const Job& job) {
+  std::vector<std::string> names;
+  for (const Part& part : job.model->trained_parts()) {
+    for (const NamedParameter& named : part.module->parameters())
+      names.push_back(cat(part.role, " ", named.name));
+  }
+  return names;
+}
+
 class OnStandIn : public testing::TestWithParam<size_t> {
  protected:
   std::unique_ptr<Job> trained_to(int64_t step) const {
@@ -62,9 +71,11 @@ INSTANTIATE_TEST_SUITE_P(, OnStandIn, testing::Range<size_t>(0, tiny_recipes().s
 
 TEST_P(OnStandIn, TrainsValidatesPreviewsResumesAndSamples) {
   using testing::ElementsAre;
-  trained_to(2);
+  const std::vector<std::string> first_order = trained_parameters(*trained_to(2));
   ASSERT_FALSE(HasFailure());
   const std::unique_ptr<Job> job = trained_to(3);
+  // Sums over them round by their order, so a resumed run would drift from an unbroken one.
+  EXPECT_EQ(trained_parameters(*job), first_order);
   EXPECT_THAT(steps_with("start"), ElementsAre(0, 2));
   EXPECT_THAT(steps_with("step"), ElementsAre(1, 2, 3));
   EXPECT_THAT(steps_with("validation"), ElementsAre(0, 2, 3));

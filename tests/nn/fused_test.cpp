@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/base/random.h"
 #include "core/nn/activations.h"
 #include "core/nn/attention.h"
 #include "core/nn/embeddings.h"
@@ -29,7 +30,7 @@ Tensors differentiated(const Formula& formula, Tensors inputs, at::ScalarType dt
 
 /// The twin works in fp64, on numbers that bf16 holds exactly.
 void expect_twins(const Formula& fast, const Formula& twin, const std::vector<Shape>& shapes,
-                  double spread = 1) {
+                  double spread = 1, bool takes_bf16 = true) {
   const auto restore =
       c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
   at::manual_seed(3);
@@ -37,6 +38,7 @@ void expect_twins(const Formula& fast, const Formula& twin, const std::vector<Sh
   for (const Shape& shape : shapes) inputs.push_back((spread * at::randn(shape)).to(at::kBFloat16));
   const Tensors expected = differentiated(twin, inputs, at::kDouble);
   for (const auto& [dtype, tolerance] : {std::pair(at::kFloat, 3e-6), std::pair(at::kBFloat16, 1.0 / 256)}) {
+    if (dtype == at::kBFloat16 && !takes_bf16) continue;
     at::set_num_threads(1);
     const Tensors alone = differentiated(fast, inputs, dtype);
     at::set_num_threads(3);
@@ -59,6 +61,50 @@ Tensor taken(const std::optional<Tensor>& result) {
 const std::vector<std::pair<Shape, Shape>> kSharings = {
     {{3, 5, 8}, {3, 1, 8}},   {{2, 333, 136}, {2, 1, 136}},   {{700, 4, 32}, {32}},
     {{9, 1, 24}, {9, 1, 24}}, {{2, 3, 7, 16}, {2, 3, 1, 16}}, {{2, 3, 7, 16}, {1, 1, 1, 16}}};
+
+TEST(Fused, LinearLayersEqualTheirTwinAtEveryEdgeOfATileAndABlock) {
+  RandomStream random(1, "sizes");
+  for (int trial = 0; trial < 60; ++trial) {
+    const auto size = [&] { return static_cast<int64_t>(1 + random.below(random.below(2) == 0 ? 40 : 420)); };
+    const Shape x = {trial % 3 + 1, size(), size()};
+    const int64_t outputs = size();
+    const int64_t rank = trial % 17 + 1;
+    const bool has_bias = trial % 2 == 0;
+    const bool has_update = trial % 4 < 2;
+    std::vector<Shape> shapes = {x, {outputs, x[2]}};
+    if (has_update) shapes.insert(shapes.end(), {{rank, x[2]}, {outputs, rank}});
+    if (has_bias) shapes.push_back({outputs});
+    const auto bias = [&](const Tensors& in) { return has_bias ? in.back() : Tensor(); };
+    expect_twins(
+        [&](const Tensors& in) {
+          return taken(fused::linear(in[0], in[1], bias(in),
+                                     has_update ? fused::LowRank{in[2], in[3], 0.25} : fused::LowRank{}));
+        },
+        [&](const Tensors& in) {
+          return at::linear(in[0], has_update ? in[1] + 0.25 * in[3].mm(in[2]) : in[1], bias(in));
+        },
+        shapes, 1, /*takes_bf16=*/false);
+  }
+}
+
+TEST(Fused, LinearLayersReadAnyStridesAndSkipWhatIsFrozen) {
+  const std::vector<Formula> views = {[](const Tensors& x) { return x[0][1].t(); },
+                                      [](const Tensors& x) { return x[0].select(2, 3); },
+                                      [](const Tensors& x) { return x[0][2][5].expand({40, 40}); }};
+  for (const Formula& view : views) {
+    expect_twins([&](const Tensors& x) { return taken(fused::linear(view(x), view(x), {})).t(); },
+                 [&](const Tensors& x) { return at::linear(view(x), view(x)).t(); }, {{40, 40, 40}}, 1,
+                 /*takes_bf16=*/false);
+  }
+  const Tensor x = at::arange(24.0, at::kFloat).view({3, 8});
+  const Tensor weight = at::ones({5, 8});
+  expect_twins(
+      [&](const Tensors& in) {
+        return taken(fused::linear(x, weight, weight[0].slice(0, 3), {in[0], in[1], 1}));
+      },
+      [&](const Tensors& in) { return at::linear(x.to(at::kDouble), weight + in[1].mm(in[0])) + 1; },
+      {{2, 8}, {5, 2}}, 1, /*takes_bf16=*/false);
+}
 
 TEST(Fused, NormsEqualTheirTwins) {
   for (const auto& [rows, shared] : kSharings) {
@@ -123,20 +169,20 @@ TEST(Fused, DepthwiseConvolutionEqualsItsTwin) {
   }
 }
 
-TEST(Fused, ShortAttentionEqualsItsTwin) {
-  for (const auto& [queries, keys, width] :
-       std::vector<std::array<int64_t, 3>>{{1, 1, 8}, {16, 16, 32}, {49, 10, 24}, {5, 127, 72}}) {
+TEST(Fused, SoftmaxAttentionEqualsItsTwin) {
+  for (const auto& [queries, keys, width] : std::vector<std::array<int64_t, 3>>{
+           {1, 1, 8}, {16, 16, 32}, {49, 10, 24}, {5, 127, 72}, {389, 401, 128}}) {
     const Tensor padding =
-        -10000.0 * (at::arange(keys) > at::arange(3).unsqueeze(1) * 4).view({3, 1, 1, keys});
+        -10000.0 * (at::arange(keys) > at::arange(2).unsqueeze(1) * 8).view({2, 1, 1, keys});
     for (const Tensor& bias : {Tensor(), padding}) {
       expect_twins(
           [&](const Tensors& x) {
-            return taken(fused::short_attention(x[0].transpose(1, 2), x[1], x[2], bias));
+            return taken(fused::softmax_attention(x[0].transpose(1, 2), x[1], x[2], bias));
           },
           [&](const Tensors& x) {
             return attention(x[0].transpose(1, 2), x[1], x[2], bias.defined() ? bias.to(at::kDouble) : bias);
           },
-          {{3, queries, 2, width}, {3, 2, keys, width}, {3, 2, keys, width}});
+          {{2, queries, 2, width}, {2, 2, keys, width}, {2, 2, keys, width}});
     }
   }
 }
@@ -164,6 +210,9 @@ TEST(Fused, WhatIsNotFiniteStaysSoThatTheStepIsSkipped) {
 
 TEST(Fused, OtherShapesAreLeftToTheTwins) {
   const Tensor x = at::ones({2, 3, 8});
+  EXPECT_FALSE(fused::linear(x, at::ones({4, 7}), {}));
+  EXPECT_FALSE(fused::linear(x, at::ones({4, 8}), at::ones({3})));
+  EXPECT_FALSE(fused::linear(x.to(at::kBFloat16), at::ones({4, 8}, at::kBFloat16), {}));
   EXPECT_FALSE(fused::activation(at::ones({2, 12}), fused::Curve::Silu));
   EXPECT_FALSE(fused::activation(x, fused::Curve::SiluOfFirstHalf));
   EXPECT_FALSE(fused::activation(x.to(at::kHalf), fused::Curve::Silu));

@@ -100,8 +100,7 @@ Tensor ClassNetwork::embed(const Tensor& digits) const {
   const Tensor one_hot =
       at::zeros({digits.size(0), architecture_.values(), digits.size(1)}, digits.options().dtype(at::kFloat))
           .scatter_(1, digits.unsqueeze(1), 1);
-  const Tensor tokens =
-      widening_.forward(at::linear(one_hot.flatten(1), narrowing_.like(one_hot).flatten(1)));
+  const Tensor tokens = widening_.forward(affine(one_hot.flatten(1), narrowing_.like(one_hot).flatten(1)));
   return tokens.unflatten(0, {-1, side_ * side_}) + positions_.like(tokens);
 }
 

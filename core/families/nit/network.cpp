@@ -124,13 +124,15 @@ Network::Network(Architecture architecture)
                                      architecture_.num_classes + (architecture_.has_null_class() ? 1 : 0),
                                      architecture_.hidden_size, Init::normal(0.02))) {
   const Architecture& sizes = architecture_;
-  if (sizes.z_dim > 0) add_projector(sizes.z_dim);
+
   for (int64_t index = 0; index < sizes.depth; ++index)
     blocks_.push_back(&add_block<Block>(cat("blocks.", index), sizes));
   output_ = &add<Linear>("final_layer.linear", sizes.hidden_size,
                          sizes.in_channels * sizes.patch_size * sizes.patch_size,
                          LinearOptions{.init = Init::constant(0)});
   output_modulation_ = &add<Modulation>("final_layer.adaLN_modulation", sizes.hidden_size, 2, 0);
+  // Last, as when a teacher brings it: the gradient's norm is summed in the order of the parameters.
+  if (sizes.z_dim > 0) add_projector(sizes.z_dim);
 }
 
 void Network::add_projector(int64_t teacher_width) {

@@ -144,7 +144,7 @@ Tensor Transformer::embed_patches(const Tensor& latents, const Pass& pass) const
                          .unflatten(4, {-1, kPatch})
                          .unflatten(3, {-1, kPatch});  // [B, C, f, rows, 2, columns, 2]
   const Tensor patches = own_share(cut.permute({0, 2, 3, 5, 1, 4, 6}).flatten(4).flatten(2, 3), pass.split);
-  return at::linear(patches, patch_weight_.like(patches).flatten(1), patch_bias_.like(patches));
+  return affine(patches, patch_weight_.like(patches).flatten(1), patch_bias_.like(patches));
 }
 
 Transformer::Times Transformer::embed_times(const Tensor& timesteps, const Pass& pass) const {

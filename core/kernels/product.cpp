@@ -1,0 +1,186 @@
+#include "core/kernels/product.h"
+
+#include "core/kernels/lanes.h"
+
+namespace calotype::kernels {
+namespace {
+
+constexpr int64_t kBlockDepth = 384;
+constexpr int64_t kBlockColumns = 192;
+constexpr int64_t kBlockRows = 96;
+constexpr int64_t kStripGap = 3;  // keeps strips off one cache set
+
+int64_t pieces(int64_t count, int64_t each) {
+  return (count + each - 1) / each;
+}
+
+/// A tile for each of the first `count` panels. Twelve sums keep two multipliers busy.
+template <int64_t kRows, int64_t kVectors>
+[[gnu::noinline, gnu::flatten]] void fill_tiles(Strided left, Panels right, int64_t count, Target target) {
+  for (; count > 0; --count, right.values += right.panel_stride, target = target.from(0, kTileColumns)) {
+    std::array<std::array<Lanes, kVectors>, kRows> sums{};
+    for (int64_t i = 0; i < kRows; ++i) __builtin_prefetch(target.from(i, kVectors * kLanes - 1).values, 1);
+    const float* row = right.values;
+    const float* column = left.values;
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < right.depth; ++k, row += right.row_stride, column += left.column_stride) {
+#pragma GCC unroll 6
+      for (int64_t i = 0; i < kRows; ++i) {
+        const float factor = column[i * left.row_stride];
+        for (int64_t j = 0; j < kVectors; ++j) sums[i][j] += factor * load(row + j * kLanes);
+      }
+    }
+#pragma GCC unroll 6
+    for (int64_t i = 0; i < kRows; ++i) {
+      for (int64_t j = 0; j < kVectors; ++j) {
+        const Target place = target.from(i, j * kLanes);
+        store(place.values, target.start != nullptr ? sums[i][j] + load(place.start) : sums[i][j]);
+      }
+    }
+  }
+}
+
+template <int64_t kRows>
+[[gnu::flatten]] void fill_strip(Strided left, int64_t rows, Panels right, const Target& target) {
+  if constexpr (kRows > 1) {
+    if (rows < kRows) {
+      fill_strip<kRows - 1>(left, rows, right, target);
+      return;
+    }
+  }
+  const int64_t whole = right.columns / kTileColumns;
+  const int64_t rest = right.columns % kTileColumns;
+  fill_tiles<kRows, 2>(left, right, whole, target);
+  if (rest == 0) return;
+  right.values += whole * right.panel_stride;
+  const Target end = target.from(0, whole * kTileColumns);
+  std::array<float, kRows * kTileColumns> tile{};
+  (rest <= kLanes
+       ? fill_tiles<kRows, 1>
+       : fill_tiles<kRows, 2>)(left, right, 1, rest == kLanes ? end : Target{tile.data(), kTileColumns});
+  if (rest == kLanes) return;
+  for (int64_t i = 0; i < kRows; ++i) {
+    const Target line = end.from(i, 0);
+    for (int64_t j = 0; j < rest; ++j)
+      line.values[j] = tile[i * kTileColumns + j] + (line.start != nullptr ? line.start[j] : 0);
+  }
+}
+
+void fill_block(Strided left, int64_t rows, const Panels& right, const Target& target) {
+  for (int64_t row = 0; row < rows; row += kTileRows)
+    fill_strip<kTileRows>(left.from(row, 0), rows - row, right, target.from(row, 0));
+}
+
+/// The same for a left factor whose columns are dense, through a copy in which each strip is.
+void fill_block_from_columns(Strided left, int64_t rows, const Panels& right, const Target& target,
+                             float* space) {
+  const int64_t depth = right.depth;
+  const int64_t strips = rows / kTileRows;
+  const int64_t strip_values = (depth + kStripGap) * kTileRows;
+  for (int64_t k = 0; k < depth; ++k) {
+    const float* column = left.from(0, k).values;
+    for (int64_t strip = 0; strip < strips; ++strip)
+      std::memcpy(space + strip * strip_values + k * kTileRows, column + strip * kTileRows,
+                  kTileRows * sizeof(float));
+  }
+  for (int64_t strip = 0; strip < strips; ++strip)
+    fill_strip<kTileRows>({space + strip * strip_values, 1, kTileRows}, kTileRows, right,
+                          target.from(strip * kTileRows, 0));
+  fill_block(left.from(strips * kTileRows, 0), rows % kTileRows, right, target.from(strips * kTileRows, 0));
+}
+
+}  // namespace
+
+int64_t Panels::packed_values(int64_t depth, int64_t columns) {
+  return pieces(columns, kTileColumns) * kTileColumns * (depth + 1);
+}
+
+[[gnu::flatten]] Panels Panels::packed(Strided source, int64_t depth, int64_t columns, float* space) {
+  const int64_t panel_stride = (depth + 1) * kTileColumns;  // the spare row keeps panels off one cache set
+  const auto place = [&](int64_t k, int64_t column) {
+    return space + column / kTileColumns * panel_stride + k * kTileColumns + column % kTileColumns;
+  };
+  int64_t done_rows = 0;
+  int64_t done_columns = 0;
+  if (source.column_stride == 1) {
+    done_rows = depth;
+    done_columns = columns / kTileColumns * kTileColumns;
+    for (int64_t k = 0; k < depth; ++k) {
+      const float* row = source.from(k, 0).values;
+      float* out = place(k, 0);
+      for (int64_t column = 0; column < done_columns; column += kTileColumns, out += panel_stride) {
+        store(out, load(row + column));
+        store(out + kLanes, load(row + column + kLanes));
+      }
+    }
+  } else if (source.row_stride == 1) {
+    done_rows = depth / kLanes * kLanes;
+    done_columns = columns / kLanes * kLanes;
+    for (int64_t column = 0; column < done_columns; column += kLanes) {
+      for (int64_t k = 0; k < done_rows; k += kLanes)
+        transpose_square(source.from(k, column).values, source.column_stride, place(k, column), kTileColumns);
+    }
+  }
+  for (int64_t column = done_rows < depth ? 0 : done_columns; column < whole_lanes(columns); ++column) {
+    for (int64_t k = column < done_columns ? done_rows : 0; k < depth; ++k)
+      *place(k, column) = column < columns ? *source.from(k, column).values : 0;
+  }
+  return {space, depth, columns, kTileColumns, panel_stride};
+}
+
+void multiply(Strided left, int64_t rows, const Panels& right, Target target) {
+  for (int64_t k = 0; k < right.depth; k += kBlockDepth, target = target.added_to()) {
+    for (int64_t column = 0; column < right.columns; column += kBlockColumns) {
+      const Panels block = {right.values + k * right.row_stride + column / kTileColumns * right.panel_stride,
+                            extent(k, right.depth, kBlockDepth), extent(column, right.columns, kBlockColumns),
+                            right.row_stride, right.panel_stride};
+      fill_block(left.from(0, k), rows, block, target.from(0, column));
+    }
+  }
+}
+
+int64_t Product::scratch_values() {
+  return Panels::packed_values(kBlockDepth, kBlockColumns) + kBlockRows * (kBlockDepth + kStripGap);
+}
+
+Product Product::part(int64_t index, int64_t count) const {
+  // Each part reads its rows of the left factor and its columns of the right one, so square ones are best.
+  int64_t across = 1;
+  const auto reading = [&](int64_t parts) { return rows * parts + columns * (count / parts); };
+  for (int64_t parts = 2; parts <= count; ++parts) {
+    if (count % parts == 0 && reading(parts) < reading(across)) across = parts;
+  }
+  const auto cut = [](int64_t at, int64_t parts, int64_t length, int64_t unit) {
+    return extent(0, length, pieces(length, unit) * at / parts * unit);
+  };
+  const int64_t top = cut(index / across, count / across, rows, 1);
+  const int64_t bottom = cut(index / across + 1, count / across, rows, 1);
+  const int64_t first = cut(index % across, across, columns, kTileColumns);
+  const int64_t end = cut(index % across + 1, across, columns, kTileColumns);
+  return {left.from(top, 0), right.from(0, first), target.from(top, first), bottom - top, depth, end - first};
+}
+
+void Product::compute(float* scratch) const {
+  float* strips = scratch + Panels::packed_values(kBlockDepth, kBlockColumns);
+  for (int64_t column = 0; column < columns; column += kBlockColumns) {
+    const int64_t width = extent(column, columns, kBlockColumns);
+    Target block = target.from(0, column);
+    for (int64_t k = 0; k < depth; k += kBlockDepth, block = block.added_to()) {
+      const int64_t deep = extent(k, depth, kBlockDepth);
+      const Strided source = right.from(k, column);
+      // One strip does not repay a copy.
+      const Panels panels = rows <= kTileRows && right.column_stride == 1 && width % kLanes == 0
+                                ? Panels{source.values, deep, width, source.row_stride, kTileColumns}
+                                : Panels::packed(source, deep, width, scratch);
+      if (left.row_stride != 1 || left.column_stride == 1) {
+        fill_block(left.from(0, k), rows, panels, block);
+        continue;
+      }
+      for (int64_t row = 0; row < rows; row += kBlockRows)
+        fill_block_from_columns(left.from(row, k), extent(row, rows, kBlockRows), panels, block.from(row, 0),
+                                strips);
+    }
+  }
+}
+
+}  // namespace calotype::kernels
