@@ -10,6 +10,7 @@
 #include "core/data/shot_tensors.h"
 #include "core/data/sources/parallel.h"
 #include "core/encoders/hbq.h"
+#include "core/nn/threads.h"
 
 namespace calotype {
 namespace {
@@ -137,6 +138,7 @@ TensorMap LatentCache::encode(const Shot& shot) {
   const Tensor levels = shot_levels(views_, shot, autoencoder_.image_channels());
   const std::scoped_lock lock(encoder_mutex_);
   hits_in_a_row_ = 0;
+  work_with_team();
   const Tensor latent = shot_latent(views_, shot, levels, autoencoder_);
   if (rounds_ == 0) return {{kLatentName, latent}};
   const Tensor bits = Hbq{rounds_, Hbq::Digits::Bit}.digits_of(latent.unsqueeze(0));

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/data/sources/parallel.h"
+#include "core/nn/threads.h"
 
 namespace calotype {
 namespace {
@@ -99,6 +100,7 @@ void Loader::work(const std::stop_token& stop) {
     std::packaged_task<StepData()> task = std::move(work_.front());
     work_.pop_front();
     lock.unlock();
+    work_alone();
     task();
   }
 }

@@ -128,4 +128,24 @@ struct LinearAttention : HeadShape {
   void backward(const HeadRows& head, Rows dy, const HeadRows& gradients, float* scratch) const;
 };
 
+// The rest work on `count` consecutive fp32 values, which need not be whole lanes.
+
+double sum_of_squares(const float* values, int64_t count);
+/// average += share (value - average)
+void move_towards(float* averages, const float* values, float share, int64_t count);
+
+/// With g = gradient_scale gradient, the means move towards g and g^2, and then
+/// weight = kept weight - rate mean / (root_scale sqrt(square_mean) + epsilon).
+struct Adam {
+  float gradient_scale = 1;
+  float mean_share = 0;
+  float square_share = 0;
+  float kept = 1;
+  float rate = 0;
+  float root_scale = 1;
+  float epsilon = 0;
+
+  void apply(float* weights, const float* gradients, float* means, float* square_means, int64_t count) const;
+};
+
 }  // namespace calotype::kernels

@@ -1,28 +1,17 @@
 #include "core/nn/fusing.h"
 
-#include <ATen/Parallel.h>
-#include <ATen/TensorIterator.h>
 #include <c10/core/CPUAllocator.h>
 
 #include <algorithm>
 
 #include "core/nn/fused.h"
+#include "core/nn/threads.h"
 
 namespace calotype::fused {
 namespace {
 
 constexpr int64_t kTaskValues = 8192;
 constexpr int64_t kFewestTaskRows = 64;  // so that the partial sums are far smaller than what they sum
-constexpr int64_t kFewestParallelValues = 16384;
-
-bool has_instructions() {
-#ifdef __x86_64__
-  static const bool kHasThem = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  return kHasThem;
-#else
-  return true;
-#endif
-}
 
 int64_t row_count(const Tensor& x) {
   return x.numel() / x.size(-1);
@@ -47,6 +36,15 @@ std::optional<kernels::Rows> as_rows(const Tensor& tensor) {
 }
 
 }  // namespace
+
+bool has_instructions() {
+#ifdef __x86_64__
+  static const bool kHasThem = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return kHasThem;
+#else
+  return true;
+#endif
+}
 
 bool has_faster_products() {
 #ifdef __x86_64__
@@ -83,22 +81,6 @@ RowsOf::RowsOf(Tensor tensor) : tensor_(std::move(tensor)) {
   }
   tensor_ = tensor_.contiguous();
   rows_ = {.first = start_of(tensor_), .outer_stride = tensor_.size(-1)};
-}
-
-void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t, int64_t)>& work) {
-  if (count == 1 || count * cost < kFewestParallelValues || at::get_num_threads() == 1) {
-    work(0, count);
-    return;
-  }
-  // at::parallel_for is inline, and would have us link the very OpenMP that LibTorch was built with. An
-  // iterator's loop is inside the library, so we walk one over a byte for each task.
-  const Tensor places = at::empty({count}, at::kByte);
-  const auto* origin = static_cast<const char*>(places.const_data_ptr());
-  const auto loop = [&](char** data, const int64_t* /*strides*/, int64_t size, int64_t /*rows*/) {
-    work(data[0] - origin, data[0] - origin + size);
-  };
-  at::TensorIterator::borrowing_nullary_op(places).for_each(at::TensorIterator::loop2d_t(loop),
-                                                            /*grain_size=*/1);
 }
 
 void with_scratch(int64_t count, int64_t values, const std::function<void(int64_t, float*)>& work) {

@@ -12,7 +12,9 @@ namespace calotype::fused {
 
 using torch::autograd::AutogradContext;
 
-/// Whether it is on a CPU that has the kernels' instructions, and has values but no forward-mode tangent.
+/// Whether this CPU can run the kernels.
+bool has_instructions();
+/// Whether it is on such a CPU, and has values but no forward-mode tangent.
 bool is_within_reach(const Tensor& tensor);
 /// Whether the kernels can read them: within reach, in fp32 or bf16, with whole lanes along the last axis.
 /// Undefined ones pass.
@@ -32,11 +34,7 @@ class RowsOf {
 /// The first values of a tensor.
 kernels::Row start_of(const Tensor& tensor);
 
-/// Calls `work` for ranges that cover [0, count), on LibTorch's threads if count times `cost`, in values,
-/// repays them.
-void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t first, int64_t end)>& work);
-
-/// The same for single tasks, each of which may use that many values of its thread's memory.
+/// As in_parallel, for single tasks, each of which may use that many values of its thread's memory.
 void with_scratch(int64_t count, int64_t values,
                   const std::function<void(int64_t task, float* scratch)>& work);
 

@@ -25,11 +25,13 @@ AdamW::AdamW(Module& module, OptimizerConfig settings) : Optimizer(module, std::
 
 void AdamW::step(double rate, double gradient_norm, int64_t number) {
   const at::NoGradGuard no_gradients;
-  std::optional<Tensor> divisor;  // the kernel divides the gradients by it as it reads them
-  if (const auto excess = clipping_divisor(gradient_norm))
-    divisor = slots_.front().updates.new_full({}, *excess);
   const double dither = std::fmod(0.5 + static_cast<double>(number) * std::numbers::phi, 1);
   for (const bool decays : {true, false}) {
+    const AdamRates rates = {rate,
+                             {config().betas[0], config().betas[1]},
+                             decays ? config().weight_decay : 0,
+                             config().epsilon,
+                             clipping_divisor(gradient_norm)};
     std::vector<const Slot*> due;
     for (const Slot& slot : slots_) {
       if (slot.decays == decays && slot.weight.grad().defined()) due.push_back(&slot);
@@ -37,32 +39,23 @@ void AdamW::step(double rate, double gradient_norm, int64_t number) {
     // 8-bit moments are widened for the kernel, a parameter at a time.
     const size_t at_once = config().moments == "fp32" ? due.size() : 1;
     for (size_t first = 0; first < due.size(); first += at_once)
-      update(std::span(due).subspan(first, at_once), rate, divisor, dither);
+      update(std::span(due).subspan(first, at_once), rates, dither);
   }
 }
 
-void AdamW::update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor,
-                   double dither) {
-  Tensors weights;
-  Tensors gradients;
-  Tensors means;
-  Tensors square_means;
-  Tensors updates;
+void AdamW::update(std::span<const Slot* const> slots, const AdamRates& rates, double dither) {
+  AdamTensors tensors;
   for (const Slot* slot : slots) {
-    weights.push_back(slot->weight);
-    gradients.push_back(slot->weight.grad());
-    means.push_back(slot->mean->get());
-    square_means.push_back(slot->square_mean->get());
-    updates.push_back(slot->updates);
+    tensors.weights.push_back(slot->weight);
+    tensors.gradients.push_back(slot->weight.grad());
+    tensors.means.push_back(slot->mean->get());
+    tensors.square_means.push_back(slot->square_mean->get());
+    tensors.updates.push_back(slot->updates);
   }
-  at::_foreach_add_(updates, 1);
-  at::_fused_adamw_(weights, gradients, means, square_means, {}, updates, rate, config().betas[0],
-                    config().betas[1], slots[0]->decays ? config().weight_decay : 0, config().epsilon,
-                    /*amsgrad=*/false,
-                    /*maximize=*/false, divisor);
+  adamw_update(tensors, rates);
   for (size_t at = 0; at < slots.size(); ++at) {
-    slots[at]->mean->set(means[at], dither);
-    slots[at]->square_mean->set(square_means[at], dither);
+    slots[at]->mean->set(tensors.means[at], dither);
+    slots[at]->square_mean->set(tensors.square_means[at], dither);
   }
 }
 

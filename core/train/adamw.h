@@ -2,12 +2,12 @@
 
 #include <span>
 
+#include "core/nn/updates.h"
 #include "core/train/moments.h"
 #include "core/train/optimizer.h"
 
 namespace calotype {
 
-/// AdamW on LibTorch's fused kernel, which torch::optim does not use.
 class AdamW : public Optimizer {
  public:
   AdamW(Module& module, OptimizerConfig settings);
@@ -25,8 +25,7 @@ class AdamW : public Optimizer {
     Tensor updates;
   };
 
-  void update(std::span<const Slot* const> slots, double rate, const std::optional<Tensor>& divisor,
-              double dither);
+  static void update(std::span<const Slot* const> slots, const AdamRates& rates, double dither);
 
   std::vector<Slot> slots_;
 };

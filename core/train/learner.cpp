@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/nn/updates.h"
 #include "core/parallel/token_split.h"
 #include "core/run/checkpoint_index.h"
 
@@ -94,13 +95,12 @@ Learner::Learner(Model& model, std::unique_ptr<TrainingMethod> method, const Opt
 }
 
 void Learner::advance(const Follower& follower, double decay) {
-  const at::NoGradGuard no_gradients;
   const auto values = [](const Shards& shards) {
     Tensors all;
     for (const auto& [name, parameter] : shards.pieces().parameters()) all.push_back(parameter->value);
     return all;
   };
-  at::_foreach_lerp_(values(*follower.shards), values(*parts_.at(follower.followed).shards), 1 - decay);
+  move_towards(values(*follower.shards), values(*parts_.at(follower.followed).shards), 1 - decay);
   follower.shards->refresh();
 }
 

@@ -5,22 +5,36 @@
 #include <span>
 
 #include "core/base/random.h"
+#include "core/nn/threads.h"
 
 namespace calotype {
+namespace {
+
+/// The examples' values, end to end.
+Tensor drawn_for_each(const std::vector<int64_t>& counts,
+                      const std::function<void(int64_t example, std::span<float>)>& draw) {
+  std::vector<int64_t> starts(counts.size() + 1);
+  std::inclusive_scan(counts.begin(), counts.end(), starts.begin() + 1);
+  Tensor values = at::empty({starts.back()}, at::kFloat);
+  const std::span all(values.mutable_data_ptr<float>(), values.numel());
+  if (counts.empty()) return values;
+  in_parallel(std::ssize(counts), counts[0], [&](int64_t first, int64_t end) {
+    for (int64_t example = first; example < end; ++example)
+      draw(example, all.subspan(starts[example], counts[example]));
+  });
+  return values;
+}
+
+}  // namespace
 
 Tensor Draws::uniforms(const DrawKey& key, const std::vector<int64_t>& /*counts*/) const {
   C10_THROW_ERROR(NotImplementedError, "these draws have no " + std::string(key.purpose));
 }
 
 Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& counts) const {
-  Tensor values = at::empty({std::reduce(counts.begin(), counts.end())}, at::kFloat);
-  std::span<float> rest(values.mutable_data_ptr<float>(), values.numel());
-  int64_t position = key.first_position;
-  for (const int64_t count : counts) {
-    RandomStream(seed_, key.purpose, key.step + lag_, position++).fill_normal(rest.first(count));
-    rest = rest.subspan(count);
-  }
-  return values;
+  return drawn_for_each(counts, [&](int64_t example, std::span<float> values) {
+    RandomStream(seed_, key.purpose, key.step + lag_, key.first_position + example).fill_normal(values);
+  });
 }
 
 Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
@@ -28,15 +42,11 @@ Tensor SeededDraws::uniform(const DrawKey& key, int64_t examples) const {
 }
 
 Tensor SeededDraws::uniforms(const DrawKey& key, const std::vector<int64_t>& counts) const {
-  Tensor values = at::empty({std::reduce(counts.begin(), counts.end())}, at::kFloat);
-  float* next = values.mutable_data_ptr<float>();
-  int64_t position = key.first_position;
-  for (const int64_t count : counts) {
-    RandomStream stream(seed_, key.purpose, key.step + lag_, position++);
+  return drawn_for_each(counts, [&](int64_t example, std::span<float> values) {
+    RandomStream stream(seed_, key.purpose, key.step + lag_, key.first_position + example);
     // 24 bits, since rounding a double could give 1.
-    next = std::generate_n(next, count, [&] { return static_cast<float>(stream.next() >> 40) * 0x1p-24F; });
-  }
-  return values;
+    std::ranges::generate(values, [&] { return static_cast<float>(stream.next() >> 40) * 0x1p-24F; });
+  });
 }
 
 StepContext::StepContext(const Batch& batch, int64_t step, double share, const Draws& draws, Pass pass,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/nn/updates.h"
+
 namespace calotype {
 
 MovingAverage::MovingAverage(Module& module, EmaConfig config)
@@ -10,7 +12,6 @@ MovingAverage::MovingAverage(Module& module, EmaConfig config)
 }
 
 void MovingAverage::update() {
-  const at::NoGradGuard no_gradients;
   const auto done = static_cast<double>(++updates_);
   const double decay = config_.warmup ? std::min(config_.decay, (1 + done) / (10 + done)) : config_.decay;
   Tensors averages;
@@ -20,7 +21,7 @@ void MovingAverage::update() {
     averages.push_back(averages_[name]);
     weights.push_back(parameter->value);
   }
-  at::_foreach_lerp_(averages, weights, 1 - decay);
+  move_towards(averages, weights, 1 - decay);
 }
 
 void MovingAverage::exchange() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/nn/updates.h"
 #include "core/train/adamw.h"
 #include "core/train/came.h"
 
@@ -23,7 +24,7 @@ Tensor Optimizer::gradient_norm() const {
     if (parameter.weight.grad().defined()) gradients.push_back(parameter.weight.grad());
   }
   TORCH_CHECK(!gradients.empty(), "the loss reaches no trained parameter");
-  return at::stack(at::_foreach_norm(gradients)).norm();
+  return joint_norm(gradients);
 }
 
 void Optimizer::clear_gradients() {
