@@ -52,9 +52,7 @@ void describe_sizes(Binder& binder, DataConfig& data) {
           "shortest.");
   binder.field("extra_squares", data.extra_squares)
       .between(1, kLongestSide)
-      .help(
-          "Also trains every picture as a square crop of each of these sides. NiT's recipe adds 256 and "
-          "512.");
+      .help("Also trains every picture as a square crop of each of these sides, such as 256 and 512.");
   binder.field("bucket_step", data.bucket_step)
       .between(1, kLongestSide)
       .help("Bucket sides are multiples of this. Unset, 64, or finer where the resolution calls for it.");

@@ -4,13 +4,17 @@
 
 #include <cmath>
 #include <set>
+#include <span>
 
 #include "core/base/error.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/nn/threads.h"
 
 namespace calotype {
 namespace {
+
+constexpr size_t kDrawnAtOnce = 8;
 
 Tensor initial_value(const Parameter& parameter, uint64_t seed) {
   const Tensor value = at::empty(parameter.shape, at::kFloat);
@@ -108,9 +112,18 @@ Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const
 }
 
 void initialize_weights(Module& module, int64_t seed, const Placement& placement) {
-  for (const auto& [name, parameter] : module.parameters()) {
-    if (parameter->value.defined()) continue;
-    place(*parameter, initial_value(*parameter, RandomStream(seed, name).next()), placement);
+  std::vector<NamedParameter> unset = module.parameters();
+  std::erase_if(unset, [](const NamedParameter& named) { return named.parameter->value.defined(); });
+  const int64_t cost = module.parameter_count() / std::max<int64_t>(1, std::ssize(unset));
+  // A generator fills a tensor on one thread, so a few are drawn at once.
+  for (size_t first = 0; first < unset.size(); first += kDrawnAtOnce) {
+    const auto some = std::span(unset).subspan(first, std::min(kDrawnAtOnce, unset.size() - first));
+    Tensors values(some.size());
+    in_parallel(std::ssize(some), cost, [&](int64_t begin, int64_t end) {
+      for (int64_t at = begin; at < end; ++at)
+        values[at] = initial_value(*some[at].parameter, RandomStream(seed, some[at].name).next());
+    });
+    for (size_t at = 0; at < some.size(); ++at) place(*some[at].parameter, values[at], placement);
   }
 }
 
