@@ -7,8 +7,9 @@ namespace {
 
 constexpr int64_t kBlockDepth = 384;
 constexpr int64_t kBlockColumns = 192;
-constexpr int64_t kBlockRows = 96;
-constexpr int64_t kStripGap = 3;  // keeps strips off one cache set
+constexpr int64_t kPackedRows = 768;
+constexpr int64_t kPackedAtOnce = 8;  // columns, which are read side by side
+constexpr int64_t kStripGap = 3;      // keeps strips off one cache set
 
 int64_t pieces(int64_t count, int64_t each) {
   return (count + each - 1) / each;
@@ -66,27 +67,51 @@ template <int64_t kRows>
   }
 }
 
-void fill_block(Strided left, int64_t rows, const Panels& right, const Target& target) {
-  for (int64_t row = 0; row < rows; row += kTileRows)
-    fill_strip<kTileRows>(left.from(row, 0), rows - row, right, target.from(row, 0));
+/// A left factor as the tiles read it: kTileRows at a time.
+struct Strips {
+  Strided first;
+  int64_t strip_stride = 0;
+
+  static Strips of(Strided matrix) { return {matrix, kTileRows * matrix.row_stride}; }
+
+  /// A copy in `space` of a matrix whose columns are dense, where each strip is.
+  static Strips packed(Strided matrix, int64_t rows, int64_t depth, float* space) {
+    const int64_t stride = (depth + kStripGap) * kTileRows;
+    for (int64_t top = 0; top < depth; top += kPackedAtOnce) {
+      for (int64_t row = 0; row < rows; row += kTileRows) {
+        float* strip = space + row / kTileRows * stride;
+        const auto copy = [&](int64_t count) {
+          for (int64_t k = top; k < top + extent(top, depth, kPackedAtOnce); ++k)
+            std::memcpy(strip + k * kTileRows, matrix.from(row, k).values, count * sizeof(float));
+        };
+        rows - row >= kTileRows ? copy(kTileRows) : copy(rows - row);
+      }
+    }
+    return {{space, 1, kTileRows}, stride};
+  }
+};
+
+/// With the left factor's columns from `k` on.
+void fill_block(Strips left, int64_t k, int64_t rows, const Panels& right, const Target& target) {
+  for (int64_t row = 0; row < rows; row += kTileRows, left.first.values += left.strip_stride)
+    fill_strip<kTileRows>(left.first.from(0, k), rows - row, right, target.from(row, 0));
 }
 
-/// The same for a left factor whose columns are dense, through a copy in which each strip is.
-void fill_block_from_columns(Strided left, int64_t rows, const Panels& right, const Target& target,
-                             float* space) {
-  const int64_t depth = right.depth;
-  const int64_t strips = rows / kTileRows;
-  const int64_t strip_values = (depth + kStripGap) * kTileRows;
-  for (int64_t k = 0; k < depth; ++k) {
-    const float* column = left.from(0, k).values;
-    for (int64_t strip = 0; strip < strips; ++strip)
-      std::memcpy(space + strip * strip_values + k * kTileRows, column + strip * kTileRows,
-                  kTileRows * sizeof(float));
+/// `left` stands for the product's.
+void fill_blocks(const Product& product, const Strips& left, float* space) {
+  for (int64_t column = 0; column < product.columns; column += kBlockColumns) {
+    const int64_t width = extent(column, product.columns, kBlockColumns);
+    Target block = product.target.from(0, column);
+    for (int64_t k = 0; k < product.depth; k += kBlockDepth, block = block.added_to()) {
+      const int64_t deep = extent(k, product.depth, kBlockDepth);
+      const Strided source = product.right.from(k, column);
+      // One strip does not repay a copy.
+      const Panels panels = product.rows <= kTileRows && source.column_stride == 1 && width % kLanes == 0
+                                ? Panels{source.values, deep, width, source.row_stride, kTileColumns}
+                                : Panels::packed(source, deep, width, space);
+      fill_block(left, k, product.rows, panels, block);
+    }
   }
-  for (int64_t strip = 0; strip < strips; ++strip)
-    fill_strip<kTileRows>({space + strip * strip_values, 1, kTileRows}, kTileRows, right,
-                          target.from(strip * kTileRows, 0));
-  fill_block(left.from(strips * kTileRows, 0), rows % kTileRows, right, target.from(strips * kTileRows, 0));
 }
 
 }  // namespace
@@ -134,13 +159,13 @@ void multiply(Strided left, int64_t rows, const Panels& right, Target target) {
       const Panels block = {right.values + k * right.row_stride + column / kTileColumns * right.panel_stride,
                             extent(k, right.depth, kBlockDepth), extent(column, right.columns, kBlockColumns),
                             right.row_stride, right.panel_stride};
-      fill_block(left.from(0, k), rows, block, target.from(0, column));
+      fill_block(Strips::of(left), k, rows, block, target.from(0, column));
     }
   }
 }
 
 int64_t Product::scratch_values() {
-  return Panels::packed_values(kBlockDepth, kBlockColumns) + kBlockRows * (kBlockDepth + kStripGap);
+  return Panels::packed_values(kBlockDepth, kBlockColumns) + kPackedRows * (kBlockDepth + kStripGap);
 }
 
 Product Product::part(int64_t index, int64_t count) const {
@@ -161,24 +186,21 @@ Product Product::part(int64_t index, int64_t count) const {
 }
 
 void Product::compute(float* scratch) const {
-  float* strips = scratch + Panels::packed_values(kBlockDepth, kBlockColumns);
-  for (int64_t column = 0; column < columns; column += kBlockColumns) {
-    const int64_t width = extent(column, columns, kBlockColumns);
-    Target block = target.from(0, column);
-    for (int64_t k = 0; k < depth; k += kBlockDepth, block = block.added_to()) {
-      const int64_t deep = extent(k, depth, kBlockDepth);
-      const Strided source = right.from(k, column);
-      // One strip does not repay a copy.
-      const Panels panels = rows <= kTileRows && right.column_stride == 1 && width % kLanes == 0
-                                ? Panels{source.values, deep, width, source.row_stride, kTileColumns}
-                                : Panels::packed(source, deep, width, scratch);
-      if (left.row_stride != 1 || left.column_stride == 1) {
-        fill_block(left.from(0, k), rows, panels, block);
-        continue;
-      }
-      for (int64_t row = 0; row < rows; row += kBlockRows)
-        fill_block_from_columns(left.from(row, k), extent(row, rows, kBlockRows), panels, block.from(row, 0),
-                                strips);
+  if (left.row_stride != 1 || left.column_stride == 1) {
+    fill_blocks(*this, Strips::of(left), scratch);
+    return;
+  }
+  float* space = scratch + Panels::packed_values(kBlockDepth, kBlockColumns);
+  for (int64_t row = 0; row < rows; row += kPackedRows) {
+    Target piece = target.from(row, 0);
+    for (int64_t k = 0; k < depth; k += kBlockDepth, piece = piece.added_to()) {
+      const Product some = {left.from(row, k),
+                            right.from(k, 0),
+                            piece,
+                            extent(row, rows, kPackedRows),
+                            extent(k, depth, kBlockDepth),
+                            columns};
+      fill_blocks(some, Strips::packed(some.left, some.rows, some.depth, space), scratch);
     }
   }
 }

@@ -67,7 +67,7 @@ TEST(Fused, LinearLayersEqualTheirTwinAtEveryEdgeOfATileAndABlock) {
   for (int trial = 0; trial < 60; ++trial) {
     const auto size = [&] { return static_cast<int64_t>(1 + random.below(random.below(2) == 0 ? 40 : 420)); };
     const Shape x = {trial % 3 + 1, size(), size()};
-    const int64_t outputs = size();
+    const int64_t outputs = trial == 7 ? 1600 : size();
     const int64_t rank = trial % 17 + 1;
     const bool has_bias = trial % 2 == 0;
     const bool has_update = trial % 4 < 2;
