@@ -9,10 +9,10 @@ pixels=("$((${size%x*} * scale))" "$((${size#*x} * scale))")
 studio=
 window=
 
-# Starts the script again there, with its arguments.
+# Starts the script again there, with its arguments. A screen that reset between two studios would refuse a client.
 on_own_screen() {
   [[ -n ${ON_OWN_SCREEN:-} ]] || ON_OWN_SCREEN=1 exec xvfb-run --auto-servernum \
-    --server-args="-screen 0 ${pixels[0]}x${pixels[1]}x24 -dpi 96 -nolisten tcp" "$0" "$@"
+    --server-args="-screen 0 ${pixels[0]}x${pixels[1]}x24 -dpi 96 -nolisten tcp -noreset" "$0" "$@"
 }
 
 # open_home [FOLDER]: the pictures go to FOLDER, or to docs/images. KEPT_HOME names a home that stays afterwards.
@@ -47,11 +47,11 @@ refocus() { xdotool windowfocus --sync "$window"; }
 
 press() { (($# == 0)) || xdotool key --delay 200 "$@"; }
 
-# shoot NAME [KEY...]: presses the keys, and takes the picture once it has stopped changing.
+# shoot NAME [KEY...]: presses the keys, and takes the picture once it has stopped changing. Clips never stop.
 shoot() {
-  local file=$out/studio-$1.png before='' now=first
+  local file=$out/studio-$1.png before='' now=first tries=15
   press "${@:2}"
-  while [[ $now != "$before" ]]; do
+  while [[ $now != "$before" ]] && ((tries-- > 0)); do
     sleep 0.7
     before=$now
     import -window root -strip "$file"

@@ -8,6 +8,7 @@ add_executable(calotype
   serve_commands.cpp
   curve_commands.cpp
   data_commands.cpp
+  fetched_models.cpp
   host_commands.cpp
   inspect_command.cpp
   launch_flags.cpp

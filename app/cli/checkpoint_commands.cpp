@@ -205,7 +205,7 @@ void add_checkpoint_commands(Program& program) {
   Command& removal = add_checkpoint_command(
       program, "delete", "Delete a checkpoint, with its note and scores", true, delete_checkpoints_command);
   removal.flag("--copy", "For a run on another machine, only the copy that was fetched.");
-  removal.flag("--force", "Even if another run needs it as its base, teacher or encoder.");
+  removal.flag("--force", "Even if another run needs it as its start, base, teacher or encoder.");
   removal.examples("  calotype checkpoints delete runs/first --step 100 --step 200");
 
   add_checkpoint_command(program, "branch", "Make a run that resumes exactly from an earlier checkpoint",

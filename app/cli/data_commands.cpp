@@ -3,23 +3,15 @@
 
 #include "app/cli/commands.h"
 #include "core/base/console.h"
-#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/launch/worker_request.h"
 #include "core/remote/mirror.h"
 #include "core/remote/remote_launch.h"
+#include "core/run/config_or_run.h"
 #include "core/run/mirror_link.h"
 
 namespace calotype {
 namespace {
-
-std::optional<RunFolder> run_behind(const Command& command) {
-  if (command.has("RUN")) return command.run();
-  const fs::path path = resolve_path(command.get("DATA"));
-  const bool is_yaml = path.extension() == ".yaml" || path.extension() == ".yml";
-  if (!fs::is_directory(path) && (is_yaml || fs::exists(path))) return std::nullopt;
-  return RunFolder::find(command.get("DATA"));
-}
 
 std::vector<std::string> words_for_host(const Command& command, const RunFolder& mirror) {
   std::vector<std::string> words = command.typed_flags({});
@@ -32,11 +24,7 @@ std::vector<std::string> words_for_host(const Command& command, const RunFolder&
 /// Passes lines both ways. `has_begun` is set once the host's summary is out.
 int relay_from_host(const Command& command, const RunFolder& mirror, bool& has_begun) {
   const Host host = host_of(mirror);
-  const std::string program =
-      host.program.empty()
-          ? R"(program=$folder/source/build/bin/calotype; [ -x "$program" ] || program=calotype)"
-          : "program=" + remote_word(host.program);
-  std::string script = program + "\nexec \"$program\"";
+  std::string script = program_lookup(host) + "\nexec \"$program\"";
   for (const std::string& word : words_for_host(command, mirror)) script += " " + shell_quoted(word);
   RemoteScript remote(host, script);
   const auto pass_answer = [&] {
@@ -70,7 +58,8 @@ int ask_host(const Command& command, const RunFolder& mirror) {
 int ask_about_data(const Command& command) {
   if (command.has("--serve") && command.has("--json"))
     throw InputError("--serve always answers in JSON. Leave out --json.");
-  const std::optional<RunFolder> run = run_behind(command);
+  const std::optional<RunFolder> run =
+      command.has("RUN") ? command.run() : find_run_unless_config(command.get("DATA"));
   WorkerRequest request("data");
   if (run && is_mirror(*run)) {
     if (command.has("--thumbnails"))

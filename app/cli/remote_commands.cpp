@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "app/cli/commands.h"
+#include "app/cli/fetched_models.h"
 #include "core/base/console.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
@@ -222,22 +223,8 @@ int show_status_of_either(const Command& command, const Command::Action& show) {
   return exit_status;
 }
 
-/// A mirror has only the checkpoints that were fetched.
-void check_fetched(const RunFolder& run) {
-  if (!is_mirror(run)) return;
-  const RunStatus status = read_status(run);
-  const std::string fetch = cat("`calotype fetch ", shell_quoted(run.path().string()), "`");
-  const std::string& host = status.remote->hosts.front();
-  if (!status.remote->fetched_step)
-    throw InputError(cat("the checkpoints are on ", host, ". ", fetch, " copies the newest."));
-  if (status.checkpoint_step > status.remote->fetched_step) {
-    std::cerr << "warning: using step " << *status.remote->fetched_step << ". " << fetch << " copies step "
-              << *status.checkpoint_step << " from " << host << ".\n";
-  }
-}
-
 int use_fetched_model(const Command& command, const Command::Action& use) {
-  for (const std::string& model : command.all("MODEL")) check_fetched(RunFolder(find_model(model)));
+  check_models_are_here(command);
   return use(command);
 }
 

@@ -59,7 +59,7 @@ void fill_branch(const RunFolder& branch, const RunFolder& run, int64_t step) {
   }
   if (fs::exists(run.events_file()))
     write_file(branch.events_file(), events_until_saved(MappedFile(run.events_file()).bytes(), step));
-  if (fs::exists(run.log_file())) {  // its opening says which weights the run started from
+  if (fs::exists(run.log_file())) {  // an older run has only this to say what it started from
     const std::string log = read_file(run.log_file());
     const size_t saved = log.find(cat("Saved step ", step, "."));
     write_file(branch.log_file(), log.substr(0, log.rfind('\n', saved) + 1));

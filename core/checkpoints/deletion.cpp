@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/checkpoints/record.h"
 #include "core/run/checkpoint_marks.h"
+#include "core/run/run_origin.h"
 
 namespace calotype {
 namespace {
@@ -16,13 +17,16 @@ InputError refusal_of_pinned(const CheckpointFolder& checkpoint) {
 }
 
 /// What a run needs is fixed when it starts, so its newest checkpoint speaks for all. Before its first, its
-/// config does.
+/// `start` event does, and its config, which is all that a waiting run has.
 std::vector<std::string> needs_of(const RunFolder& run, const fs::path& checkpoints) {
   if (const std::vector<int64_t> saved = steps_in(run.checkpoints()); !saved.empty())
     return read_record(run, saved.back()).needs;
   if (!is_under_way(read_status(run).state)) return {};
-  std::vector<std::string> needs;
-  for (const fs::path& file : {run.config_file(), run.launch_config(), run.log_file()}) {
+  const std::optional<RunOrigin> origin = RunOrigin::read(run);
+  std::vector<std::string> needs = origin.value_or(RunOrigin{}).needs;
+  std::vector<fs::path> files = {run.config_file(), run.launch_config()};
+  if (!origin) files.push_back(run.log_file());
+  for (const fs::path& file : files) {
     const std::string text = fs::exists(file) ? read_file(file) : "";
     for (const int64_t step : steps_in(checkpoints)) {
       const std::string path = checkpoints / step_folder_name(step);
@@ -32,17 +36,22 @@ std::vector<std::string> needs_of(const RunFolder& run, const fs::path& checkpoi
   return needs;
 }
 
+/// Names every run that would suffer, as one --force overrules them all.
 void check_unneeded(const RunFolder& run, const std::vector<int64_t>& steps) {
+  std::string refusal;
   for (const RunFolder& other : known_runs()) {
-    for (const std::string& need : needs_of(other, run.checkpoints())) {
-      for (const int64_t step : steps) {
-        const fs::path path = checkpoint_at(run, step).path();
-        if (std::error_code gone; !fs::equivalent(need, path, gone)) continue;
-        throw InputError(cat(path.string(), " is the base, teacher or encoder of ", other.path().string(),
-                             ", which needs it. Add --force to delete it all the same."));
-      }
+    const std::vector<std::string> needs = needs_of(other, run.checkpoints());
+    for (const int64_t step : steps) {
+      const fs::path path = checkpoint_at(run, step).path();
+      std::error_code gone;
+      if (std::ranges::none_of(needs, [&](const fs::path& need) { return fs::equivalent(need, path, gone); }))
+        continue;
+      refusal +=
+          cat(path.string(), " is the start, base, teacher or encoder of '",
+              printable(read_status(other).name), "' (", other.path().string(), "), which needs it.\n");
     }
   }
+  if (!refusal.empty()) throw InputError(cat(refusal, kAdviceToForce));
 }
 
 void remove_or_refuse(const CheckpointFolder& checkpoint) {
@@ -75,9 +84,7 @@ void delete_checkpoints(const RunFolder& run, const std::vector<int64_t>& steps,
   for (const int64_t step : steps) {
     const CheckpointFolder checkpoint = checkpoint_at(run, step);
     remove_or_refuse(checkpoint);
-    // The run may write that step again, with other weights.
-    write_note(checkpoint, "");
-    fs::remove_all(evaluations_of(checkpoint));
+    remove_note_and_scores(checkpoint);
   }
 }
 

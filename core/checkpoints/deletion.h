@@ -7,6 +7,9 @@
 
 namespace calotype {
 
+/// Ends the refusal of a checkpoint that other runs need, and no other.
+inline constexpr std::string_view kAdviceToForce = "Add --force to delete it all the same.";
+
 /// Whether a trainer may yet go on from the run's newest checkpoint, or apply retention, unasked.
 inline bool is_under_way(RunState state) {
   return is_alive(state) || state == RunState::Queued;

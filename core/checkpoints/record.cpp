@@ -5,9 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
-#include "core/base/paths.h"
-#include "core/base/text.h"
 #include "core/run/checkpoint_marks.h"
+#include "core/run/run_origin.h"
 
 namespace calotype {
 namespace {
@@ -33,17 +32,6 @@ CheckpointScore read_score(const fs::path& file) {
           .weights = report.at("weights"),
           .time = written_at(file),
           .report = file};
-}
-
-/// A description names other checkpoints, or files in them, under many keys.
-void collect_needs(const Json& value, std::vector<std::string>& needs) {
-  if (value.is_object()) {
-    for (const Json& member : value) collect_needs(member, needs);
-  }
-  if (!value.is_string() || !matches_pattern(value, "*/checkpoints/step-*")) return;
-  fs::path path = resolve_path(value);
-  if (path.has_extension()) path = path.parent_path();
-  if (std::ranges::count(needs, path.string()) == 0) needs.push_back(path);
 }
 
 Json score_facts(const CheckpointScore& score) {
@@ -101,7 +89,7 @@ CheckpointRecord read_record(const RunFolder& run, int64_t step) {
     const Json model = read_json_file(checkpoint.model_file());
     record.family = model.at("family");
     record.is_lora = !model.value("lora", Json()).is_null();
-    collect_needs(model, record.needs);
+    record.needs = checkpoints_named_in(model);
   } catch (const Json::exception&) {
     record.problem = "manifest.json or model.json is incomplete";
   } catch (const std::runtime_error& error) {

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/config/loader.h"
 #include "core/hub/model_files.h"
+#include "core/run/run_origin.h"
 #include "core/run/status.h"
 
 namespace calotype {
@@ -39,9 +40,12 @@ std::string name_of_model(const fs::path& path) {
              format_count(checkpoint.step()));
 }
 
-/// A `model.path` that names a run meant its newest checkpoint at the time, which only the log remembers.
+/// A `model.path` that names a run meant its newest checkpoint at the time. Of an older run, only the log
+/// remembers which.
 fs::path checkpoint_started_from(const fs::path& model, const std::optional<RunFolder>& run) {
-  if (!run || !RunFolder(model).is_run() || !fs::is_regular_file(run->log_file())) return model;
+  if (!run) return model;
+  if (const auto origin = RunOrigin::read(*run); origin && !origin->model.empty()) return origin->model;
+  if (!RunFolder(model).is_run() || !fs::is_regular_file(run->log_file())) return model;
   const std::string log = File(run->log_file(), O_RDONLY).read_at(0, kOpeningOfLog);
   const std::string stem = (RunFolder(model).checkpoints() / "step-").string();
   const size_t found = log.find(stem);

@@ -15,11 +15,7 @@ constexpr int kAnswerSeconds = 120;
 constexpr uint64_t kDownloadPieceBytes = uint64_t{1} << 20;
 
 std::string agent_script(const Host& host) {
-  const std::string choice =
-      host.program.empty()
-          ? R"(program=$folder/source/build/bin/calotype; [ -x "$program" ] || program=$(command -v calotype))"
-          : "program=" + remote_word(host.program);
-  return choice + R"(
+  return program_lookup(host) + R"(
 [ -f "$program" ] && [ -x "$program" ] || { echo '{"absent": true}'; exit; }
 "$program" agent "$folder" || echo '{"protocol": 0}')";
 }

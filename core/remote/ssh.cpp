@@ -81,6 +81,11 @@ std::string remote_word(const std::string& path) {
   return (path.starts_with('/') ? "" : "\"$HOME\"/") + shell_quoted(path);
 }
 
+std::string program_lookup(const Host& host) {
+  if (!host.program.empty()) return "program=" + remote_word(host.program);
+  return R"(program=$folder/source/build/bin/calotype; [ -x "$program" ] || program=$(command -v calotype || echo calotype))";
+}
+
 RemoteScript::RemoteScript(Host host, const std::string& script)
     : host_(std::move(host)), socket_(start_ssh()), channel_(socket_.descriptor(), socket_.descriptor()) {
   const std::string folder =

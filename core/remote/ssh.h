@@ -23,6 +23,9 @@ class LoginRefused : public ConnectionError {
 /// A path on a host as a word of sh. A leading `~` is the home folder there, and all else is text.
 std::string remote_word(const std::string& path);
 
+/// A line of sh that sets $program to the host's `calotype`, which may not exist.
+std::string program_lookup(const Host& host);
+
 /// A script that runs in `sh` on a host. The login shell is given nothing but the word `sh`, and the script
 /// travels on standard input, so it does not matter how that shell would quote. The script starts after the
 /// profile's setup command, with the profile's folder in $folder, and has the channel to itself.

@@ -62,6 +62,11 @@ fs::path evaluations_of(const CheckpointFolder& checkpoint) {
   return beside(checkpoint, ".eval");
 }
 
+void remove_note_and_scores(const CheckpointFolder& checkpoint) {
+  write_note(checkpoint, "");
+  fs::remove_all(evaluations_of(checkpoint));
+}
+
 bool remove_unless_pinned(const CheckpointFolder& checkpoint) {
   const fs::path aside = staging_path(checkpoint.path());
   {

@@ -22,6 +22,8 @@ void write_note(const CheckpointFolder& checkpoint, const std::string& note);
 
 /// Where `calotype eval` keeps its reports.
 fs::path evaluations_of(const CheckpointFolder& checkpoint);
+/// For a step whose weights have gone: the run may write it again, with others.
+void remove_note_and_scores(const CheckpointFolder& checkpoint);
 
 /// Renames it aside, and then removes it. False if it is pinned, and stays.
 bool remove_unless_pinned(const CheckpointFolder& checkpoint);

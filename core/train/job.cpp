@@ -290,6 +290,7 @@ ModelInput Job::input() const {
 
 void Job::load() {
   start->load(*model, sharding);
+  started_from = start->origin();
   start.reset();
   world().wait_for_all();  // NCCL is less patient with a rank that is still loading
   sharding.spread(*model, compute);

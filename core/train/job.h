@@ -35,6 +35,7 @@ class Job {
   std::unique_ptr<BatchPlan> plan;
   std::unique_ptr<Learner> learner;
   std::optional<StartingWeights> start;  ///< until it is loaded
+  std::string started_from;              ///< its origin(), from then on
   std::optional<PreviewPlan> previews;
   std::vector<std::string> prompts;  ///< all that a frozen text encoder will be asked for
   Progress progress;

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
+#include "core/hub/model_files.h"
 #include "core/run/checkpoint_index.h"
 
 namespace calotype {
@@ -68,6 +69,7 @@ void StartingWeights::open_path(const Families& families, const FetchOptions& fe
                           !families.catalog.find(config.family)->recognises(config.path);
   start_ = is_foreign ? ModelSource{.path = config.path, .weights = {{kPredictor, read_weights(config.path)}}}
                       : open_model(config.path, WhichWeights::Best, families, fetch);
+  origin_ = portable_name(start_->path);
   for (const std::string& warning : start_->warnings) notices_.push_back({Level::Warning, warning});
   if (!is_foreign && start_->description.family != config.family)
     throw InputError(

@@ -21,6 +21,8 @@ class StartingWeights {
 
   /// Of the model that a new run starts from, with the run's own LoRA; empty if it starts from nothing.
   ModelDescription description() const;
+  /// What `model.path` came to: a run's checkpoint, or a hub name at its commit. Empty if it was not opened.
+  const std::string& origin() const { return origin_; }
   /// How a base would be kept under these settings.
   WeightStorage storage_of(const Part& part, const MemoryConfig& memory) const;
   /// Checks that the base and `lora.start` fit the model, without loading the first, and tells the model of
@@ -44,6 +46,7 @@ class StartingWeights {
   std::vector<Notice>& notices_;
   bool is_resumed_;
   bool has_warned_of_need_ = false;
+  std::string origin_;
   std::optional<ModelSource> start_;  ///< of the trained parts
   std::optional<ModelSource> base_;
   PartWeights encoders_;  ///< pretrained ones, if any is to be trained

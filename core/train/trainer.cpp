@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/run/checkpoint_marks.h"
+#include "core/run/run_origin.h"
 #include "core/train/preview_edit.h"
 
 namespace calotype {
@@ -67,18 +68,21 @@ void Trainer::begin() {
   const int64_t parameters = job_.model->trained_parameter_count();
   const int64_t ranks = job_.world().size();
   const std::string sharding = job_.settings.get("parallel.sharding");
-  reporter_.begin_attempt(train.name, {{"step", job_.progress.step},
-                                       {"total_steps", job_.total_steps},
-                                       {"device", job_.compute.device.str()},
-                                       {"precision", train.precision},
-                                       {"threads", train.threads},
-                                       {"ranks", ranks},
-                                       {"sharding", sharding},
-                                       {"processes", crew_.processes()},
-                                       {"parameters", parameters},
-                                       {"samples", job_.dataset->size()},
-                                       {"input", job_.input()},
-                                       {"versions", {{"calotype", kVersion}, {"libtorch", TORCH_VERSION}}}});
+  Json start = {{"step", job_.progress.step},
+                {"total_steps", job_.total_steps},
+                {"device", job_.compute.device.str()},
+                {"precision", train.precision},
+                {"threads", train.threads},
+                {"ranks", ranks},
+                {"sharding", sharding},
+                {"processes", crew_.processes()},
+                {"parameters", parameters},
+                {"samples", job_.dataset->size()},
+                {"input", job_.input()},
+                {"versions", {{"calotype", kVersion}, {"libtorch", TORCH_VERSION}}}};
+  if (!job_.checkpoints.intact)
+    start.update(RunOrigin::of(job_.started_from, job_.model->description().to_json()).event_fields());
+  reporter_.begin_attempt(train.name, start);
   reporter_.say(Level::Info,
                 cat("Training ", counted(parameters, "parameter"), " on ",
                     counted(job_.dataset->size(), "sample"), " for ", counted(job_.total_steps, "step"), " (",
@@ -258,9 +262,7 @@ void Trainer::write_checkpoint() {
     StagedFolder staged(checkpoint.path());
     losses_.save(CheckpointFolder(staged.path()));
     crew_.save(CheckpointFolder(staged.path()));
-    // An earlier attempt may have reached this step with other weights.
-    fs::remove_all(evaluations_of(checkpoint));
-    write_note(checkpoint, "");
+    remove_note_and_scores(checkpoint);  // of an earlier attempt
     staged.commit();
   }
   saved_step_ = step;

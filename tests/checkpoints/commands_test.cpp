@@ -94,11 +94,22 @@ TEST_F(CheckpointCommands, ARunNeedsItsStartBeforeItHasSavedAnything) {
   const RunFolder first = run;
   run = RunFolder(workspace / "second");
   ASSERT_TRUE(succeeds(Process(train_command({"train.steps=100000", "checkpoint.every=0",
-                                              "model.path=" + checkpoint_at(first, 4).path().string()}) +
+                                              "model.path=" + first.path().string()}) +
                                Words{"--detach"})
                            .wait()));
   ASSERT_TRUE(reaches_step(1));
-  EXPECT_TRUE(is_refused(on_checkpoints(first, "delete", {"--step", "4"}), {"second", "--force"}));
+  const auto is_needed = [&] {
+    return is_refused(on_checkpoints(first, "delete", {"--step", "4"}), {"second", "--force"});
+  };
+  ASSERT_TRUE(succeeds(control("pause")));
+  EXPECT_EQ(events("start").at(0)["needs"], Json::array({checkpoint_at(first, 4).path().string()}));
+  fs::rename(run.log_file(), workspace / "log");
+  EXPECT_TRUE(is_needed());
+  // An older run has it only in its log.
+  fs::rename(workspace / "log", run.log_file());
+  std::string older = read_file(run.events_file());
+  write_file(run.events_file(), older.replace(older.find("started_from"), 1, "_"));
+  EXPECT_TRUE(is_needed());
 }
 
 using CheckpointsOverSsh = OverSsh;

@@ -139,6 +139,13 @@ TEST_F(Compare, TheBaseIsWhatTheRunStartedFrom) {
                          read_file(config).substr(read_file(config).find("data:"))));
   ASSERT_TRUE(succeeds(train({"train.steps=2"})));
   fs::rename(workspace / "later", newest);
+  EXPECT_EQ(events("start").at(0)["started_from"], checkpoint_at(parent, 8).path().string());
+  fs::rename(run.log_file(), workspace / "log");
+  EXPECT_EQ(grid_of(Words{run.path()} + quick).columns[0].model, checkpoint_at(parent, 8).path());
+  // An older run has it only in its log.
+  fs::rename(workspace / "log", run.log_file());
+  std::string older = read_file(run.events_file());
+  write_file(run.events_file(), older.replace(older.find("started_from"), 1, "_"));
   EXPECT_EQ(grid_of(Words{run.path()} + quick).columns[0].model, checkpoint_at(parent, 8).path());
   fs::remove_all(parent.path());
   EXPECT_TRUE(is_refused(compare(Words{run.path(), "--json"} + quick), {"--base", "first MODEL"}));

@@ -112,5 +112,39 @@ TEST_F(PromptEdits, ReachSplitRanksAndAFrozenEncoder) {
   EXPECT_THAT(captions(), ElementsAre("zork", awkward));
 }
 
+TEST_F(PromptEdits, ReachTheTeacherOfSelfDistillation) {
+  const Words settings = {"method.name=dopsd", "method.rollout_steps=2", "preview.steps=2"};
+  start_paused(settings);
+  ASSERT_TRUE(succeeds(control("preview", {"--prompt", "unseen", "--prompt", "1 private things"})));
+  EXPECT_THAT(captions(), ElementsAre("unseen", "1 private things"));
+  EXPECT_EQ(newest_preview().samples[0].teacher_file, "");
+  EXPECT_NE(newest_preview().samples[1].teacher_file, "");
+  ASSERT_TRUE(
+      succeeds(control("preview", {"--prompt", "unseen", "--reference", reference / "data/ref_0.png"})));
+  EXPECT_NE(newest_preview().samples[0].teacher_file, "");
+  expect_training_untouched(settings);
+}
+
+TEST_F(PromptEdits, KeepTheColumnsOfAStudent) {
+  configure(cat("model: {path: ", Json(source_path("tests/reference/sana/teacher").string()), "}"));
+  const Words settings = {"method.name=sprint", "optimizer.learning_rate=1e-5"};
+  start_paused(settings);
+  ASSERT_TRUE(succeeds(control("preview", {"--prompt", "unseen"})));
+  EXPECT_THAT(captions(), ElementsAre("unseen · 1 step", "unseen · 2 steps", "unseen · 4 steps",
+                                      testing::StartsWith("unseen · teacher")));
+  expect_training_untouched(settings);
+}
+
+TEST_F(PromptEdits, AreDrawnByThePreviewModel) {
+  const fs::path other = copy_model("other");
+  alter_weights(other);
+  start_paused({"preview.model=" + other.string(), "preview.steps=2", "preview.weights=live"});
+  ASSERT_TRUE(succeeds(control("preview", {"--prompt", "a fox"})));
+  ASSERT_TRUE(succeeds(control("stop")));
+  const std::string drawn = read_file(preview_folder(run, steps_of("preview").back()) / "000.png");
+  EXPECT_EQ(drawn, read_file(draw(other, fox + Words{"--lora", run.path(), "--steps", "2"})));
+  EXPECT_NE(drawn, read_file(draw(run.path(), fox + Words{"--steps", "2"})));
+}
+
 }  // namespace
 }  // namespace calotype::test

@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <limits>
 
+#include "core/base/text.h"
 #include "tests/support/workspace.h"
 #include "tests/ui/driver.h"
 #include "tests/ui/written_run.h"
 #include "ui/models/background.h"
 #include "ui/models/commands.h"
+#include "ui/overlay/overlay_page.h"
 #include "ui/widgets/entropy_plot.h"
 #include "ui/widgets/heat_map.h"
 
@@ -150,6 +153,70 @@ class MethodsTest : public QObject {
     EVENTUALLY(reading("Tangent norm") == "30");
     QVERIFY(reading("Consistency") == "-0.5" && reading("Adversarial") == "2");
     QCOMPARE(shownPlots(), 9);
+  }
+
+  void negativeLossesStayInView() {
+    for (int step = 1; step <= 400; ++step) {
+      const bool isGenerator = step % 2 == 1;
+      const double loss = step == 201 ? -6 : 1;
+      run_->addEvent("step", {{"step", step},
+                              {"metrics",
+                               {{"loss", loss},
+                                {isGenerator ? "loss_generator" : "loss_discriminator", loss},
+                                {"grad_norm", step}}},
+                              {"loss_by_noise", {{"mean", {-2, -8}}, {"count", {1, 1}}}}});
+    }
+    const auto* loss = user_->find<MetricPlot>("Loss");
+    EVENTUALLY(reading("Gradient norm") == "400");
+    user_->click("Log axis");
+    EVENTUALLY(user_->find<MetricPlot>("Gradient norm")->view().isLog &&
+               user_->shows("linear, as it goes below 0"));
+    QVERIFY(!loss->view().isLog);
+    QCOMPARE(std::ranges::min(loss->rawLine(0), {}, &CurvePoint::value).value, -6.0);
+
+    // The bars hang from zero, and the second is four times as long.
+    QWidget* bars = user_->find<PlotCard>("Loss by noise level")->canvas();
+    const auto barAt = [&](int percent) {
+      const QImage shown = bars->grab().toImage();
+      int length = 0;
+      for (int y = 0; y < shown.height(); ++y)
+        length += shown.pixelColor(shown.width() * percent / 100, y).hsvSaturation() > 80 ? 1 : 0;
+      return length;
+    };
+    EVENTUALLY(barAt(33) > 5 && std::abs(barAt(75) - 4 * barAt(33)) <= 5);
+
+    user_->window().findChild<OverlayPage*>()->addRun(run_->folder().path());
+    user_->press("Ctrl+9");
+    EVENTUALLY(user_->find<RangePlot>("Overlaid curves"));
+    user_->click("Log axis");
+    EVENTUALLY(user_->shows("loss by step (linear"));
+  }
+
+  void manyRowsKeepTheirTitlesAndStartAtATrajectory() {
+    run_->addPreview(20, [](PreviewIndex& index) {
+      const PreviewSample traced = index.samples[0];
+      index.samples.clear();
+      for (int row = 0; row < 10; ++row) {
+        index.samples.push_back({traced.file, cat("Class ", row, " · 1 step")});
+        index.samples.emplace_back(traced).caption = cat("Class ", row, " · 4 steps");
+      }
+      index.columns = 2;
+      index.has_rows = true;
+    });
+    const auto samples = [this] { return user_->find<PictureGrid>("Samples"); };
+    EVENTUALLY(samples() && samples()->columnTitles() == QStringList({"1 step", "4 steps"}));
+    QVERIFY(samples()->current() == 1 && user_->find<PictureGrid>("Filmstrip"));
+    QVERIFY(samples()->pictureRect(0).top() >= 12 && samples()->rect().contains(samples()->pictureRect(19)));
+    QTest::keyClick(samples(), Qt::Key_Left);
+    EVENTUALLY(user_->shows("Choose a sample of the column “4 steps”"));
+
+    // Where it is low and wide, the rows go on in a block beside the first.
+    user_->window().findChild<OverlayPage*>()->addRun(run_->folder().path());
+    user_->press("Ctrl+9");
+    EVENTUALLY(samples() && samples()->columnTitles().size() == 2 && samples()->pictureRect(19).width() > 24);
+    QVERIFY(samples()->pictureRect(18).left() > samples()->pictureRect(1).right());
+    for (int index = 0; index < 20; ++index)
+      QVERIFY(samples()->rect().contains(samples()->pictureRect(index)));
   }
 
   void aTokenizerShowsItsReconstruction() {

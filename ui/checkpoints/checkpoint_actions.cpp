@@ -60,11 +60,30 @@ void CheckpointActions::run(const QStringList& arguments, const std::function<vo
         emit changed();
         done(output);
       },
-      [this](const QString& message) {
+      [this, arguments, done](const QString& message) {
         emit changed();
         emit told({});
+        if (message.endsWith(toQt(std::string(kAdviceToForce))))
+          return offerToForce(message, arguments, done);
         emit failed(asSentence(message));
       });
+}
+
+void CheckpointActions::offerToForce(const QString& refusal, const QStringList& arguments,
+                                     const std::function<void(const QString&)>& done) {
+  QString needs = refusal.chopped(std::ssize(kAdviceToForce)).trimmed();
+  for (const CheckpointRow& row : model_->allRows()) {
+    if (needs.contains(row.path)) needs.replace(row.path, row.choice().title);
+  }
+  QMessageBox* box = askAboutCheckpoints(
+      page_, tr("Delete what another run needs?"),
+      {needs,
+       {},
+       tr("Such a run may then be unable to start again, to resume or to draw. This cannot be undone.")});
+  addAnswer(box, tr("Delete all the same"), QMessageBox::DestructiveRole,
+            [=, this] { run(arguments + QStringList{"--force"}, done); });
+  box->setDefaultButton(QMessageBox::Cancel);
+  box->open();
 }
 
 void CheckpointActions::runForEach(const QString& command, CheckpointRows rows, const QStringList& flags,
@@ -234,22 +253,17 @@ void CheckpointActions::remove(const CheckpointRows& rows) {
   remarks.prepend(tr("%1 are deleted for good%2, with any notes and scores.")
                       .arg(bytesText(static_cast<double>(bytes)),
                            hosts.isEmpty() ? QString() : tr(", here and on %1").arg(hosts.join(", "))));
-  const QStringList dependants = model_->dependantsOf(doomed);
-  if (!dependants.isEmpty())
-    remarks << tr("These runs would lose their base, teacher or encoder: %1.")
-                   .arg(dependants.mid(0, 8).join("; "));
-  const QStringList flags = dependants.isEmpty() ? QStringList() : QStringList{"--force"};
   const QString name = nameOfRows(doomed);
 
   QMessageBox* box = askAboutCheckpoints(page_, tr("Delete %1?").arg(name), remarks);
   if (std::ranges::all_of(
           doomed, [](const CheckpointRow& row) { return row.record->is_here && row.record->is_on_host; })) {
     addAnswer(box, tr("Delete only the copy here"), QMessageBox::ActionRole, [=, this] {
-      runForEach("delete", doomed, flags + QStringList{"--copy"}, tr("Deleted the copy of %1.").arg(name));
+      runForEach("delete", doomed, {"--copy"}, tr("Deleted the copy of %1.").arg(name));
     });
   }
   addAnswer(box, tr("Delete"), QMessageBox::DestructiveRole,
-            [=, this] { runForEach("delete", doomed, flags, tr("Deleted %1.").arg(name)); });
+            [=, this] { runForEach("delete", doomed, {}, tr("Deleted %1.").arg(name)); });
   box->setDefaultButton(QMessageBox::Cancel);
   box->open();
 }

@@ -48,6 +48,9 @@ class CheckpointActions : public QObject {
  private:
   void withWeights(CheckpointRows rows, const std::function<void()>& then, bool isForExport = false);
   void run(const QStringList& arguments, const std::function<void(const QString&)>& done);
+  /// Only the command knows all the runs that need a checkpoint: some have saved nothing, or are on a host.
+  void offerToForce(const QString& refusal, const QStringList& arguments,
+                    const std::function<void(const QString&)>& done);
   /// One command for each run, one after another. A failure ends it.
   void runForEach(const QString& command, CheckpointRows rows, const QStringList& flags,
                   const QString& success = {});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 
 #include "core/base/text.h"
 #include "ui/models/background.h"
@@ -279,21 +278,6 @@ void CheckpointModel::read(std::vector<RunStatus> runs) {
 const CheckpointRows& CheckpointModel::allRows() const {
   static const CheckpointRows kNone;
   return all_ ? *all_ : kNone;
-}
-
-QStringList CheckpointModel::dependantsOf(const CheckpointRows& rows) const {
-  std::set<std::string> places;
-  for (const CheckpointRow& row : rows) {
-    places.insert(row.record->path);
-    if (const auto& remote = row.run->status.remote)
-      places.insert(checkpoint_at(RunFolder(remote->path), row.record->step).path());
-  }
-  QStringList names;
-  for (const CheckpointRow& row : allRows()) {
-    const auto isChosen = [&](const std::string& need) { return places.contains(need); };
-    if (row.isNewest() && std::ranges::any_of(row.record->needs, isChosen)) names << row.run->name;
-  }
-  return names;
 }
 
 void CheckpointModel::arrange(SharedRows all) {

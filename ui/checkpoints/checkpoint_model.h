@@ -71,8 +71,6 @@ class CheckpointModel : public QAbstractTableModel {
 
   const CheckpointRow& rowAt(int row) const { return *shown_.at(row); }
   const CheckpointRows& allRows() const;
-  /// The names of the runs that need any of these as a base, teacher or encoder.
-  QStringList dependantsOf(const CheckpointRows& rows) const;
 
  signals:
   /// The rows, or what they say, may have changed.

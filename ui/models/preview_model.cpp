@@ -64,7 +64,7 @@ PreviewSample sampleOf(const PreviewIndex& index, int sample) {
 }
 
 /// Fills in what `preview` lacks: the grid unless it has one, and the trajectory of its sample.
-Preview completed(Preview preview, const fs::path& run) {
+Preview completed(Preview preview, const fs::path& run, bool isSampleChosen) {
   const fs::path folder = preview_folder(RunFolder(run), preview.mark.step);
   if (preview.pictures.isEmpty()) {
     preview.index = PreviewIndex::read(folder).value_or(PreviewIndex{});
@@ -73,6 +73,7 @@ Preview completed(Preview preview, const fs::path& run) {
       preview.clips << readClip(folder, preview.index, sample);
     }
   }
+  if (!isSampleChosen) preview.sample = preview.firstTraced().value_or(0);
   const PreviewSample sample = sampleOf(preview.index, preview.sample);
   const auto readStrip = [&](const std::string& name) {
     return cellsOf(readPicture(folder, name), std::ssize(preview.index.frames), preview.stripRows());
@@ -108,6 +109,14 @@ bool Preview::hasRefinements() const {
   });
 }
 
+std::optional<int> Preview::firstTraced() const {
+  const auto traced = std::ranges::find_if(index.samples, [](const PreviewSample& each) {
+    return !each.state_strip.empty() || !each.estimate_strip.empty();
+  });
+  if (traced == index.samples.end()) return std::nullopt;
+  return static_cast<int>(traced - index.samples.begin());
+}
+
 int Preview::stripRows() const {
   return std::max(1, static_cast<int>(index.strip_rows.size()));
 }
@@ -128,6 +137,7 @@ void PreviewModel::setRun(const fs::path& run) {
   run_ = run;
   marks_.clear();
   position_ = sample_ = 0;
+  isSampleChosen_ = false;
   shown_.reset();
   emit positionChanged();
   emit shownChanged();
@@ -159,6 +169,7 @@ void PreviewModel::showStep(double step) {
 
 void PreviewModel::setSample(int sample) {
   sample_ = std::max(0, sample);
+  isSampleChosen_ = true;
   load();
 }
 
@@ -173,14 +184,15 @@ void PreviewModel::load() {
   const auto finish = [this, run = run_](Preview preview) {
     loading_ = false;
     if (run == run_ && !marks_.empty()) {
+      if (!isSampleChosen_) sample_ = preview.sample;
       shown_ = std::move(preview);
       emit shownChanged();
     }
     load();  // the choice may have moved on
   };
   inBackground(
-      this, [wanted, run = run_] { return completed(wanted, run); }, finish,
-      [finish, wanted](const QString&) { finish(wanted); });
+      this, [wanted, run = run_, isChosen = isSampleChosen_] { return completed(wanted, run, isChosen); },
+      finish, [finish, wanted](const QString&) { finish(wanted); });
 }
 
 }  // namespace calotype::ui

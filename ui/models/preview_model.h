@@ -37,6 +37,8 @@ struct Preview {
   bool hasTeachers() const;
   /// Whether any came from a sampler that refines digits.
   bool hasRefinements() const;
+  /// The first sample whose trajectory was recorded.
+  std::optional<int> firstTraced() const;
   /// How many frames of a clip the trajectory keeps. 1 for a picture.
   int stripRows() const;
   /// The length of the clips that could be read, or 0.
@@ -63,6 +65,7 @@ class PreviewModel : public QObject {
   /// Chooses the preview nearest to a step.
   void showStep(double step);
   bool isFollowing() const { return position_ + 1 >= std::ssize(marks_); }
+  /// Until this is called, the first sample that has a trajectory is shown.
   void setSample(int sample);
 
   /// Nothing until the first is loaded.
@@ -79,6 +82,7 @@ class PreviewModel : public QObject {
   std::vector<PreviewMark> marks_;
   int position_ = 0;
   int sample_ = 0;
+  bool isSampleChosen_ = false;
   bool loading_ = false;
   std::optional<Preview> shown_;
 };

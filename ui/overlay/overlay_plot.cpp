@@ -57,6 +57,9 @@ const StepSeries& OverlayPlot::strongSeries(const Trace& trace) const {
 void OverlayPlot::draw(const std::string& metric, const PlotView& shared) {
   PlotView wanted = shared;
   if (!isNoisyMetric(metric)) wanted.smoothing = 0;
+  wanted.isLog = shared.isLog && std::ranges::none_of(traces_, [&](const Trace& trace) {
+                   return goesBelowZero(trace.run->history().metric(metric).curve);
+                 });
   const bool smoothsAnew = std::exchange(metric_, metric) != metric || wanted.smoothing != view().smoothing;
   const MeanKind mean =
       metric.find("_norm") != std::string::npos ? MeanKind::Geometric : MeanKind::Arithmetic;
@@ -81,7 +84,8 @@ void OverlayPlot::draw(const std::string& metric, const PlotView& shared) {
   }
   fitValues(all, [this](double value) { return format(value); }, isNoisyMetric(metric), false);
   const QStringList axes = {tr("step"), tr("training time"), tr("samples seen")};
-  setTitle(tr("%1 by %2").arg(toQt(metric), axes[static_cast<int>(wanted.axis)]));
+  setTitle(tr("%1 by %2").arg(toQt(metric), axes[static_cast<int>(wanted.axis)]) +
+           (wanted.isLog == shared.isLog ? QString() : tr(" (linear, as it goes below 0)")));
   setAccessibleName(tr("Overlaid curves"));
   setEmptyNote(emptyNote());
   layOutLegend();

@@ -4,6 +4,7 @@
 #include <QScreen>
 
 #include "core/base/paths.h"
+#include "core/run/config_or_run.h"
 #include "ui/checkpoints/checkpoints_page.h"
 #include "ui/compare/compare_page.h"
 #include "ui/data/data_page.h"
@@ -32,10 +33,9 @@ struct OpenTarget {
 };
 
 OpenTarget identifyTarget(const std::string& typed) {
-  const fs::path path = resolve_path(typed);
-  const bool looksLikeConfig = path.extension() == ".yaml" || path.extension() == ".yml";
-  if (!fs::is_directory(path) && (looksLikeConfig || fs::exists(path))) return {path};
-  const RunFolder run = RunFolder::find(typed);
+  const std::optional<RunFolder> found = find_run_unless_config(typed);
+  if (!found) return {resolve_path(typed)};
+  const RunFolder& run = *found;
   for (const RunFolder& known : known_runs()) {
     if (fs::equivalent(known.path(), run.path())) return {known.path(), true};  // as the sidebar spells it
   }

@@ -154,7 +154,10 @@ void DrawForm::describe(const Json& facts) {
   offer("negative", readsPrompts, tr("What to steer away from"));
   offer("label", class_->count() > 0);
   for (const char* key : {"seed", "steps", "guidance"}) offerNumber(key, denoises);
-  for (const char* key : {"width", "height"}) offerNumber(key, !defaults.empty());
+  for (const char* key : {"width", "height"}) {
+    offerNumber(key, !defaults.empty());
+    if (facts.value("image", "") == "original") offer(key, true, tr("The picture's"));
+  }
   offerNumber("frames", defaults.value("frames", 0) > 0);
   offer("weights", facts.value("has_average", false));
   offer("lora-strength", facts.value("has_lora", false), "1");

@@ -231,6 +231,13 @@ void PlaygroundPage::draw() {
   picker_->chooseTyped();
   drawsOnceLoaded_ = describedModel_ != model_.model;  // the form is still another model's
   if (drawsOnceLoaded_) return;
+  if (facts_ && facts_->value("needs_image", false) && !form_->values().contains("image")) {
+    return problem_->present(
+        Banner::Tone::Error,
+        facts_->value("image", "") == "original"
+            ? tr("A tokenizer draws nothing of its own. Choose a picture to reconstruct.")
+            : tr("This model continues a picture. Choose its first frame."));
+  }
   problem_->hide();
   if (form_->rollsSeed()) form_->rollSeed();
   session_.draw({.model = model_, .facts = facts_, .values = form_->values(), .caption = form_->subject()},

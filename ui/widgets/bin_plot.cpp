@@ -29,17 +29,19 @@ void BinPlot::setTicks(const QMap<double, QString>& labels) {
 void BinPlot::drawBins(std::vector<LossBin> bins, const RunHistory& history) {
   bins_ = std::move(bins);
   const double width = 1.0 / std::max(1.0, static_cast<double>(bins_.size()));
+  double lowest = 0;
   double highest = 0;
   bars_->data()->clear();
   for (size_t bin = 0; bin < bins_.size(); ++bin) {
     if (bins_[bin].count == 0) continue;
     const double mean = bins_[bin].sum / bins_[bin].count;
     bars_->addData((static_cast<double>(bin) + 0.5) * width, mean);
+    lowest = std::min(lowest, mean);
     highest = std::max(highest, mean);
   }
   bars_->setWidth(0.78 * width);
   bars_->setBrush(themeColor("accent", 0.8));
-  plot().yAxis->setRange(0, highest > 0 ? 1.08 * highest : 1);
+  plot().yAxis->setRange(1.08 * lowest, highest > lowest ? 1.08 * highest : 1);
   const size_t steps = std::min(kStepsAveraged, history.metric("loss").curve.size());
   const bool showsSpan = !bins_.empty() && size().width() >= kNarrowestWithSpan;
   setReading(!showsSpan ? QString() : steps == 1 ? tr("last step") : tr("last %1 steps").arg(steps));

@@ -8,8 +8,8 @@ namespace calotype::ui {
 namespace {
 
 constexpr int kExtrasRow = 1;
-constexpr int kPlainStretch = 2;
-constexpr int kStretchWithLegend = 3;
+constexpr int kPlainStretch = 4;
+constexpr int kStretchWithLegend = 7;
 
 }  // namespace
 

@@ -12,6 +12,7 @@ namespace calotype::ui {
 namespace {
 
 constexpr int kNarrowestForThreeReadings = 420;
+constexpr int kNarrowestForTwoReadings = 300;
 
 }  // namespace
 
@@ -39,7 +40,11 @@ void MetricPlot::draw(const PlotView& shared) {
   }
   rewinds_ = history_->rewinds();
 
-  beginDrawing({shared.from, shared.to, smoothing, shared.isLog && spec_.takesLog});
+  const bool wantsLog = shared.isLog && spec_.takesLog;
+  const bool isLog = wantsLog && std::ranges::none_of(parts, [this](const MetricPart& part) {
+                       return goesBelowZero(history_->metric(part.name).curve);
+                     });
+  beginDrawing({shared.from, shared.to, smoothing, isLog});
   drawTails();
   drawTraces();
   drawValidation();
@@ -49,7 +54,7 @@ void MetricPlot::draw(const PlotView& shared) {
   fitValues(all, spec_.format, spec_.takesLog, !spec_.takesLog && !spec_.fitsValues);
   addMarks(*history_, themeColor("muted", 0.8));
   markSkippedSteps();
-  showLegend();
+  showLegend(wantsLog && !isLog);
   setEmptyNote(isReported() ? QString() : tr("No steps yet"));
   endDrawing();
 }
@@ -91,7 +96,7 @@ void MetricPlot::drawValidation() {
   if (!validatesParts_) add(spec_.name, QPen(themeColor("second"), 1.6), Dots::Discs);
 }
 
-void MetricPlot::showLegend() {
+void MetricPlot::showLegend(bool refusesLog) {
   QString text;
   if (hasParts()) {
     for (const Trace& trace : traces_)
@@ -105,6 +110,7 @@ void MetricPlot::showLegend() {
     if (!history_->skipped_steps().empty()) text += legendEntry("danger", "×", tr("skipped"));
     if (!hasParts() && !marks().front().checkpoints.empty()) text += legendEntry("muted", "▲", tr("saved"));
     if (!hasParts() && !marks().front().resumes.empty()) text += legendEntry("muted", "┊", tr("resumed"));
+    if (refusesLog) text += legendEntry("muted", "·", tr("linear, as it goes below 0"));
   }
   setLegend(text);
 }
@@ -147,7 +153,8 @@ void MetricPlot::placeCursor() {
     const size_t at = point.value_or(raw.size() - 1);
     if (!raw.empty()) {
       const double value = raw[at].value;
-      const bool isTight = traces_.size() > 2 && width() < kNarrowestForThreeReadings;
+      const bool isTight = traces_.size() > 1 && width() < (traces_.size() > 2 ? kNarrowestForThreeReadings
+                                                                               : kNarrowestForTwoReadings);
       readings << spec_.format(isTight      ? QString::number(value, 'g', 2).toDouble()
                                : hasParts() ? roughly(value)
                                             : value);

@@ -55,7 +55,7 @@ class MetricPlot : public RangePlot {
   void drawTails();
   void drawTraces();
   void drawValidation();
-  void showLegend();
+  void showLegend(bool refusesLog);
   void markSkippedSteps();
   QString describe(const Trace& trace, size_t point) const;
 

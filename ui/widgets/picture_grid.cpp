@@ -16,6 +16,9 @@ constexpr int kPictureGap = 6;
 constexpr int kRingRoom = 3;
 constexpr int kUnderlineHeight = 3;
 constexpr int kNarrowestCaptioned = 30;
+constexpr int kNarrowestTitled = 46;
+constexpr double kGainWorthABlock = 1.4;
+constexpr QStringView kBeforeVariant = u" · ";
 
 /// Repeats pixels up to the next whole multiple, then shrinks smoothly: every pixel is equally wide, and
 /// sharp.
@@ -23,6 +26,13 @@ QImage crisplyScaled(const QImage& picture, const QSize& size) {
   const auto multiple = static_cast<int>(std::ceil(static_cast<double>(size.width()) / picture.width()));
   return picture.scaled(picture.size() * multiple)
       .scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+}
+
+int widestTitle(const QStringList& titles) {
+  int widest = 0;
+  for (const QString& title : titles)
+    widest = std::max(widest, QFontMetrics(smallFont()).horizontalAdvance(asOneLine(title)) + 1);
+  return widest;
 }
 
 }  // namespace
@@ -88,24 +98,88 @@ void PictureGrid::arrange() {
   };
   captionHeight_ = captions_.join("").isEmpty() ? 0 : QFontMetrics(smallFont()).height();
   fit();
+  const int captionedWidth = cell_.width();
   if (cell_.width() < kNarrowestCaptioned && std::exchange(captionHeight_, 0) > 0) fit();
 
   // Spare width widens the gaps a little, which gives captions room. Kept rows are told apart by theirs.
   int mostSpare = captionHeight_ + 4;
-  if (keptColumns_ > 0 && captionHeight_ > 0) {
-    for (const QString& caption : captions_)
-      mostSpare = std::max(mostSpare,
-                           QFontMetrics(smallFont()).horizontalAdvance(asOneLine(caption)) - cell_.width());
-  }
+  if (keptColumns_ > 0 && captionHeight_ > 0)
+    mostSpare = std::max(mostSpare, widestTitle(captions_) - cell_.width());
   const int rows = (count + columns_ - 1) / columns_;
   const int spare = std::clamp(room.width() / columns_ - cell_.width() - kPictureGap, 0, mostSpare);
   pitch_ = cell_ + QSize(kPictureGap + spare, kPictureGap + captionHeight_);
   origin_ = {(width() - columns_ * pitch_.width() + kPictureGap + spare) / 2,
              (height() - rows * pitch_.height() + kPictureGap) / 2};
+  rowsInBlock_ = std::max(rows, 1);
+  arrangeAsTableIfLarger(shape, captionedWidth);
+}
+
+void PictureGrid::arrangeAsTableIfLarger(const QSize& shape, int widthToBeat) {
+  columnTitles_.clear();
+  rowTitles_.clear();
+  if (keptColumns_ == 0 || captions_.isEmpty() || captions_.size() != pictures_.size()) return;
+  QStringList variants;
+  QStringList subjects;
+  for (int index = 0; index < captions_.size(); ++index) {
+    const qsizetype cut = captions_[index].lastIndexOf(kBeforeVariant);
+    if (index < columns_) variants << captions_[index].mid(cut + kBeforeVariant.size());
+    if (index % columns_ == 0) subjects << captions_[index].left(cut);
+    if (captions_[index] != subjects.last() + kBeforeVariant.toString() + variants[index % columns_]) return;
+  }
+  const auto rows = static_cast<int>(subjects.size());
+  const QSize gap(kPictureGap, kPictureGap);
+  const QSize titles(std::min(widestTitle(subjects), width() / 4) + 2 * kPictureGap,
+                     QFontMetrics(smallFont()).height());
+  double least = widthToBeat;
+  for (int blocks = 1; blocks <= rows; ++blocks) {
+    const int rowsInBlock = (rows + blocks - 1) / blocks;
+    const QSize most((width() / blocks - titles.width()) / columns_,
+                     (height() - titles.height()) / rowsInBlock);
+    const QSize cell = shape.scaled((most - gap).expandedTo({1, 1}), Qt::KeepAspectRatio).expandedTo({1, 1});
+    if (blocks > 1 && most.width() < kNarrowestTitled) break;
+    if (cell.width() <= least) continue;
+    least = kGainWorthABlock * cell.width();
+    columnTitles_ = variants;
+    rowTitles_ = subjects;
+    rowTitleWidth_ = titles.width();
+    rowsInBlock_ = rowsInBlock;
+    captionHeight_ = 0;
+    cell_ = cell;
+    pitch_ = (cell + gap).expandedTo({std::min(widestTitle(variants) + kPictureGap, most.width()), 0});
+    blockWidth_ = titles.width() + columns_ * pitch_.width();
+    const int usedWidth = (rows + rowsInBlock - 1) / rowsInBlock * blockWidth_;
+    origin_ = {(width() - usedWidth) / 2 + titles.width(),
+               (height() + titles.height() - rowsInBlock * pitch_.height() + kPictureGap) / 2};
+  }
+}
+
+void PictureGrid::paintTitles(QPainter& painter) const {
+  const QFontMetrics metrics(smallFont());
+  const auto paint = [&](const QString& title, const QRect& place, Qt::Alignment alignment, bool isCurrent) {
+    painter.setPen(themeColor(isCurrent && focusPolicy() != Qt::NoFocus ? "text" : "muted"));
+    painter.drawText(place, static_cast<int>(alignment) | Qt::TextSingleLine | Qt::TextDontClip,
+                     metrics.elidedText(asOneLine(title), Qt::ElideRight, place.width()));
+  };
+  for (int row = 0; row < rowTitles_.size(); ++row) {
+    const QRect first = pictureRect(row * columns_);
+    paint(rowTitles_[row],
+          {first.left() - rowTitleWidth_ + kPictureGap, first.top(), rowTitleWidth_ - 2 * kPictureGap,
+           first.height()},
+          Qt::AlignRight | Qt::AlignVCenter, row == current_ / columns_);
+    for (int column = 0; row % rowsInBlock_ == 0 && column < columnTitles_.size(); ++column) {
+      const QPoint above =
+          pictureRect(row * columns_ + column).topLeft() - QPoint(0, metrics.height() + kRingRoom);
+      paint(columnTitles_[column], {above, QSize(pitch_.width() - kRingRoom, metrics.height())},
+            Qt::AlignLeft, column == current_ % columns_);
+    }
+  }
 }
 
 QRect PictureGrid::pictureRect(int index) const {
-  return {origin_ + QPoint(index % columns_ * pitch_.width(), index / columns_ * pitch_.height()), cell_};
+  const int row = index / columns_;
+  return {origin_ + QPoint(index % columns_ * pitch_.width() + row / rowsInBlock_ * blockWidth_,
+                           row % rowsInBlock_ * pitch_.height()),
+          cell_};
 }
 
 QString PictureGrid::fittedCaption(int index, int width) const {
@@ -114,7 +188,7 @@ QString PictureGrid::fittedCaption(int index, int width) const {
     return metrics.elidedText(asOneLine(text), Qt::ElideRight, room);
   };
   const QString caption = captions_.value(index);
-  const QString separator = " · ";
+  const QString separator = kBeforeVariant.toString();
   const qsizetype cut = keptColumns_ > 0 ? caption.lastIndexOf(separator) : -1;
   if (cut < 0) return elided(caption, width);
   // "Bag · 2 steps": a kept row names its subject once, and what differs is the last to be cut short.
@@ -130,6 +204,7 @@ void PictureGrid::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.setFont(smallFont());
   painter.setRenderHint(QPainter::Antialiasing);
+  paintTitles(painter);
   const double ratio = devicePixelRatioF();
   for (int index = 0; index < pictures_.size(); ++index) {
     const QRect cell = pictureRect(index);

@@ -27,6 +27,9 @@ class PictureGrid : public QWidget {
   QRect pictureRect(int index) const;
   /// What is drawn of a caption in that many pixels.
   QString fittedCaption(int index, int width) const;
+  /// Kept rows of "subject · variant" have titles above and beside them, in place of captions, where that
+  /// leaves the pictures larger. Empty otherwise.
+  const QStringList& columnTitles() const { return columnTitles_; }
 
  signals:
   void chosen(int index);
@@ -41,16 +44,23 @@ class PictureGrid : public QWidget {
 
  private:
   void arrange();
+  void arrangeAsTableIfLarger(const QSize& shape, int widthToBeat);
+  void paintTitles(QPainter& painter) const;
   int indexAt(const QPoint& position) const;
   void choose(int index);
 
   QList<QImage> pictures_;
   QStringList captions_;
+  QStringList columnTitles_;
+  QStringList rowTitles_;
   QStringList underlines_;
   QList<QPixmap> scaled_;  ///< at the size last painted
   int current_ = 0;
   int columns_ = 1;
   int keptColumns_ = 0;
+  int rowsInBlock_ = 1;  ///< the rows of a long table go on in blocks, side by side
+  int blockWidth_ = 0;
+  int rowTitleWidth_ = 0;
   int captionHeight_ = 0;
   QSize cell_;   ///< a picture
   QSize pitch_;  ///< with its caption and gap

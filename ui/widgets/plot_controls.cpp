@@ -18,11 +18,22 @@ double smoothingWeight(int slider) {
   return 1 - std::pow(10.0, -0.03 * slider);
 }
 
+/// Gives way in a tight row, and then shows nothing: "S…" would say less.
+class WholeOrNoLabel : public ElidedLabel {
+ public:
+  using ElidedLabel::ElidedLabel;
+
+ protected:
+  void paintEvent(QPaintEvent* event) override {
+    if (fontMetrics().horizontalAdvance(text()) <= width()) ElidedLabel::paintEvent(event);
+  }
+};
+
 }  // namespace
 
 PlotControls::PlotControls(std::function<double(CurveAxis)> extent)
     : extent_(std::move(extent)),
-      smoothingLabel_(new ElidedLabel("muted")),
+      smoothingLabel_(new WholeOrNoLabel("muted")),
       smoothing_(makeSlider(tr("Smoothing"))),
       relative_(makeAction(this, tr("Relative to start"))),
       relativeButton_(makeButton(relative_, "flat")),
@@ -126,8 +137,8 @@ void PlotControls::zoomTo(double from, double to) {
 void PlotControls::draw() {
   sinceDrawn_.start();
   resetZoom_->setEnabled(zoom_.has_value());
-  smoothing_->setToolTip(
-      tr("Each step keeps %1 of the average").arg(smoothingWeight(smoothing_->value()), 0, 'g', 3));
+  smoothing_->setToolTip(tr("Smoothing: each step keeps %1 of the average")
+                             .arg(smoothingWeight(smoothing_->value()), 0, 'g', 3));
   for (const auto& [panel, drawPanel] : panels_) {
     if (panel->isVisible()) drawPanel();
   }

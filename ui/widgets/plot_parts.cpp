@@ -80,9 +80,14 @@ RoundTicker::RoundTicker(std::function<QString(double)> format, int count, doubl
 }
 
 double RoundTicker::getTickStep(const QCPRange& range) {
-  const double wanted = std::max(range.size() / tickCount(), leastStep_);
-  const double power = std::pow(10.0, std::floor(std::log10(wanted)));
-  return power * (wanted < 1.5 * power ? 1 : wanted < 3.2 * power ? 2 : wanted < 7 * power ? 5 : 10);
+  const auto roundStep = [this](double wanted) {
+    wanted = std::max(wanted, leastStep_);
+    const double power = std::pow(10.0, std::floor(std::log10(wanted)));
+    return power * (wanted < 1.5 * power ? 1 : wanted < 3.2 * power ? 2 : wanted < 7 * power ? 5 : 10);
+  };
+  const double step = roundStep(range.size() / tickCount());
+  // One tick alone gives no scale.
+  return std::floor(range.upper / step) > std::ceil(range.lower / step) ? step : roundStep(step / 2);
 }
 
 QString RoundTicker::getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/,

@@ -76,6 +76,12 @@ Curve RangePlot::visiblePart(const RunHistory& history, const StepSeries& series
   return part;
 }
 
+bool RangePlot::goesBelowZero(const StepSeries& series) {
+  if (series.empty()) return false;
+  const Curve extremes = series.thinned({series[0].step, series.back().step});
+  return std::ranges::any_of(extremes, [](const CurvePoint& point) { return point.value < 0; });
+}
+
 void RangePlot::addLine(const Curve& curve, const QPen& pen, Dots dots) {
   if (curve.empty()) return;
   auto* graph = new ClippedGraph(plot());

@@ -65,6 +65,8 @@ class RangePlot : public PlotCard {
   void endDrawing();
   /// What the view shows of a series, with a few points a pixel.
   Curve visiblePart(const RunHistory& history, const StepSeries& series) const;
+  /// A log axis would hide such a series, so its plot stays linear.
+  static bool goesBelowZero(const StepSeries& series);
   void addLine(const Curve& curve, const QPen& pen, Dots dots = Dots::None);
   /// A smoothed line over the pale one of its raw values.
   void addTrace(const Curve& line, const Curve& raw, QColor color, double paleness = 0.28);

@@ -11,6 +11,16 @@ namespace {
 constexpr int kLeastHeightWithTwoRows = 320;
 constexpr int kLeastHeightWithClips = 236;
 
+QString adviceFor(const Preview& preview) {
+  if (preview.sample >= std::ssize(preview.index.samples))
+    return TrajectoryPanel::tr("Once there are samples, choose one to see it come out of the noise.");
+  const std::optional<int> traced = preview.firstTraced();
+  if (!traced || !preview.index.has_rows)
+    return TrajectoryPanel::tr("preview.trajectory_frames says how many frames a preview keeps.");
+  return TrajectoryPanel::tr("Choose a sample of the column “%1”.")
+      .arg(toQt(preview.index.samples[*traced].caption).section(" · ", -1));
+}
+
 }  // namespace
 
 TrajectoryPanel::TrajectoryPanel(PreviewModel* previews)
@@ -127,9 +137,7 @@ void TrajectoryPanel::showTrajectory() {
   scrubber_->setVisible(count > 0);
   kind_->setEnabled(!preview.states.isEmpty() || !preview.estimates.isEmpty() || !teacher.states.isEmpty() ||
                     !teacher.estimates.isEmpty());
-  empty_->setText(hasSample ? tr("None was recorded") : tr("No sample to follow"),
-                  hasSample ? tr("preview.trajectory_frames says how many frames a preview keeps.")
-                            : tr("Once there are samples, choose one to see it come out of the noise."));
+  empty_->setText(hasSample ? tr("None was recorded") : tr("No sample to follow"), adviceFor(preview));
 
   const QString earliestStep = formatCount(preview.earliest.step);
   student_->present({.title = hasTeacher ? tr("Student") : QString(),

@@ -273,6 +273,27 @@ class CheckpointsTest : public QObject {
     EVENTUALLY(user.shows("step 5 failed") && user.shows("is damaged"));
   }
 
+  void theStartOfAnUnsavedRunGoesOnlyAfterASecondQuestion() {
+    QCOMPARE(small_->train({"train.steps=4"}).status, 0);
+    const RunFolder first = std::exchange(small_->run, RunFolder(small_->workspace / "second"));
+    std::vector<std::string> command =
+        small_->train_command({"train.name=heir", "train.steps=100000", "checkpoint.every=0",
+                               "model.path=" + first.path().string()});
+    command.emplace_back("--detach");
+    QCOMPARE(test::Process(command).wait().status, 0);
+    QVERIFY(small_->reaches_step(1) && small_->control("pause").status == 0);
+    BrowserUser user;
+    EVENTUALLY(user.steps() == "4" && user.table->leadingRow());
+    for (const char* answer : {"Cancel", "Delete all the same"}) {
+      QVERIFY(checkpoint_at(first, 4).is_checkpoint());
+      user.key("Del");
+      user.answer("Delete");
+      EVENTUALLY(user.shows("small, step 4 is the start, base, teacher or encoder of 'heir'"));
+      user.answer(answer);
+    }
+    EVENTUALLY(user.shows("Deleted small, step 4") && steps_in(first.checkpoints()).empty());
+  }
+
   void namesakesAreToldApartAndClosingSavesANote() {
     const test::WrittenRun first("twin");
     const test::WrittenRun second("twin");

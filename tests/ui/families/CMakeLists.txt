@@ -1,0 +1,2 @@
+studio_test(ui_families WINDOW SOURCES families_test.cpp)
+target_link_libraries(ui_families_tests PRIVATE calotype_ssh_test_support calotype_tiny_recipes)
