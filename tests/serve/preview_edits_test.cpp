@@ -136,14 +136,15 @@ TEST_F(PromptEdits, KeepTheColumnsOfAStudent) {
 }
 
 TEST_F(PromptEdits, AreDrawnByThePreviewModel) {
+  configure(cat("model: {path: ", Json(model.string()), "}\nlora: {rank: 4}"));  // as many tokens as `sample`
   const fs::path other = copy_model("other");
   alter_weights(other);
-  start_paused({"preview.model=" + other.string(), "preview.steps=2", "preview.weights=live"});
+  start_paused({"preview.model=" + other.string(), "preview.steps=2"});
   ASSERT_TRUE(succeeds(control("preview", {"--prompt", "a fox"})));
   ASSERT_TRUE(succeeds(control("stop")));
   const std::string drawn = read_file(preview_folder(run, steps_of("preview").back()) / "000.png");
-  EXPECT_EQ(drawn, read_file(draw(other, fox + Words{"--lora", run.path(), "--steps", "2"})));
-  EXPECT_NE(drawn, read_file(draw(run.path(), fox + Words{"--steps", "2"})));
+  EXPECT_TRUE(drawn == read_file(draw(other, fox + Words{"--lora", run.path(), "--steps", "2"})));
+  EXPECT_TRUE(drawn != read_file(draw(run.path(), fox + Words{"--steps", "2"})));
 }
 
 }  // namespace
