@@ -1,12 +1,12 @@
 #include "app/worker/compare_plan.h"
 
-#include <charconv>
 #include <cmath>
 #include <set>
 
 #include "app/worker/model_request.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/numbers.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/compare/preview_rows.h"
@@ -34,11 +34,7 @@ std::vector<std::string> axis_values(const WorkerRequest& request, const std::st
 }
 
 double parse_strength(const std::string& typed) {
-  double strength = 1;
-  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), strength);
-  if (typed.empty() ||
-      (error == std::errc() && end == typed.data() + typed.size() && std::isfinite(strength)))
-    return strength;
+  if (const auto strength = number_in<double>(typed.empty() ? "1" : typed)) return *strength;
   throw InputError(cat("--lora-strength must be a number, such as 0.8, but is '", printable(typed), "'."));
 }
 

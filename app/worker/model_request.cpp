@@ -1,10 +1,10 @@
 #include "app/worker/model_request.h"
 
-#include <charconv>
 #include <cmath>
 #include <iostream>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/config/config.h"
 #include "core/config/loader.h"
@@ -58,25 +58,18 @@ Settings settings_for(const ModelDescription& description, const WorkerRequest& 
   return settings;
 }
 
-std::optional<double> finite_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() && std::isfinite(number)
-             ? std::optional(number)
-             : std::nullopt;
-}
-
 double lora_strength(const WorkerRequest& request) {
   const std::string typed = request.find("lora-strength").value_or("1");
-  if (const auto strength = finite_number(typed)) return *strength;
+  if (const auto strength = number_in<double>(typed)) return *strength;
   throw InputError(cat("--lora-strength must be a number, such as 0.8, but is '", printable(typed), "'."));
 }
 
 /// FILE or FILE:STRENGTH
 std::pair<std::string, double> lora_and_strength(const std::string& typed) {
   const size_t colon = typed.rfind(':');
-  const auto strength =
-      colon == std::string::npos || fs::exists(typed) ? std::nullopt : finite_number(typed.substr(colon + 1));
+  const auto strength = colon == std::string::npos || fs::exists(typed)
+                            ? std::nullopt
+                            : number_in<double>(typed.substr(colon + 1));
   return strength ? std::pair(typed.substr(0, colon), *strength) : std::pair(typed, 1.0);
 }
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/config/loader.h"
 #include "core/run/preview_index.h"
 
@@ -76,8 +77,13 @@ PreviewRows rows_of_checkpoint(const Contender& checkpoint, const Catalog& catal
   if (fs::exists(CheckpointFolder(checkpoint.path).weights_file(kTeacher))) return found;
   for (GridRow& row : found.rows) {
     const auto at = std::ranges::find(config.prompts, row.title) - config.prompts.begin();
-    if (at < std::ssize(config.references) && fs::is_regular_file(config.references[at]))
-      row.images = {config.references[at]};
+    if (at >= std::ssize(config.references) || config.references[at].empty()) continue;
+    const fs::path& reference = config.references[at];
+    if (std::error_code unreadable; fs::is_regular_file(reference, unreadable)) {
+      row.images = {reference};
+    } else {
+      row.title += cat(" (without ", reference.filename().string(), ", which is not on this machine)");
+    }
   }
   return found;
 }

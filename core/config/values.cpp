@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 
@@ -29,15 +29,12 @@ std::optional<Number> parse_number(std::string_view typed) {
   std::string text(trim(typed));
   std::erase(text, '_');
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
+  return number_in<Number>(text);
 }
 
 Json convert_number(const Field& field, const TypedValue& typed) {
   const auto number = parse_number<double>(typed.text);
-  if (!number || !std::isfinite(*number)) {
+  if (!number) {
     const bool has_comma = typed.text.find(',') != std::string::npos;
     refuse_value(field, typed, has_comma ? ". Write numbers without commas, such as 0.001 or 10000" : "");
   }

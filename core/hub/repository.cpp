@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 
-#include <charconv>
 #include <functional>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/weights.h"
 #include "core/hub/checksum.h"
@@ -32,12 +32,6 @@ std::string hash_in_etag(std::string etag) {
   return etag;
 }
 
-std::optional<uint64_t> size_in_header(const std::string& text) {
-  uint64_t size = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(size) : std::nullopt;
-}
-
 /// From `RateLimit: "api";r=0;t=55`, which every reply has and which counts once nothing remains, or from
 /// `Retry-After: 55`.
 std::optional<uint64_t> seconds_to_wait(const HttpReply& reply) {
@@ -45,9 +39,10 @@ std::optional<uint64_t> seconds_to_wait(const HttpReply& reply) {
   std::erase(limit, ' ');
   const std::string_view spent = ";r=0;t=";
   const size_t found = limit.find(spent);
-  if (reply.status != 429 || found == std::string::npos) return size_in_header(reply.header("retry-after"));
+  if (reply.status != 429 || found == std::string::npos)
+    return number_in<uint64_t>(reply.header("retry-after"));
   const std::string rest = limit.substr(found + spent.size());
-  return size_in_header(rest.substr(0, rest.find_first_of(";,")));
+  return number_in<uint64_t>(rest.substr(0, rest.find_first_of(";,")));
 }
 
 std::optional<HubListing> parse_listing(const std::string& body) {
@@ -163,7 +158,7 @@ HubRepository::RemoteFile HubRepository::describe(const std::string& commit, con
     return reply.header(reply.headers.contains(first) ? first : second);
   };
   remote.hash = hash_in_etag(either("x-linked-etag", "etag"));
-  const std::optional<uint64_t> size = size_in_header(either("x-linked-size", "content-length"));
+  const std::optional<uint64_t> size = number_in<uint64_t>(either("x-linked-size", "content-length"));
   if (!size || (!is_hash(remote.hash, HubHash::GitSha1) && !is_hash(remote.hash, HubHash::Sha256))) {
     throw HubUnreachable(cat(origin_of(remote.url), ": no size and checksum for ", path));
   }

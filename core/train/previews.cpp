@@ -1,10 +1,10 @@
 #include "core/train/previews.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/media/clip_writer.h"
 
@@ -144,14 +144,12 @@ void add_teacher_pictures(SampleSheet& sheet, const Model& model, const SampleRe
 }
 
 int64_t parse_label(const std::string& typed, const ModelDescription& model) {
-  int64_t label = -1;
-  const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), label);
-  const bool is_number = error == std::errc() && end == typed.data() + typed.size();
-  if (is_number && label >= 0 && label < model.class_count) return label;
-  for (label = 0; label < model.class_count; ++label) {
+  const auto number = number_in<int64_t>(typed);
+  if (number && *number >= 0 && *number < model.class_count) return *number;
+  for (int64_t label = 0; label < model.class_count; ++label) {
     if (lower_ascii(model.class_name(label)) == lower_ascii(typed)) return label;
   }
-  const auto near = is_number ? std::nullopt : closest_match(typed, model.class_names);
+  const auto near = number ? std::nullopt : closest_match(typed, model.class_names);
   throw InputError(cat("--label must be from 0 to ", model.class_count - 1,
                        model.class_names.empty()
                            ? ""

@@ -2,10 +2,20 @@
 
 #include <gtest/gtest.h>
 
+#include "core/base/numbers.h"
 #include "tests/support/process.h"
 
 namespace calotype::test {
 namespace {
+
+TEST(Numbers, TakeAllOfTheTextAndAreFinite) {
+  EXPECT_EQ(number_in<double>("-2.5e1"), -25);
+  EXPECT_EQ(number_in<int64_t>("9223372036854775807"), INT64_MAX);
+  for (const char* text : {"", " 1", "1x", "1,5", "inf", "nan", "1e999"})
+    EXPECT_EQ(number_in<double>(text), std::nullopt) << text;
+  for (const char* text : {"1.0", "9223372036854775808"})
+    EXPECT_EQ(number_in<int64_t>(text), std::nullopt) << text;
+}
 
 TEST(Text, FiguresReadNaturally) {
   EXPECT_EQ(format_count(-123'456'789), "-123,456,789");

@@ -179,6 +179,20 @@ TEST_F(Compare, ALoraAtEachStrengthBesideItsBase) {
   }
 }
 
+TEST_F(Compare, ARowSaysWhenItsReferenceIsElsewhere) {
+  const fs::path reference = workspace / "hen.png";
+  fs::copy_file(source_path("docs/images/nit-stamps.png"), reference);
+  use_captioned_pictures(
+      cat("model: {path: ", Json(source_path("tests/reference/flux2/model").string()),
+          "}\nlora: {rank: 2}\npreview: {every: 0, prompts: [a hen], references: [hen.png]}"));
+  ASSERT_TRUE(succeeds(train({"train.steps=1"})));
+  EXPECT_THAT(grid_of({run.path(), "--cached"}).rows.at(0).images, testing::ElementsAre(reference));
+  fs::remove(reference);
+  const GridRow row = grid_of({run.path(), "--cached"}).rows.at(0);
+  EXPECT_EQ(row.title, "a hen (without hen.png, which is not on this machine)");
+  EXPECT_EQ(row.prompt, "a hen");
+}
+
 TEST_F(Compare, ThePageHoldsClipsRefusalsAndTextAsText) {
   ASSERT_TRUE(succeeds(train({"train.steps=1"})));
   const fs::path page = workspace / "pages/it's here.html";

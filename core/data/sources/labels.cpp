@@ -1,9 +1,9 @@
 #include "core/data/sources/labels.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/data/sources/text_decoding.h"
 
@@ -41,9 +41,8 @@ std::set<int32_t> classes_listed(const char* key, const std::vector<std::string>
 Label Label::parse(const std::string& text) {
   std::string_view digits = trim(text);
   if (digits.ends_with(".0")) digits.remove_suffix(2);  // pandas writes a column with gaps as floats
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc() || end != digits.data() + digits.size() || number >= kMostClasses) {
+  const int64_t number = number_in<int64_t>(digits).value_or(kMostClasses);
+  if (number >= kMostClasses) {
     return {tidy_caption(text, CaptionLines::Join).text};
   }
   return number < 0 ? Label{} : Label{.number = static_cast<int32_t>(number)};

@@ -4,7 +4,6 @@
 #include <archive_entry.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -13,6 +12,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/json.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/data/sources/listing.h"
 
@@ -175,10 +175,8 @@ class ShardSamples {
 };
 
 std::optional<int64_t> whole_number(const std::string& digits) {
-  int64_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, number);
-  return parsed.ec == std::errc() && parsed.ptr == end && number >= 0 ? std::optional(number) : std::nullopt;
+  const auto number = number_in<int64_t>(digits);
+  return number >= 0 ? number : std::nullopt;
 }
 
 void expand_braces(const std::string& done, const std::string& rest, std::vector<std::string>& paths) {
