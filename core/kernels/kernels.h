@@ -138,7 +138,9 @@ void move_towards(float* averages, const float* values, float share, int64_t cou
 /// weight = kept weight - rate mean / (root_scale sqrt(square_mean) + epsilon).
 struct Adam {
   float gradient_scale = 1;
-  float mean_share = 0;
+  float mean_decay = 0;
+  float mean_share = 0;  ///< 1 - mean_decay, rounded once
+  float square_decay = 0;
   float square_share = 0;
   float kept = 1;
   float rate = 0;

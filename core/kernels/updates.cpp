@@ -31,8 +31,8 @@ void Adam::apply(float* __restrict weights, const float* __restrict gradients, f
   const Adam adam = *this;
   for (int64_t at = 0; at < count; ++at) {
     const float g = adam.gradient_scale * gradients[at];
-    means[at] += adam.mean_share * (g - means[at]);
-    square_means[at] += adam.square_share * (g * g - square_means[at]);
+    means[at] = adam.mean_decay * means[at] + adam.mean_share * g;
+    square_means[at] = adam.square_decay * square_means[at] + adam.square_share * g * g;
     weights[at] =
         adam.kept * weights[at] -
         adam.rate * means[at] / (adam.root_scale * __builtin_sqrtf(square_means[at]) + adam.epsilon);

@@ -11,6 +11,7 @@ namespace calotype::fused {
 namespace {
 
 constexpr int64_t kTaskValues = 8192;
+constexpr int64_t kKeptScratchValues = 1 << 19;
 constexpr int64_t kFewestTaskRows = 64;  // so that the partial sums are far smaller than what they sum
 
 int64_t row_count(const Tensor& x) {
@@ -85,12 +86,12 @@ RowsOf::RowsOf(Tensor tensor) : tensor_(std::move(tensor)) {
 
 void with_scratch(int64_t count, int64_t values, const std::function<void(int64_t, float*)>& work) {
   in_parallel(count, values, [&](int64_t first, int64_t end) {
-    // It stays with the thread, and so in its cache.
-    thread_local c10::DataPtr scratch;
-    thread_local int64_t room = 0;
-    if (values > room) scratch = c10::GetCPUAllocator()->allocate(values * sizeof(float));
-    room = std::max(room, values);
-    for (int64_t task = first; task < end; ++task) work(task, static_cast<float*>(scratch.get()));
+    // A small one stays with the thread, and so in its cache.
+    const auto allocate = [](int64_t size) { return c10::GetCPUAllocator()->allocate(size * sizeof(float)); };
+    thread_local const c10::DataPtr kKept = allocate(kKeptScratchValues);
+    const c10::DataPtr large = values > kKeptScratchValues ? allocate(values) : c10::DataPtr();
+    for (int64_t task = first; task < end; ++task)
+      work(task, static_cast<float*>((large ? large : kKept).get()));
   });
 }
 

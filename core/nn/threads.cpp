@@ -10,6 +10,14 @@ namespace {
 
 constexpr int64_t kFewestParallelValues = 16384;
 
+/// Unset, as many as it began with. at::set_num_threads would also limit the threads that have yet to start.
+void set_own_threads(std::optional<int> count) {
+  static const auto kSetThreads =
+      reinterpret_cast<void (*)(int)>(::dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
+  thread_local const int kTeam = at::get_num_threads();
+  if (kSetThreads != nullptr) kSetThreads(count.value_or(kTeam));
+}
+
 }  // namespace
 
 void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t, int64_t)>& work) {
@@ -29,14 +37,11 @@ void in_parallel(int64_t count, int64_t cost, const std::function<void(int64_t, 
 }
 
 void work_alone() {
-  // at::set_num_threads would also limit the threads that have yet to start.
-  static const auto kSetThreads =
-      reinterpret_cast<void (*)(int)>(::dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
-  if (at::get_num_threads() > 1 && kSetThreads != nullptr) kSetThreads(1);
+  set_own_threads(1);
 }
 
 void work_with_team() {
-  at::init_num_threads();
+  set_own_threads(std::nullopt);
 }
 
 }  // namespace calotype

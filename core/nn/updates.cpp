@@ -49,7 +49,9 @@ void for_each_span(const std::vector<ValueSpan>& spans, const std::function<void
 kernels::Adam adam_after(float updates, const AdamRates& rates) {
   const auto narrow = [](double value) { return static_cast<float>(value); };
   return {.gradient_scale = narrow(1 / rates.gradient_divisor.value_or(1)),
+          .mean_decay = narrow(rates.betas[0]),
           .mean_share = narrow(1 - rates.betas[0]),
+          .square_decay = narrow(rates.betas[1]),
           .square_share = narrow(1 - rates.betas[1]),
           .kept = narrow(1 - rates.rate * rates.weight_decay),
           .rate = narrow(rates.rate / (1 - std::pow(rates.betas[0], updates))),

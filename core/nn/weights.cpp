@@ -14,7 +14,7 @@
 namespace calotype {
 namespace {
 
-constexpr size_t kDrawnAtOnce = 8;
+constexpr int64_t kValuesDrawnAtOnce = 1 << 24;
 
 Tensor initial_value(const Parameter& parameter, uint64_t seed) {
   const Tensor value = at::empty(parameter.shape, at::kFloat);
@@ -114,16 +114,22 @@ Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const
 void initialize_weights(Module& module, int64_t seed, const Placement& placement) {
   std::vector<NamedParameter> unset = module.parameters();
   std::erase_if(unset, [](const NamedParameter& named) { return named.parameter->value.defined(); });
-  const int64_t cost = module.parameter_count() / std::max<int64_t>(1, std::ssize(unset));
-  // A generator fills a tensor on one thread, so a few are drawn at once.
-  for (size_t first = 0; first < unset.size(); first += kDrawnAtOnce) {
-    const auto some = std::span(unset).subspan(first, std::min(kDrawnAtOnce, unset.size() - first));
+  // A generator fills a tensor on one thread, so small ones are drawn several at once.
+  for (auto first = unset.begin(); first != unset.end();) {
+    int64_t total = 0;
+    const std::span some(first, std::find_if(first, unset.end(), [&](const NamedParameter& named) {
+                           const bool has_one = total > 0;
+                           total += element_count(named.parameter->shape).value();
+                           return has_one && total > kValuesDrawnAtOnce;
+                         }));
     Tensors values(some.size());
-    in_parallel(std::ssize(some), cost, [&](int64_t begin, int64_t end) {
+    in_parallel(std::ssize(some), total / std::ssize(some), [&](int64_t begin, int64_t end) {
       for (int64_t at = begin; at < end; ++at)
         values[at] = initial_value(*some[at].parameter, RandomStream(seed, some[at].name).next());
     });
-    for (size_t at = 0; at < some.size(); ++at) place(*some[at].parameter, values[at], placement);
+    for (size_t at = 0; at < some.size(); ++at)
+      place(*some[at].parameter, std::exchange(values[at], {}), placement);
+    first += std::ssize(some);
   }
 }
 

@@ -53,6 +53,15 @@ TEST(Updates, EqualTheirTwinsOnAnyNumberOfThreads) {
   }
 }
 
+TEST(Updates, WithoutDecayALargeGradientIsForgottenAtOnce) {
+  AdamTensors adam = {{at::zeros({9})}, {}, {at::zeros({9})}, {at::zeros({9})}, {at::zeros({})}};
+  for (const double gradient : {1e3, 1e-6}) {
+    adam.gradients = {at::full({9}, gradient)};
+    adamw_update(adam, {.rate = 1, .epsilon = 1e-8});
+  }
+  EXPECT_TRUE(is_near(adam.weights[0], at::full({9}, -1 - 1 / 1.01), 1e-6));
+}
+
 TEST(Updates, AWholeShareGivesTheValueItself) {
   const Tensors averages = seeded_list(1, at::kFloat);
   const Tensors values = seeded_list(2, at::kFloat);
