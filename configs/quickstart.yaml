@@ -1,5 +1,5 @@
 # Quick start: garments from noise
-# Trains a small NiT on Fashion-MNIST. It takes three to six minutes on two CPU cores.
+# Trains a small NiT on Fashion-MNIST. It takes two to six minutes on two CPU cores.
 
 model:
   family: nit
