@@ -1,12 +1,10 @@
 #include "app/worker/compare_plan.h"
 
-#include <cmath>
 #include <set>
 
 #include "app/worker/model_request.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
-#include "core/base/numbers.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/compare/preview_rows.h"
@@ -31,11 +29,6 @@ std::vector<std::string> axis_values(const WorkerRequest& request, const std::st
     if (std::ranges::count(values, value) == 0) values.push_back(value);
   }
   return values.empty() ? std::vector<std::string>{""} : values;
-}
-
-double parse_strength(const std::string& typed) {
-  if (const auto strength = number_in<double>(typed.empty() ? "1" : typed)) return *strength;
-  throw InputError(cat("--lora-strength must be a number, such as 0.8, but is '", printable(typed), "'."));
 }
 
 std::string joined_variant(std::vector<std::string> parts) {
@@ -145,7 +138,9 @@ void ComparePlan::add_columns(const WorkerRequest& request, size_t contender) {
              .model = own.path,
              .is_base = own.is_base,
              .weights = own.weights,
-             .lora_strength = own.is_lora() ? std::optional(parse_strength(strength)) : std::nullopt,
+             .lora_strength = own.is_lora()
+                                  ? std::optional(strength.empty() ? 1 : parse_lora_strength(strength))
+                                  : std::nullopt,
              .options = options});
         if (own.description.class_count == 0) flags.add_all("negative", request.all("negative"));
         columns.push_back({contender, joined_variant({own.name, blend}), flags});

@@ -1,6 +1,5 @@
 #include "app/worker/model_request.h"
 
-#include <cmath>
 #include <iostream>
 
 #include "core/base/error.h"
@@ -59,9 +58,7 @@ Settings settings_for(const ModelDescription& description, const WorkerRequest& 
 }
 
 double lora_strength(const WorkerRequest& request) {
-  const std::string typed = request.find("lora-strength").value_or("1");
-  if (const auto strength = number_in<double>(typed)) return *strength;
-  throw InputError(cat("--lora-strength must be a number, such as 0.8, but is '", printable(typed), "'."));
+  return parse_lora_strength(request.find("lora-strength").value_or("1"));
 }
 
 /// FILE or FILE:STRENGTH
@@ -210,6 +207,11 @@ void prepare_folder(const fs::path& folder, const std::string& flag) {
   } catch (const IoError& error) {
     throw InputError(cat(flag, ": ", error.what(), ". Choose another place."));
   }
+}
+
+double parse_lora_strength(const std::string& typed) {
+  if (const auto strength = number_in<double>(typed)) return *strength;
+  throw InputError(cat("--lora-strength must be a number, such as 0.8, but is '", printable(typed), "'."));
 }
 
 }  // namespace calotype

@@ -39,4 +39,7 @@ struct RequestedModel {
 /// Makes the folder that a flag names before any work, so that no sampling is lost to a bad path.
 void prepare_folder(const fs::path& folder, const std::string& flag);
 
+/// A value of --lora-strength. Throws InputError.
+double parse_lora_strength(const std::string& typed);
+
 }  // namespace calotype

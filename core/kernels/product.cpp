@@ -55,11 +55,14 @@ template <int64_t kRows>
   if (rest == 0) return;
   right.values += whole * right.panel_stride;
   const Target end = target.from(0, whole * kTileColumns);
+  if (rest == kLanes) {
+    fill_tiles<kRows, 1>(left, right, 1, end);
+    return;
+  }
+  // Part of a lane goes by way of a whole tile.
   std::array<float, kRows * kTileColumns> tile{};
-  (rest <= kLanes
-       ? fill_tiles<kRows, 1>
-       : fill_tiles<kRows, 2>)(left, right, 1, rest == kLanes ? end : Target{tile.data(), kTileColumns});
-  if (rest == kLanes) return;
+  const auto fill = rest < kLanes ? fill_tiles<kRows, 1> : fill_tiles<kRows, 2>;
+  fill(left, right, 1, {tile.data(), kTileColumns});
   for (int64_t i = 0; i < kRows; ++i) {
     const Target line = end.from(i, 0);
     for (int64_t j = 0; j < rest; ++j)

@@ -30,8 +30,7 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
     if (const auto y = fused::softmax_attention(query, key, value, bias)) return *y;
   }
   if (!has_tangent && (!query.is_cpu() || !is_short)) {
-    return at::scaled_dot_product_attention(query, key, value,
-                                            bias.defined() ? std::optional(bias) : std::nullopt);
+    return at::scaled_dot_product_attention(query, key, value, fused::if_defined(bias));
   }
   const double scale = 1 / std::sqrt(static_cast<double>(query.size(-1)));
   const Tensor offsets = bias.defined() ? bias.expand({-1, query.size(1), -1, -1}).flatten(0, 1)

@@ -9,6 +9,11 @@
 // differentiation.
 namespace calotype::fused {
 
+/// As LibTorch takes an operand that may be left out.
+inline std::optional<Tensor> if_defined(const Tensor& tensor) {
+  return tensor.defined() ? std::optional(tensor) : std::nullopt;
+}
+
 /// Whether the kernels' matrix products outrun LibTorch's on this CPU. Its own are MKL's, which are tuned for
 /// Intel's, and the kernels have no use for AVX-512.
 bool has_faster_products();

@@ -35,13 +35,11 @@ class Products {
   }
 
   /// A result's terms are cut alike, so each of its parts is one thread's.
-  void run() {
+  void run() const {
     const int64_t parts = std::clamp<int64_t>(size_ / kFewestProductsForAThread, 1, at::get_num_threads());
     with_scratch(parts, kernels::Product::scratch_values(), [&](int64_t index, float* scratch) {
       for (const kernels::Product& product : all_) product.part(index, parts).compute(scratch);
     });
-    all_.clear();
-    size_ = 0;
   }
 
  private:
@@ -116,10 +114,6 @@ struct FusedLinear : torch::autograd::Function<FusedLinear> {
     return gradients;
   }
 };
-
-std::optional<Tensor> if_defined(const Tensor& tensor) {
-  return tensor.defined() ? std::optional(tensor) : std::nullopt;
-}
 
 }  // namespace
 

@@ -211,7 +211,7 @@ std::optional<Tensor> norm(const Tensor& x, const Tensor& scale, const Tensor& s
   if (!can_read({x, scale, shift}) || !Tasks::can_share(x, scale) ||
       (shift.defined() && shift.sizes() != scale.sizes()))
     return std::nullopt;
-  return FusedNorm::apply(x, scale, shift.defined() ? std::optional(shift) : std::nullopt,
+  return FusedNorm::apply(x, scale, if_defined(shift),
                           kernels::Norm{x.size(-1), options.is_centred, static_cast<float>(options.epsilon),
                                         static_cast<float>(options.offset)});
 }

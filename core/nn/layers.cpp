@@ -3,10 +3,22 @@
 #include "core/nn/fused.h"
 
 namespace calotype {
+namespace {
+
+Tensor updated_affine(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                      const fused::LowRank& update) {
+  if (const auto y = fused::has_faster_products() ? fused::linear(x, weight, bias, update) : std::nullopt)
+    return *y;
+  Tensor y = at::linear(x, weight, bias);
+  if (!update.down.defined()) return y;
+  // Scaled where the tensor is narrowest.
+  return y + at::linear(at::linear(x, update.down) * update.strength, update.up);
+}
+
+}  // namespace
 
 Tensor affine(const Tensor& x, const Tensor& weight, const Tensor& bias) {
-  if (const auto y = fused::has_faster_products() ? fused::linear(x, weight, bias) : std::nullopt) return *y;
-  return at::linear(x, weight, bias);
+  return updated_affine(x, weight, bias, {});
 }
 
 Linear::Linear(int64_t inputs, int64_t outputs, LinearOptions options)
@@ -14,16 +26,11 @@ Linear::Linear(int64_t inputs, int64_t outputs, LinearOptions options)
       bias_(options.bias ? &add_parameter("bias", {outputs}) : nullptr) {}
 
 Tensor Linear::forward(const Tensor& x) const {
-  return affine(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor());
+  return forward(x, {});
 }
 
 Tensor Linear::forward(const Tensor& x, const fused::LowRank& update) const {
-  const Tensor weight = weight_.like(x);
-  const Tensor bias = bias_ != nullptr ? bias_->like(x) : Tensor();
-  if (const auto y = fused::has_faster_products() ? fused::linear(x, weight, bias, update) : std::nullopt)
-    return *y;
-  // Scaled where the tensor is narrowest.
-  return at::linear(x, weight, bias) + at::linear(at::linear(x, update.down) * update.strength, update.up);
+  return updated_affine(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor(), update);
 }
 
 PatchProjection::PatchProjection(int64_t channels, int64_t patch_size, int64_t outputs)

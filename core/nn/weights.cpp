@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <set>
-#include <span>
 
 #include "core/base/error.h"
 #include "core/base/random.h"
@@ -40,6 +39,19 @@ void place(Parameter& parameter, const Tensor& whole, const Placement& placement
   parameter.value = kept.to(placement.device, !kept.is_floating_point() ? kept.scalar_type()
                                               : parameter.stays_fp32    ? at::kFloat
                                                                         : placement.dtype);
+}
+
+/// `total` counts their values.
+void initialize_together(const std::vector<NamedParameter>& some, int64_t total, int64_t seed,
+                         const Placement& placement) {
+  if (some.empty()) return;
+  Tensors values(some.size());
+  in_parallel(std::ssize(some), total / std::ssize(some), [&](int64_t first, int64_t end) {
+    for (int64_t at = first; at < end; ++at)
+      values[at] = initial_value(*some[at].parameter, RandomStream(seed, some[at].name).next());
+  });
+  for (size_t at = 0; at < some.size(); ++at)
+    place(*some[at].parameter, std::exchange(values[at], {}), placement);
 }
 
 }  // namespace
@@ -112,25 +124,18 @@ Mismatch load_fitting_weights(Module& module, const StoredTensors& stored, const
 }
 
 void initialize_weights(Module& module, int64_t seed, const Placement& placement) {
-  std::vector<NamedParameter> unset = module.parameters();
-  std::erase_if(unset, [](const NamedParameter& named) { return named.parameter->value.defined(); });
   // A generator fills a tensor on one thread, so small ones are drawn several at once.
-  for (auto first = unset.begin(); first != unset.end();) {
-    int64_t total = 0;
-    const std::span some(first, std::find_if(first, unset.end(), [&](const NamedParameter& named) {
-                           const bool has_one = total > 0;
-                           total += element_count(named.parameter->shape).value();
-                           return has_one && total > kValuesDrawnAtOnce;
-                         }));
-    Tensors values(some.size());
-    in_parallel(std::ssize(some), total / std::ssize(some), [&](int64_t begin, int64_t end) {
-      for (int64_t at = begin; at < end; ++at)
-        values[at] = initial_value(*some[at].parameter, RandomStream(seed, some[at].name).next());
-    });
-    for (size_t at = 0; at < some.size(); ++at)
-      place(*some[at].parameter, std::exchange(values[at], {}), placement);
-    first += std::ssize(some);
+  std::vector<NamedParameter> waiting;
+  int64_t total = 0;
+  for (const NamedParameter& named : module.parameters()) {
+    if (named.parameter->value.defined()) continue;
+    const int64_t count = element_count(named.parameter->shape).value();
+    if (total + count > kValuesDrawnAtOnce)
+      initialize_together(std::exchange(waiting, {}), std::exchange(total, 0), seed, placement);
+    waiting.push_back(named);
+    total += count;
   }
+  initialize_together(waiting, total, seed, placement);
 }
 
 void allocate_weights(Module& module, const Placement& placement) {

@@ -9,15 +9,13 @@
 #include "tests/support/small_run.h"
 #include "tests/support/ssh_server.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/needs.h"
 #include "tests/ui/written_run.h"
 #include "ui/models/commands.h"
 #include "ui/widgets/picture_grid.h"
 
-#define START_SERVER()                                        \
-  if (const auto obstacle = test::SshServer::obstacle()) {    \
-    QVERIFY2(environment("CI") != "true", obstacle->c_str()); \
-    QSKIP(obstacle->c_str());                                 \
-  }                                                           \
+#define START_SERVER()                        \
+  QSKIP_WITHOUT(test::SshServer::obstacle()); \
   server_.emplace(small_->workspace / "server")
 
 namespace calotype::ui {

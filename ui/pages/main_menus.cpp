@@ -58,11 +58,11 @@ void MainWindow::makeMenus(const QList<QAction*>& openers) {
   help->addAction(makeWindowAction(tr("&Keyboard shortcuts"), {}, tr("F1"),
                                    [this] { (new ShortcutsDialog(this, pages_))->open(); }));
   help->addAction(tr("&About Calotype"), this, [this] {
-    QMessageBox::about(this, tr("About Calotype"),
-                       tr("Calotype %1 trains generative models of pictures and video.\n\nIt is free "
-                          "software under the GNU GPL, "
-                          "version 3 or later, and is built with Qt and QCustomPlot.")
-                           .arg(kVersion));
+    QMessageBox::about(
+        this, tr("About Calotype"),
+        tr("Calotype %1 trains generative models of pictures and video.\n\nIt is free "
+           "software under the GNU GPL, version 3 or later, and is built with Qt and QCustomPlot.")
+            .arg(kVersion));
   });
 }
 

@@ -124,7 +124,6 @@ Network::Network(Architecture architecture)
                                      architecture_.num_classes + (architecture_.has_null_class() ? 1 : 0),
                                      architecture_.hidden_size, Init::normal(0.02))) {
   const Architecture& sizes = architecture_;
-
   for (int64_t index = 0; index < sizes.depth; ++index)
     blocks_.push_back(&add_block<Block>(cat("blocks.", index), sizes));
   output_ = &add<Linear>("final_layer.linear", sizes.hidden_size,

@@ -12,6 +12,7 @@
 #include "tests/support/small_run.h"
 #include "tests/support/ssh_server.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/needs.h"
 #include "tests/ui/written_run.h"
 #include "ui/checkpoints/checkpoint_note.h"
 #include "ui/checkpoints/checkpoint_table.h"
@@ -327,10 +328,7 @@ class CheckpointsTest : public QObject {
   }
 
   void aRunOnAnotherMachine() {
-    if (const auto obstacle = test::SshServer::obstacle()) {
-      QVERIFY2(environment("CI") != "true", obstacle->c_str());
-      QSKIP(obstacle->c_str());
-    }
+    QSKIP_WITHOUT(test::SshServer::obstacle());
     server_.emplace(small_->workspace / "server");
     save_host(server_->host("lab"));
     const RunFolder& mirror = small_->run;

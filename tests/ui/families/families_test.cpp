@@ -8,6 +8,7 @@
 #include "tests/support/ssh_server.h"
 #include "tests/support/tiny_recipes.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/needs.h"
 #include "tests/ui/written_run.h"
 #include "ui/checkpoints/checkpoint_table.h"
 #include "ui/compare/compare_model.h"
@@ -100,10 +101,7 @@ class FamiliesTest : public QObject {
   }
 
   void everyPageServesAMirror() {
-    if (const auto obstacle = test::SshServer::obstacle()) {
-      QVERIFY2(environment("CI") != "true", obstacle->c_str());
-      QSKIP(obstacle->c_str());
-    }
+    QSKIP_WITHOUT(test::SshServer::obstacle());
     server_.emplace(small_->workspace / "server");
     save_host(server_->host("lab"));
     const fs::path base = server_->home() / "klein";

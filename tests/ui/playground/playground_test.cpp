@@ -9,6 +9,7 @@
 #include "tests/support/small_run.h"
 #include "tests/support/ssh_server.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/needs.h"
 #include "tests/ui/written_run.h"
 #include "ui/models/commands.h"
 #include "ui/playground/playground_page.h"
@@ -161,10 +162,7 @@ class PlaygroundTest : public QObject {
   }
 
   void aRemoteRunIsEditedAndItsCheckpointFetched() {
-    if (const auto obstacle = test::SshServer::obstacle()) {
-      QVERIFY2(environment("CI") != "true", obstacle->c_str());
-      QSKIP(obstacle->c_str());
-    }
+    QSKIP_WITHOUT(test::SshServer::obstacle());
     server_.emplace(small_->workspace / "server");
     save_host(server_->host("lab"));
     std::vector<std::string> command =

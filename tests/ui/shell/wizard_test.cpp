@@ -10,6 +10,7 @@
 #include "tests/support/ssh_server.h"
 #include "tests/support/workspace.h"
 #include "tests/ui/driver.h"
+#include "tests/ui/needs.h"
 #include "tests/ui/written_run.h"
 #include "ui/widgets/yaml_editor.h"
 #include "ui/wizard/wizard_page.h"
@@ -196,10 +197,7 @@ class WizardTest : public QObject {
   }
 
   void theFolderIsCopiedToAHost() {
-    if (const auto obstacle = test::SshServer::obstacle()) {
-      QVERIFY2(environment("CI") != "true", obstacle->c_str());
-      QSKIP(obstacle->c_str());
-    }
+    QSKIP_WITHOUT(test::SshServer::obstacle());
     const test::SshServer server(*workspace_ / "server");
     save_host(server.host("lab"));
     const fs::path folder = writePictures("%1.png", true);
