@@ -3,10 +3,15 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kQueriesAtOnce = 96;
+constexpr int64_t kQueriesAtOnce = 120;
 
 float score_scale(const HeadShape& shape) {
   return 1 / __builtin_sqrtf(static_cast<float>(shape.width));
+}
+
+int64_t room_for_strips(const SoftmaxAttention& shape) {
+  if (!shape.may_pair || !repays_pairs(shape.queries, shape.width, shape.keys)) return 0;
+  return strip_space(kQueriesAtOnce, shape.keys + shape.width) + strip_space(shape.keys, kQueriesAtOnce);
 }
 
 /// softmax(q k^T / sqrt(width) + bias), in which the padding of the keys gets nothing.
@@ -75,12 +80,12 @@ struct LinearTerms {
 
 int64_t SoftmaxAttention::scratch_values() const {
   return 7 * Scratch::room_for(keys, width) + 5 * Scratch::room_for(kQueriesAtOnce, width) +
-         2 * Scratch::room_for(kQueriesAtOnce, keys);
+         2 * Scratch::room_for(kQueriesAtOnce, keys) + room_for_strips(*this);
 }
 
 [[gnu::flatten]] void SoftmaxAttention::forward(const HeadRows& head, int64_t first, int64_t end,
                                                 const float* bias, Rows y, float* scratch) const {
-  Scratch kept(scratch, scratch_values());
+  Scratch kept(scratch, scratch_values(), room_for_strips(*this));
   const Panels transposed_k = kept.transposed_panels(kept.gather(head.key, 0, keys, width));
   const Panels v = kept.panels(kept.gather(head.value, 0, keys, width));
   for (; first < end; first += kQueriesAtOnce) {
@@ -94,7 +99,7 @@ int64_t SoftmaxAttention::scratch_values() const {
 // p (dp - p . dp).
 [[gnu::flatten]] void SoftmaxAttention::backward(const HeadRows& head, const float* bias, Rows dy,
                                                  const HeadRows& gradients, float* scratch) const {
-  Scratch kept(scratch, scratch_values());
+  Scratch kept(scratch, scratch_values(), room_for_strips(*this));
   const Matrix key_rows = kept.gather(head.key, 0, keys, width);
   const Panels k = kept.panels(key_rows);
   const Panels transposed_k = kept.transposed_panels(key_rows);
@@ -117,8 +122,8 @@ int64_t SoftmaxAttention::scratch_values() const {
     const auto summed = [&](const Matrix& sum) {
       return first == 0 ? sum.target() : sum.target().added_to();
     };
-    multiply(ds.transposed(), keys, space.panels(q), summed(dk));
-    multiply(p.transposed(), keys, space.panels(above), summed(dv));
+    space.transposed_product(ds, keys, space.panels(q), summed(dk));
+    space.transposed_product(p, keys, space.panels(above), summed(dv));
   }
   scatter(dk, 0, width, gradients.key);
   scatter(dv, 0, width, gradients.value);

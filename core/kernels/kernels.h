@@ -111,6 +111,8 @@ struct HeadShape {
 
 /// Takes a few queries at a time against all keys, so its scratch grows only as the keys do.
 struct SoftmaxAttention : HeadShape {
+  bool may_pair = false;  ///< in its products
+
   int64_t scratch_values() const;
   /// For the queries from `first` to `end`. `bias`, which may be null, has whole_lanes(keys) values.
   void forward(const HeadRows& head, int64_t first, int64_t end, const float* bias, Rows y,

@@ -22,11 +22,13 @@ struct Matrix {
 /// Hands out matrices. A copy hands out the same memory again.
 class Scratch {
  public:
-  Scratch(float* values, int64_t count) : next_(values), end_(values + count) {}
+  /// It takes `strips` values for the left factors of paired products. Without any, all products are plain.
+  Scratch(float* values, int64_t count, int64_t strips = 0)
+      : next_(values), end_(values + count), strips_(strips > 0 ? claim(strips) : nullptr) {}
 
   /// At least what a matrix takes, in any form.
   static int64_t room_for(int64_t rows, int64_t columns) {
-    return (rows + 2 * kTileColumns) * (columns + 2 * kTileColumns);
+    return Panels::packed_values(rows + 2 * kTileColumns, columns + 2 * kTileColumns);
   }
 
   Matrix take(int64_t rows, int64_t columns) {
@@ -48,7 +50,7 @@ class Scratch {
 
   /// As a right factor, for a matrix of whole lanes. A narrow one serves as it lies.
   Panels panels(const Matrix& matrix) {
-    if (matrix.columns <= 3 * kTileColumns)
+    if (matrix.columns <= 3 * kTileColumns && strips_ == nullptr)
       return {matrix.values, matrix.rows, matrix.columns, matrix.stride, kTileColumns};
     return packed(matrix.factor(), matrix.rows, matrix.columns);
   }
@@ -67,6 +69,11 @@ class Scratch {
     return product(a.transposed(), a.columns, b);
   }
 
+  /// target = start + a^T b, of that many rows.
+  void transposed_product(const Matrix& a, int64_t rows, const Panels& b, const Target& target) {
+    multiply(a.transposed(), rows, b, target, strips_);
+  }
+
  private:
   float* claim(int64_t count) {
     if (count > end_ - next_) __builtin_trap();
@@ -75,17 +82,19 @@ class Scratch {
   }
 
   Panels packed(Strided source, int64_t depth, int64_t columns) {
-    return Panels::packed(source, depth, columns, claim(Panels::packed_values(depth, columns)));
+    return Panels::packed(source, depth, columns, strips_ != nullptr,
+                          claim(Panels::packed_values(depth, columns)));
   }
 
   Matrix product(Strided a, int64_t rows, const Panels& b) {
     const Matrix c = take(rows, b.columns);
-    multiply(a, rows, b, c.target());
+    multiply(a, rows, b, c.target(), strips_);
     return c;
   }
 
   float* next_;
   float* end_;
+  float* strips_;
 };
 
 /// To the target's rows from `first` on.

@@ -44,13 +44,31 @@ struct Panels {
   int64_t row_stride = 0;
   int64_t panel_stride = 0;
 
+  /// For pairs: the units and corrections of each block of each panel.
+  const float* balances = nullptr;
+
   static int64_t packed_values(int64_t depth, int64_t columns);
   /// A copy in `space`, where each panel is dense.
-  static Panels packed(Strided source, int64_t depth, int64_t columns, float* space);
+  static Panels packed(Strided source, int64_t depth, int64_t columns, bool is_paired, float* space);
+
+  /// From the start of a panel on.
+  [[gnu::always_inline]] Panels from(int64_t row, int64_t column) const {
+    return {values + row * row_stride + column / kTileColumns * panel_stride,
+            depth - row,
+            columns - column,
+            row_stride,
+            panel_stride,
+            balances != nullptr ? balances + column : nullptr};
+  }
 };
 
-/// target = start + left right
-void multiply(Strided left, int64_t rows, const Panels& right, Target target);
+/// Whether a product is large enough for Winograd's pairs, which tiles.h describes.
+bool repays_pairs(int64_t rows, int64_t depth, int64_t columns);
+
+/// How many values a copy of a left factor may take.
+int64_t strip_space(int64_t rows, int64_t depth);
+/// target = start + left right. Only pairs need the `space`.
+void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* space);
 
 /// The same for factors of any size and strides, which it packs a block at a time.
 struct Product {
@@ -60,6 +78,8 @@ struct Product {
   int64_t rows = 0;
   int64_t depth = 0;
   int64_t columns = 0;
+  /// If so, the left factor's rows or its columns are dense.
+  bool is_paired = false;
 
   static int64_t scratch_values();
   /// One of `count` parts that cover the result.

@@ -68,7 +68,7 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
   static Tensor forward(AutogradContext* context, const Tensor& query, const Tensor& key, const Tensor& value,
                         const std::optional<Tensor>& bias) {
     const Tensors inputs = {query, key, value, bias.value_or(Tensor())};
-    const kernels::SoftmaxAttention kernel = {shape_of(inputs)};
+    const kernels::SoftmaxAttention kernel = {shape_of(inputs), has_idle_adders()};
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
@@ -88,7 +88,7 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
 
   static Tensors backward(AutogradContext* context, const Tensors& dy) {
     const Tensors inputs = context->get_saved_variables();
-    const kernels::SoftmaxAttention kernel = {shape_of(inputs)};
+    const kernels::SoftmaxAttention kernel = {shape_of(inputs), has_idle_adders()};
     Tensors gradients = {new_heads_like(inputs[0]), new_heads_like(inputs[1]), new_heads_like(inputs[2]), {}};
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);

@@ -44,7 +44,10 @@ class Products {
 
  private:
   void plan(const Tensor& left, const Tensor& right, const kernels::Target& target) {
-    all_.push_back({factor_of(left), factor_of(right), target, left.size(0), left.size(1), right.size(1)});
+    const bool is_paired = has_idle_adders() && (left.stride(0) == 1 || left.stride(1) == 1) &&
+                           kernels::repays_pairs(left.size(0), left.size(1), right.size(1));
+    all_.push_back(
+        {factor_of(left), factor_of(right), target, left.size(0), left.size(1), right.size(1), is_paired});
     size_ += left.numel() * right.size(1);
   }
 

@@ -57,6 +57,15 @@ bool has_faster_products() {
 #endif
 }
 
+bool has_idle_adders() {
+#ifdef __x86_64__
+  static const bool kHasThem = has_faster_products() && __builtin_cpu_is("amdfam19h");  // Zen 3
+  return kHasThem;
+#else
+  return false;
+#endif
+}
+
 bool is_within_reach(const Tensor& tensor) {
   return has_instructions() && tensor.is_cpu() && tensor.dim() > 0 && tensor.numel() > 0 &&
          !tensor._fw_grad(/*level=*/0).defined();

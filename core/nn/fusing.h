@@ -14,6 +14,8 @@ using torch::autograd::AutogradContext;
 
 /// Whether this CPU can run the kernels.
 bool has_instructions();
+/// Whether it adds at full rate while it multiplies, so that Winograd's pairs pay.
+bool has_idle_adders();
 /// Whether it is on such a CPU, and has values but no forward-mode tangent.
 bool is_within_reach(const Tensor& tensor);
 /// Whether the kernels can read them: within reach, in fp32 or bf16, with whole lanes along the last axis.

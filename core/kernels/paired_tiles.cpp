@@ -1,0 +1,248 @@
+#include "core/kernels/lanes.h"
+#include "core/kernels/tiles.h"
+
+namespace calotype::kernels {
+namespace {
+
+constexpr int64_t kStripRows = 5;  // ten sums, four lanes of a panel and two factors fill the registers
+constexpr int64_t kGroup = kStripRows * kLanes;
+
+// A strip is a lane of its rows' units, a lane of their corrections, and a group for each kLanes columns:
+// [kStripRows, kLanes], or the transpose if its source is transposed.
+constexpr int64_t kStripHead = 2 * kLanes;
+
+int64_t strip_values(int64_t depth) {
+  return kStripHead + depth * kStripRows + kLanes;  // the last store may overshoot
+}
+
+int64_t paired_depth(int64_t depth) {
+  return depth / kLanes * kLanes;
+}
+
+/// Neighbours are often alike, so that their products would pile up in the sums. Both factors therefore
+/// change the sign of one value in every other pair.
+constexpr Lanes kSigns = {1, 1, 1, -1, 1, 1, 1, -1};
+
+/// The larger of `units` and the power of two at or below |x|, which is infinite if x is not finite.
+Lanes grown(Lanes units, Lanes x) {
+  const LaneBits power = std::bit_cast<LaneBits>(x) & 0x7F800000;
+  const auto bits = std::bit_cast<LaneBits>(units);
+  return std::bit_cast<Lanes>(bits < power ? power : bits);
+}
+
+Lanes inverse(Lanes units) {
+  return units > 0 ? 1 / units : Lanes{};
+}
+
+/// Scales kLanes vectors, which are neighbours in depth, and takes their pairs' products off `corrections`.
+template <class Read, class Write>
+Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
+  std::array<Lanes, kLanes> x;
+  for (int64_t k = 0; k < kLanes; ++k) x[k] = read(k) * (scales * kSigns[k]);
+  for (int64_t k = 0; k < kLanes; ++k) write(k, x[k]);
+  return corrections - ((x[0] * x[1] + x[2] * x[3]) + (x[4] * x[5] + x[6] * x[7]));
+}
+
+/// From dense rows, the last of which stands in for any that are missing.
+[[gnu::noinline, gnu::flatten]] void pack_strip(Strided source, int64_t rows, int64_t depth, float* strip) {
+  std::array<const float*, kStripRows> lines{};
+  for (int64_t i = 0; i < kStripRows; ++i) lines[i] = source.from(i < rows ? i : rows - 1, 0).values;
+  std::array<Lanes, kStripRows> scales{};
+  for (int64_t k = 0; k < depth; k += kLanes) {
+    for (int64_t i = 0; i < kStripRows; ++i) scales[i] = grown(scales[i], load(lines[i] + k));
+  }
+  for (int64_t i = 0; i < kStripRows; ++i) {
+    const Lanes unit = folded(scales[i], [](Lanes a, Lanes b) { return grown(a, b); });
+    strip[i] = unit[0];
+    scales[i] = inverse(unit) * kSigns;
+  }
+  std::array<Lanes, kStripRows> products{};
+  for (int64_t k = 0; k < depth; k += kLanes) {
+    for (int64_t i = 0; i < kStripRows; ++i) {
+      const Lanes x = load(lines[i] + k) * scales[i];
+      store(strip + kStripHead + k * kStripRows + i * kLanes, x);
+      products[i] += x * __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6);
+    }
+  }
+  for (int64_t i = 0; i < kStripRows; ++i) strip[kLanes + i] = sum(products[i]) / -2;
+}
+
+/// From dense columns, which it reads a few side by side. The lanes past a strip's rows are never used.
+[[gnu::noinline, gnu::flatten]] void pack_transposed_strips(Strided source, int64_t rows, int64_t depth,
+                                                            float* space) {
+  const auto for_each_group = [&](auto visit) {
+    for (int64_t k = 0; k < depth; k += kLanes) {
+      float* strip = space;
+      for (int64_t row = 0; row < rows; row += kStripRows, strip += strip_values(depth)) {
+        const Strided corner = source.from(row, k);
+        if (rows - row >= kLanes) {
+          visit(strip, k, [&](int64_t at) { return load(corner.from(0, at).values); });
+        } else {
+          visit(strip, k, [&](int64_t at) {
+            Lanes x{};
+            for (int64_t i = 0; i < rows - row; ++i) x[i] = *corner.from(i, at).values;
+            return x;
+          });
+        }
+      }
+    }
+  };
+  for_each_group([](float* strip, int64_t k, auto read) {
+    Lanes units = k > 0 ? load(strip) : Lanes{};
+    for (int64_t at = 0; at < kLanes; ++at) units = grown(units, read(at));
+    store(strip, units);
+  });
+  for_each_group([](float* strip, int64_t k, auto read) {
+    const auto write = [&](int64_t at, Lanes x) { store(strip + kStripHead + (k + at) * kStripRows, x); };
+    store(strip + kLanes,
+          scale_group(inverse(load(strip)), k > 0 ? load(strip + kLanes) : Lanes{}, read, write));
+  });
+}
+
+using Sums = std::array<Lanes, kStripRows>;
+
+/// Adds to a tile's sums, for its plain columns b and its paired columns c:
+///   plain += a0 b0 + a1 b1,  paired += (a0 + c1) (a1 + c0).
+/// It needs every register, and compilers spill some.
+template <int64_t kRowStep, int64_t kDepthStep>
+void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plain, Sums& paired) {
+#ifdef __x86_64__
+#define CALOTYPE_ROW(i)                           \
+  "vbroadcastss 4*(" #i                           \
+  "*%c[row] + \\k*%c[step])(%[a]), %%ymm14\n"     \
+  "vbroadcastss 4*(" #i                           \
+  "*%c[row] + (\\k+1)*%c[step])(%[a]), %%ymm15\n" \
+  "vfmadd231ps %%ymm10, %%ymm14, %[plain" #i      \
+  "]\n"                                           \
+  "vfmadd231ps %%ymm12, %%ymm15, %[plain" #i      \
+  "]\n"                                           \
+  "vaddps %%ymm13, %%ymm14, %%ymm14\n"            \
+  "vaddps %%ymm11, %%ymm15, %%ymm15\n"            \
+  "vfmadd231ps %%ymm14, %%ymm15, %[paired" #i "]\n"
+  asm(".p2align 6\n"
+      "1:\n"
+      ".irp k, 0, 2, 4, 6\n"
+      "vmovups 64*\\k(%[b]), %%ymm10\n"
+      "vmovups 64*\\k+32(%[b]), %%ymm11\n"
+      "vmovups 64*\\k+64(%[b]), %%ymm12\n"
+      "vmovups 64*\\k+96(%[b]), %%ymm13\n"
+      CALOTYPE_ROW(0) CALOTYPE_ROW(1) CALOTYPE_ROW(2) CALOTYPE_ROW(3) CALOTYPE_ROW(4)
+      ".endr\n"
+      "add $160, %[a]\n"
+      "add $512, %[b]\n"
+      "cmp %[end], %[b]\n"
+      "jne 1b\n"
+      : [a] "+&r"(groups), [b] "+&r"(panel), [plain0] "+x"(plain[0]), [plain1] "+x"(plain[1]), [plain2] "+x"(plain[2]),
+        [plain3] "+x"(plain[3]), [plain4] "+x"(plain[4]), [paired0] "+x"(paired[0]), [paired1] "+x"(paired[1]),
+        [paired2] "+x"(paired[2]), [paired3] "+x"(paired[3]), [paired4] "+x"(paired[4])
+      : [end] "r"(panel + depth * kTileColumns), [row] "i"(kRowStep), [step] "i"(kDepthStep)
+      : "cc", "memory", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#undef CALOTYPE_ROW
+#else
+  for (int64_t k = 0; k < depth; k += 2, panel += 2 * kTileColumns) {
+    for (int64_t i = 0; i < kStripRows; ++i) {
+      const float* a = groups + k / kLanes * kGroup + i * kRowStep + k % kLanes * kDepthStep;
+      plain[i] = plain[i] + a[0] * load(panel) + a[kDepthStep] * load(panel + 2 * kLanes);
+      paired[i] += (a[0] + load(panel + 3 * kLanes)) * (a[kDepthStep] + load(panel + kLanes));
+    }
+  }
+#endif
+}
+
+/// A tile for each whole panel.
+template <int64_t kRowStep, int64_t kDepthStep>
+[[gnu::noinline, gnu::flatten]] void fill_paired_tiles(const float* strip, int64_t rows, const Panels& panels,
+                                                       Target target) {
+  Panels right = panels;
+  for (; right.columns >= kTileColumns;
+       right = right.from(0, kTileColumns), target = target.from(0, kTileColumns)) {
+    Sums plain{};
+    Sums paired;
+    for (int64_t i = 0; i < kStripRows; ++i) {
+      __builtin_prefetch(target.from(i, kLanes).values, 1);
+      paired[i] = strip[kLanes + i] + load(right.balances + kLanes);
+    }
+    sum_tile<kRowStep, kDepthStep>(strip + kStripHead, right.values, paired_depth(panels.depth), plain,
+                                   paired);
+    const Lanes units = load(right.balances);
+    Target place = target;
+#pragma GCC unroll 5
+    for (int64_t i = 0; i < kStripRows; ++i, place = place.from(1, 0)) {
+      if (i >= rows) break;
+      const float unit = strip[i];
+      const std::array sums = {plain[i], paired[i] * units};
+      for (int64_t j = 0; j < 2; ++j)
+        store(place.values + j * kLanes,
+              sums[j] * unit + (target.start != nullptr ? load(place.start + j * kLanes) : Lanes{}));
+    }
+  }
+}
+
+}  // namespace
+
+int64_t PairedStrips::packed_values(int64_t rows, int64_t depth) {
+  return (rows / kStripRows + 1) * strip_values(depth);
+}
+
+[[gnu::flatten]] void PairedStrips::balance(const Panels& block, float* values, float* balances) {
+  const int64_t depth = paired_depth(block.depth);
+  for (int64_t count = block.columns / kTileColumns; count > 0;
+       --count, values += block.panel_stride, balances += kTileColumns) {
+    float* paired = values + kLanes;
+    Lanes units{};
+#pragma GCC unroll 8
+    for (int64_t k = 0; k < depth; ++k) units = grown(units, load(paired + k * kTileColumns));
+    const Lanes scales = inverse(units);
+    Lanes corrections{};
+    for (int64_t k = 0; k < depth; k += kLanes, paired += kLanes * kTileColumns) {
+      corrections = scale_group(
+          scales, corrections, [&](int64_t at) { return load(paired + at * kTileColumns); },
+          [&](int64_t at, Lanes x) {
+            store(paired + at * kTileColumns, x);
+            float* plain = paired + at * kTileColumns - kLanes;
+            if (kSigns[at] < 0) store(plain, -load(plain));
+          });
+    }
+    store(balances, units);
+    store(balances + kLanes, corrections);
+  }
+}
+
+PairedStrips::PairedStrips(Strided source, int64_t rows, int64_t depth, float* space)
+    : source_(source),
+      rows_(rows),
+      depth_(paired_depth(depth)),
+      space_(space),
+      is_packed_(source.column_stride != 1) {
+  if (is_packed_) pack_transposed_strips(source, rows, depth_, space);
+}
+
+void PairedStrips::multiply(const Panels& right, const Target& target, bool is_last) {
+  if (depth_ == 0) {
+    PlainStrips(source_, rows_).multiply(right, target);
+    return;
+  }
+  const auto fill =
+      source_.column_stride != 1 ? fill_paired_tiles<1, kStripRows> : fill_paired_tiles<kLanes, 1>;
+  float* strip = space_;
+  for (int64_t row = 0; row < rows_; row += kStripRows) {
+    // Just before its first use, and always to one place if there is no other, so that it is in the first
+    // cache.
+    if (!is_packed_) pack_strip(source_.from(row, 0), rows_ - row, depth_, strip);
+    fill(strip, rows_ - row, right, target.from(row, 0));
+    if (is_packed_ || !is_last) strip += strip_values(depth_);
+  }
+  is_packed_ = true;
+
+  // What is left of a group or a panel was not scaled.
+  const int64_t columns = right.columns / kTileColumns * kTileColumns;
+  if (depth_ < right.depth) {
+    Panels bottom = right.from(depth_, 0);
+    bottom.columns = columns;
+    PlainStrips(source_.from(0, depth_), rows_).multiply(bottom, target.added_to());
+  }
+  if (columns < right.columns)
+    PlainStrips(source_, rows_).multiply(right.from(0, columns), target.from(0, columns));
+}
+
+}  // namespace calotype::kernels
