@@ -3,45 +3,61 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kQueriesAtOnce = 120;
+constexpr int64_t kQueriesAtOnce = kBlockRows;
 
 float score_scale(const HeadShape& shape) {
   return 1 / __builtin_sqrtf(static_cast<float>(shape.width));
 }
 
-int64_t room_for_strips(const SoftmaxAttention& shape) {
-  if (!shape.may_pair || !repays_pairs(shape.queries, shape.width, shape.keys)) return 0;
-  return strip_space(kQueriesAtOnce, shape.keys + shape.width) + strip_space(shape.keys, kQueriesAtOnce);
+bool is_paired(const SoftmaxAttention& shape) {
+  return shape.may_pair && repays_pairs(shape.queries, shape.width, shape.keys);
 }
 
-/// softmax(q k^T / sqrt(width) + bias), in which the padding of the keys gets nothing.
-Matrix attention_weights(const HeadShape& shape, const Matrix& q, const Panels& transposed_k,
-                         const float* bias, Scratch& scratch) {
-  const Matrix weights = scratch.product(q, transposed_k);
-  const float scale = score_scale(shape);
-  const Lanes lowest = all(-__builtin_inff());
-  for (int64_t row = 0; row < weights.rows; ++row) {
-    float* scores = weights.row(row);
-    Lanes most = lowest;
-    for (int64_t at = 0; at < weights.columns; at += kLanes) {
-      const Lanes biased = load(scores + at) * scale + (bias != nullptr ? load(bias + at) : Lanes{});
-      const Lanes score =
-          Lanes{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<float>(shape.keys - at) ? biased : lowest;
-      store(scores + at, score);
-      most = larger(most, score);
+/// softmax(q k^T / sqrt(width) + bias), as a product of `weights` and each row's share. The padding of the
+/// keys gets nothing.
+struct Softmax {
+  Softmax(const HeadShape& shape, const Matrix& q, const Panels& transposed_k, const float* bias,
+          Scratch& scratch)
+      : weights(scratch.product(q, transposed_k)) {
+    const float scale = score_scale(shape);
+    const float unapplied = bias != nullptr ? 1 : scale;
+    const int64_t columns = weights.columns;
+    std::array<float, kQueriesAtOnce> largest;
+    for (int64_t row = 0; row < weights.rows; ++row) {
+      float* scores = weights.row(row);
+      for (int64_t at = 0; at < columns && bias != nullptr; at += kLanes)
+        store(scores + at, load(scores + at) * scale + load(bias + at));
+      for (int64_t at = shape.keys; at < columns; ++at) scores[at] = -__builtin_inff();
+      Lanes most = load(scores);
+      for (int64_t at = kLanes; at < columns; at += kLanes) most = larger(most, load(scores + at));
+      largest[row] = folded(most, [](Lanes a, Lanes b) { return larger(a, b); })[0];
     }
-    most = folded(most, [](Lanes a, Lanes b) { return larger(a, b); });
-    Lanes total{};
-    for (int64_t at = 0; at < weights.columns; at += kLanes) {
-      const Lanes weight = exponential(load(scores + at) - most);
-      store(scores + at, weight);
-      total += weight;
+    for (int64_t row = 0; row < weights.rows; ++row) {
+      float* scores = weights.row(row);
+      const float most = largest[row];
+      Lanes total{};
+      for (int64_t at = 0; at < columns; at += kLanes) {
+        const Lanes weight = exponential((load(scores + at) - most) * unapplied);
+        store(scores + at, weight);
+        total += weight;
+      }
+      shares[row] = 1 / sum(total);
     }
-    const float share = 1 / sum(total);
-    for (int64_t at = 0; at < weights.columns; at += kLanes) store(scores + at, load(scores + at) * share);
   }
-  return weights;
-}
+
+  /// Multiplies each row by its share.
+  Matrix shared(const Matrix& matrix) const {
+    for (int64_t row = 0; row < matrix.rows; ++row) {
+      const float share = shares[row];
+      for (int64_t at = 0; at < matrix.columns; at += kLanes)
+        store(matrix.row(row) + at, load(matrix.row(row) + at) * share);
+    }
+    return matrix;
+  }
+
+  Matrix weights;
+  std::array<float, kQueriesAtOnce> shares;
+};
 
 float dot(const float* a, const float* b, int64_t count) {
   Lanes total{};
@@ -80,26 +96,27 @@ struct LinearTerms {
 
 int64_t SoftmaxAttention::scratch_values() const {
   return 7 * Scratch::room_for(keys, width) + 5 * Scratch::room_for(kQueriesAtOnce, width) +
-         2 * Scratch::room_for(kQueriesAtOnce, keys) + room_for_strips(*this);
+         2 * Scratch::room_for(kQueriesAtOnce, keys) + (is_paired(*this) ? kLeftSpace : 0);
 }
 
 [[gnu::flatten]] void SoftmaxAttention::forward(const HeadRows& head, int64_t first, int64_t end,
                                                 const float* bias, Rows y, float* scratch) const {
-  Scratch kept(scratch, scratch_values(), room_for_strips(*this));
+  Scratch kept(scratch, scratch_values(), is_paired(*this));
   const Panels transposed_k = kept.transposed_panels(kept.gather(head.key, 0, keys, width));
   const Panels v = kept.panels(kept.gather(head.value, 0, keys, width));
   for (; first < end; first += kQueriesAtOnce) {
     Scratch space = kept;
     const Matrix q = space.gather(head.query, first, extent(first, end, kQueriesAtOnce), width);
-    scatter(space.product(attention_weights(*this, q, transposed_k, bias, space), v), first, width, y);
+    const Softmax p(*this, q, transposed_k, bias, space);
+    scatter(p.shared(space.product(p.weights, v)), first, width, y);
   }
 }
 
 // The weights p are worked out again rather than kept. With dp = dy v^T, the scores' gradient is
-// p (dp - p . dp).
+// p (dp - p . dp). The rows' shares go into dy, which is narrower than p.
 [[gnu::flatten]] void SoftmaxAttention::backward(const HeadRows& head, const float* bias, Rows dy,
                                                  const HeadRows& gradients, float* scratch) const {
-  Scratch kept(scratch, scratch_values(), room_for_strips(*this));
+  Scratch kept(scratch, scratch_values(), is_paired(*this));
   const Matrix key_rows = kept.gather(head.key, 0, keys, width);
   const Panels k = kept.panels(key_rows);
   const Panels transposed_k = kept.transposed_panels(key_rows);
@@ -110,20 +127,22 @@ int64_t SoftmaxAttention::scratch_values() const {
   for (int64_t first = 0; first < queries; first += kQueriesAtOnce) {
     Scratch space = kept;
     const Matrix q = space.gather(head.query, first, extent(first, queries, kQueriesAtOnce), width);
-    const Matrix above = space.gather(dy, first, q.rows, width);
-    const Matrix p = attention_weights(*this, q, transposed_k, bias, space);
+    const Softmax p(*this, q, transposed_k, bias, space);
+    const Matrix above = p.shared(space.gather(dy, first, q.rows, width));
     const Matrix ds = space.product(above, transposed_v);
     for (int64_t row = 0; row < ds.rows; ++row) {
-      const float mean = dot(p.row(row), ds.row(row), ds.columns);
+      const float* weights = p.weights.row(row);
+      float* gradients_row = ds.row(row);
+      const float mean = dot(weights, gradients_row, ds.columns) * p.shares[row];
       for (int64_t at = 0; at < ds.columns; at += kLanes)
-        store(ds.row(row) + at, load(p.row(row) + at) * (load(ds.row(row) + at) - mean) * scale);
+        store(gradients_row + at, load(weights + at) * (load(gradients_row + at) - mean) * scale);
     }
     scatter(space.product(ds, k), first, width, gradients.query);
     const auto summed = [&](const Matrix& sum) {
       return first == 0 ? sum.target() : sum.target().added_to();
     };
     space.transposed_product(ds, keys, space.panels(q), summed(dk));
-    space.transposed_product(p, keys, space.panels(above), summed(dv));
+    space.transposed_product(p.weights, keys, space.panels(above), summed(dv));
   }
   scatter(dk, 0, width, gradients.key);
   scatter(dv, 0, width, gradients.value);

@@ -10,8 +10,18 @@ namespace calotype::kernels {
 /// Widths are multiples of this.
 inline constexpr int64_t kLanes = 8;
 
-constexpr int64_t whole_lanes(int64_t count) {
-  return (count + kLanes - 1) / kLanes * kLanes;
+/// How many pieces of `each` cover `count`.
+[[gnu::always_inline]] constexpr int64_t pieces(int64_t count, int64_t each) {
+  return (count + each - 1) / each;
+}
+
+[[gnu::always_inline]] constexpr int64_t whole_lanes(int64_t count) {
+  return pieces(count, kLanes) * kLanes;
+}
+
+/// What is left of `count` from `at` on, up to a block.
+[[gnu::always_inline]] constexpr int64_t extent(int64_t at, int64_t count, int64_t block) {
+  return count - at < block ? count - at : block;
 }
 
 /// Consecutive fp32 or bf16 values.

@@ -15,11 +15,6 @@ using Lanes = float __attribute__((vector_size(4 * kLanes)));
 using LaneBits = uint32_t __attribute__((vector_size(4 * kLanes)));
 using LaneHalves = uint16_t __attribute__((vector_size(2 * kLanes)));
 
-/// What is left of `count` from `at` on, up to a block.
-inline int64_t extent(int64_t at, int64_t count, int64_t block) {
-  return count - at < block ? count - at : block;
-}
-
 inline Lanes all(float value) {
   return value - Lanes{};
 }

@@ -22,9 +22,9 @@ struct Matrix {
 /// Hands out matrices. A copy hands out the same memory again.
 class Scratch {
  public:
-  /// It takes `strips` values for the left factors of paired products. Without any, all products are plain.
-  Scratch(float* values, int64_t count, int64_t strips = 0)
-      : next_(values), end_(values + count), strips_(strips > 0 ? claim(strips) : nullptr) {}
+  /// If its products are paired, their left factors take kLeftSpace of the values.
+  Scratch(float* values, int64_t count, bool is_paired = false)
+      : next_(values), end_(values + count), left_space_(is_paired ? claim(kLeftSpace) : nullptr) {}
 
   /// At least what a matrix takes, in any form.
   static int64_t room_for(int64_t rows, int64_t columns) {
@@ -50,19 +50,17 @@ class Scratch {
 
   /// As a right factor, for a matrix of whole lanes. A narrow one serves as it lies.
   Panels panels(const Matrix& matrix) {
-    if (matrix.columns <= 3 * kTileColumns && strips_ == nullptr)
-      return {matrix.values, matrix.rows, matrix.columns, matrix.stride, kTileColumns};
+    if (matrix.columns <= 3 * kTileColumns && left_space_ == nullptr)
+      return Panels::as_it_lies(matrix.factor(), matrix.rows, matrix.columns);
     return packed(matrix.factor(), matrix.rows, matrix.columns);
   }
 
-  /// Its transpose as a right factor, padded with zeros to whole lanes.
+  /// Its transpose as a right factor.
   Panels transposed_panels(const Matrix& matrix) {
-    Panels padded = packed(matrix.transposed(), matrix.columns, matrix.rows);
-    padded.columns = whole_lanes(padded.columns);
-    return padded;
+    return packed(matrix.transposed(), matrix.columns, matrix.rows);
   }
 
-  /// a b
+  /// a b, padded with zeros to whole lanes.
   Matrix product(const Matrix& a, const Panels& b) { return product(a.factor(), a.rows, b); }
   /// a^T b
   Matrix transposed_product(const Matrix& a, const Panels& b) {
@@ -71,7 +69,7 @@ class Scratch {
 
   /// target = start + a^T b, of that many rows.
   void transposed_product(const Matrix& a, int64_t rows, const Panels& b, const Target& target) {
-    multiply(a.transposed(), rows, b, target, strips_);
+    multiply(a.transposed(), rows, b, target, left_space_);
   }
 
  private:
@@ -82,19 +80,23 @@ class Scratch {
   }
 
   Panels packed(Strided source, int64_t depth, int64_t columns) {
-    return Panels::packed(source, depth, columns, strips_ != nullptr,
-                          claim(Panels::packed_values(depth, columns)));
+    const Panels copy = Panels::laid_out(depth, columns, left_space_ != nullptr,
+                                         claim(Panels::packed_values(depth, columns)));
+    copy.fill(source);
+    return copy;
   }
 
   Matrix product(Strided a, int64_t rows, const Panels& b) {
-    const Matrix c = take(rows, b.columns);
-    multiply(a, rows, b, c.target(), strips_);
+    const Matrix c = take(rows, whole_lanes(b.columns));
+    for (int64_t row = 0; row < rows && b.columns < c.columns; ++row)
+      store(c.row(row) + c.columns - kLanes, Lanes{});
+    multiply(a, rows, b, c.target(), left_space_);
     return c;
   }
 
   float* next_;
   float* end_;
-  float* strips_;
+  float* left_space_;
 };
 
 /// To the target's rows from `first` on.

@@ -4,7 +4,8 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kStripRows = 5;  // ten sums, four lanes of a panel and two factors fill the registers
+constexpr int64_t kStripRows =
+    kPairedTileRows;  // ten sums, four lanes of a panel and two factors fill the registers
 constexpr int64_t kGroup = kStripRows * kLanes;
 
 // A strip is a lane of its rows' units, a lane of their corrections, and a group for each kLanes columns:
@@ -67,35 +68,39 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
   for (int64_t i = 0; i < kStripRows; ++i) strip[kLanes + i] = sum(products[i]) / -2;
 }
 
-/// From dense columns, which it reads a few side by side. The lanes past a strip's rows are never used.
+/// From dense columns, which it reads a few side by side. It fills whole lanes, of which those past a strip's
+/// rows are never used.
 [[gnu::noinline, gnu::flatten]] void pack_transposed_strips(Strided source, int64_t rows, int64_t depth,
                                                             float* space) {
+  const int64_t stride = strip_values(depth);
   const auto for_each_group = [&](auto visit) {
     for (int64_t k = 0; k < depth; k += kLanes) {
-      float* strip = space;
-      for (int64_t row = 0; row < rows; row += kStripRows, strip += strip_values(depth)) {
-        const Strided corner = source.from(row, k);
-        if (rows - row >= kLanes) {
-          visit(strip, k, [&](int64_t at) { return load(corner.from(0, at).values); });
-        } else {
-          visit(strip, k, [&](int64_t at) {
-            Lanes x{};
-            for (int64_t i = 0; i < rows - row; ++i) x[i] = *corner.from(i, at).values;
-            return x;
-          });
+      for (int64_t row = 0, index = 0; row < rows; row += kStripRows, ++index) {
+        Strided corner = source.from(row, k);
+        std::array<float, kLanes * kLanes> edge;
+        if (rows - row < kLanes &&
+            (k + kLanes == depth || source.column_stride < kLanes)) {  // the source may end here
+          for (int64_t at = 0; at < kLanes * kLanes; ++at)
+            edge[at] = at % kLanes < rows - row ? *corner.from(at % kLanes, at / kLanes).values : 0;
+          corner = {edge.data(), 1, kLanes};
         }
+        visit(index, space + index * stride, k, [&](int64_t at) { return load(corner.from(0, at).values); });
       }
     }
   };
-  for_each_group([](float* strip, int64_t k, auto read) {
+  for_each_group([](int64_t /*index*/, float* strip, int64_t k, auto read) {
     Lanes units = k > 0 ? load(strip) : Lanes{};
     for (int64_t at = 0; at < kLanes; ++at) units = grown(units, read(at));
     store(strip, units);
   });
-  for_each_group([](float* strip, int64_t k, auto read) {
+  std::array<Lanes, kBlockRows / kStripRows> scales;
+  for (int64_t index = 0; index < pieces(rows, kStripRows); ++index) {
+    scales[index] = inverse(load(space + index * stride));
+    store(space + index * stride + kLanes, Lanes{});
+  }
+  for_each_group([&](int64_t index, float* strip, int64_t k, auto read) {
     const auto write = [&](int64_t at, Lanes x) { store(strip + kStripHead + (k + at) * kStripRows, x); };
-    store(strip + kLanes,
-          scale_group(inverse(load(strip)), k > 0 ? load(strip + kLanes) : Lanes{}, read, write));
+    store(strip + kLanes, scale_group(scales[index], load(strip + kLanes), read, write));
   });
 }
 
@@ -103,9 +108,10 @@ using Sums = std::array<Lanes, kStripRows>;
 
 /// Adds to a tile's sums, for its plain columns b and its paired columns c:
 ///   plain += a0 b0 + a1 b1,  paired += (a0 + c1) (a1 + c0).
-/// It needs every register, and compilers spill some.
+/// It needs every register, and compilers spill some. Meanwhile it fetches the lines from `ahead` on.
 template <int64_t kRowStep, int64_t kDepthStep>
-void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plain, Sums& paired) {
+void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plain, Sums& paired,
+              [[maybe_unused]] const float*& ahead) {
 #ifdef __x86_64__
 #define CALOTYPE_ROW(i)                           \
   "vbroadcastss 4*(" #i                           \
@@ -128,11 +134,13 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
       "vmovups 64*\\k+96(%[b]), %%ymm13\n"
       CALOTYPE_ROW(0) CALOTYPE_ROW(1) CALOTYPE_ROW(2) CALOTYPE_ROW(3) CALOTYPE_ROW(4)
       ".endr\n"
-      "add $160, %[a]\n"
+      "prefetcht1 (%[ahead])\n"
+"add $64, %[ahead]\n"
+"add $160, %[a]\n"
       "add $512, %[b]\n"
       "cmp %[end], %[b]\n"
       "jne 1b\n"
-      : [a] "+&r"(groups), [b] "+&r"(panel), [plain0] "+x"(plain[0]), [plain1] "+x"(plain[1]), [plain2] "+x"(plain[2]),
+      : [ahead] "+&r"(ahead), [a] "+&r"(groups), [b] "+&r"(panel), [plain0] "+x"(plain[0]), [plain1] "+x"(plain[1]), [plain2] "+x"(plain[2]),
         [plain3] "+x"(plain[3]), [plain4] "+x"(plain[4]), [paired0] "+x"(paired[0]), [paired1] "+x"(paired[1]),
         [paired2] "+x"(paired[2]), [paired3] "+x"(paired[3]), [paired4] "+x"(paired[4])
       : [end] "r"(panel + depth * kTileColumns), [row] "i"(kRowStep), [step] "i"(kDepthStep)
@@ -149,100 +157,78 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
 #endif
 }
 
-/// A tile for each whole panel.
+/// A tile for each strip, while one panel stays in the first cache.
 template <int64_t kRowStep, int64_t kDepthStep>
-[[gnu::noinline, gnu::flatten]] void fill_paired_tiles(const float* strip, int64_t rows, const Panels& panels,
-                                                       Target target) {
-  Panels right = panels;
-  for (; right.columns >= kTileColumns;
-       right = right.from(0, kTileColumns), target = target.from(0, kTileColumns)) {
+[[gnu::noinline, gnu::flatten]] void fill_column(const float* strip, int64_t rows, const float* panel,
+                                                 int64_t depth, const float* ahead, Target target) {
+  const float* head = panel - kTileColumns;
+  for (; rows > 0; rows -= kStripRows, strip += strip_values(depth), target = target.from(kStripRows, 0)) {
     Sums plain{};
     Sums paired;
     for (int64_t i = 0; i < kStripRows; ++i) {
       __builtin_prefetch(target.from(i, kLanes).values, 1);
-      paired[i] = strip[kLanes + i] + load(right.balances + kLanes);
+      paired[i] = strip[kLanes + i] + load(head + kLanes);
     }
-    sum_tile<kRowStep, kDepthStep>(strip + kStripHead, right.values, paired_depth(panels.depth), plain,
-                                   paired);
-    const Lanes units = load(right.balances);
+    sum_tile<kRowStep, kDepthStep>(strip + kStripHead, panel, depth, plain, paired, ahead);
+    const Lanes units = load(head);
     Target place = target;
 #pragma GCC unroll 5
     for (int64_t i = 0; i < kStripRows; ++i, place = place.from(1, 0)) {
       if (i >= rows) break;
       const float unit = strip[i];
       const std::array sums = {plain[i], paired[i] * units};
-      for (int64_t j = 0; j < 2; ++j)
-        store(place.values + j * kLanes,
-              sums[j] * unit + (target.start != nullptr ? load(place.start + j * kLanes) : Lanes{}));
+      for (int64_t j = 0; j < 2; ++j) {
+        const Lanes start = target.start != nullptr ? load(place.start + j * kLanes) : Lanes{};
+        store(place.values + j * kLanes, sums[j] * unit + start);
+      }
     }
   }
 }
 
 }  // namespace
 
-int64_t PairedStrips::packed_values(int64_t rows, int64_t depth) {
-  return (rows / kStripRows + 1) * strip_values(depth);
-}
-
-[[gnu::flatten]] void PairedStrips::balance(const Panels& block, float* values, float* balances) {
+[[gnu::flatten]] void balance_panels(const Panels& block, float* values) {
   const int64_t depth = paired_depth(block.depth);
-  for (int64_t count = block.columns / kTileColumns; count > 0;
-       --count, values += block.panel_stride, balances += kTileColumns) {
-    float* paired = values + kLanes;
+  for (int64_t count = block.columns / kTileColumns; count > 0; --count, values += block.panel_stride) {
     Lanes units{};
 #pragma GCC unroll 8
-    for (int64_t k = 0; k < depth; ++k) units = grown(units, load(paired + k * kTileColumns));
+    for (int64_t k = 0; k < depth; ++k) units = grown(units, load(values + k * kTileColumns + kLanes));
     const Lanes scales = inverse(units);
     Lanes corrections{};
-    for (int64_t k = 0; k < depth; k += kLanes, paired += kLanes * kTileColumns) {
-      corrections = scale_group(
-          scales, corrections, [&](int64_t at) { return load(paired + at * kTileColumns); },
-          [&](int64_t at, Lanes x) {
-            store(paired + at * kTileColumns, x);
-            float* plain = paired + at * kTileColumns - kLanes;
-            if (kSigns[at] < 0) store(plain, -load(plain));
-          });
+    for (int64_t k = 0; k < depth; k += kLanes) {
+      const auto row = [&](int64_t at) { return values + (k + at) * kTileColumns; };
+      const auto write = [&](int64_t at, Lanes x) {
+        if (kSigns[at] < 0) store(row(at), -load(row(at)));
+        store(row(at) + kLanes, x);
+      };
+      corrections =
+          scale_group(scales, corrections, [&](int64_t at) { return load(row(at) + kLanes); }, write);
     }
-    store(balances, units);
-    store(balances + kLanes, corrections);
+    store(values - kTileColumns, units);
+    store(values - kLanes, corrections);
   }
 }
 
-PairedStrips::PairedStrips(Strided source, int64_t rows, int64_t depth, float* space)
-    : source_(source),
-      rows_(rows),
-      depth_(paired_depth(depth)),
-      space_(space),
-      is_packed_(source.column_stride != 1) {
-  if (is_packed_) pack_transposed_strips(source, rows, depth_, space);
-}
-
-void PairedStrips::multiply(const Panels& right, const Target& target, bool is_last) {
-  if (depth_ == 0) {
-    PlainStrips(source_, rows_).multiply(right, target);
-    return;
-  }
-  const auto fill =
-      source_.column_stride != 1 ? fill_paired_tiles<1, kStripRows> : fill_paired_tiles<kLanes, 1>;
-  float* strip = space_;
-  for (int64_t row = 0; row < rows_; row += kStripRows) {
-    // Just before its first use, and always to one place if there is no other, so that it is in the first
-    // cache.
-    if (!is_packed_) pack_strip(source_.from(row, 0), rows_ - row, depth_, strip);
-    fill(strip, rows_ - row, right, target.from(row, 0));
-    if (is_packed_ || !is_last) strip += strip_values(depth_);
-  }
-  is_packed_ = true;
-
-  // What is left of a group or a panel was not scaled.
-  const int64_t columns = right.columns / kTileColumns * kTileColumns;
-  if (depth_ < right.depth) {
-    Panels bottom = right.from(depth_, 0);
-    bottom.columns = columns;
-    PlainStrips(source_.from(0, depth_), rows_).multiply(bottom, target.added_to());
-  }
+void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Target& target, float* space) {
+  // What is left over of a group or a panel is multiplied plainly.
+  const int64_t depth = paired_depth(right.depth);
+  const int64_t columns = depth > 0 ? right.columns / kTileColumns * kTileColumns : 0;
   if (columns < right.columns)
-    PlainStrips(source_, rows_).multiply(right.from(0, columns), target.from(0, columns));
+    multiply_plainly(left, rows, right.part(0, right.depth, columns, right.columns), target.from(0, columns),
+                     space);
+  if (columns == 0) return;
+
+  const bool is_transposed = left.column_stride != 1;
+  if (is_transposed) pack_transposed_strips(left, rows, depth, space);
+  for (int64_t row = 0; row < rows && !is_transposed; row += kStripRows)
+    pack_strip(left.from(row, 0), rows - row, depth, space + row / kStripRows * strip_values(depth));
+  const auto fill = is_transposed ? fill_column<1, kStripRows> : fill_column<kLanes, 1>;
+  const float* panel = right.values;
+  for (int64_t column = 0; column < columns; column += kTileColumns, panel += right.panel_stride)
+    fill(space, rows, panel, depth, panel + right.panel_stride - kTileColumns, target.from(0, column));
+  if (depth < right.depth)
+    multiply_plainly(left.from(0, depth), rows, right.part(depth, kLanes, 0, columns), target.added_to(),
+                     nullptr);
 }
 
 }  // namespace calotype::kernels

@@ -4,6 +4,7 @@
 namespace calotype::kernels {
 namespace {
 
+constexpr int64_t kBlockColumns = 256;
 constexpr int64_t kPackedAtOnce = 8;  // columns, which are read side by side
 constexpr int64_t kStripGap = 3;      // keeps strips off one cache set
 
@@ -62,24 +63,11 @@ template <int64_t kRows>
   }
 }
 
-}  // namespace
-
-int64_t PlainStrips::packed_values(int64_t rows, int64_t depth) {
-  return (rows + kTileRows) * (depth + kStripGap);
-}
-
-PlainStrips::PlainStrips(Strided source, int64_t rows)
-    : first_(source), rows_(rows), strip_stride_(kTileRows * source.row_stride) {}
-
-PlainStrips::PlainStrips(Strided source, int64_t rows, int64_t depth, float* space)
-    : PlainStrips(source, rows) {
-  // Only a transposed matrix repays the copy.
-  if (space == nullptr || source.row_stride != 1 || source.column_stride == 1) return;
-  first_ = {space, 1, kTileRows};
-  strip_stride_ = (depth + kStripGap) * kTileRows;
+/// Of a matrix whose columns are dense, so that each strip of kTileRows is.
+void pack_strips(Strided source, int64_t rows, int64_t depth, int64_t strip_stride, float* space) {
   for (int64_t top = 0; top < depth; top += kPackedAtOnce) {
     for (int64_t row = 0; row < rows; row += kTileRows) {
-      float* strip = space + row / kTileRows * strip_stride_;
+      float* strip = space + row / kTileRows * strip_stride;
       const auto copy = [&](int64_t count) {
         for (int64_t k = top; k < top + extent(top, depth, kPackedAtOnce); ++k)
           std::memcpy(strip + k * kTileRows, source.from(row, k).values, count * sizeof(float));
@@ -89,10 +77,21 @@ PlainStrips::PlainStrips(Strided source, int64_t rows, int64_t depth, float* spa
   }
 }
 
-void PlainStrips::multiply(const Panels& right, const Target& target, bool /*is_last*/) const {
-  Strided strip = first_;
-  for (int64_t row = 0; row < rows_; row += kTileRows, strip.values += strip_stride_)
-    fill_strip<kTileRows>(strip, rows_ - row, right, target.from(row, 0));
+}  // namespace
+
+void multiply_plainly(Strided left, int64_t rows, const Panels& right, const Target& target, float* space) {
+  int64_t strip_stride = kTileRows * left.row_stride;
+  if (space != nullptr && left.row_stride == 1 && left.column_stride != 1) {
+    strip_stride = (right.depth + kStripGap) * kTileRows;
+    pack_strips(left, rows, right.depth, strip_stride, space);
+    left = {space, 1, kTileRows};
+  }
+  for (int64_t column = 0; column < right.columns; column += kBlockColumns) {
+    const Panels some = right.part(0, right.depth, column, kBlockColumns);
+    Strided strip = left;
+    for (int64_t row = 0; row < rows; row += kTileRows, strip.values += strip_stride)
+      fill_strip<kTileRows>(strip, rows - row, some, target.from(row, column));
+  }
 }
 
 }  // namespace calotype::kernels

@@ -1,14 +1,17 @@
 #pragma once
 
-#include <cstdint>
+#include "core/kernels/kernels.h"
 
-// Matrix products in fp32, after Goto and van de Geijn (2008): a tile of the result stays in registers, a
-// strip of the left factor in the first cache, and a block of the right one in the second. Each value is
-// summed in one order, however the result is cut into tasks.
+// Matrix products in fp32, after Goto and van de Geijn (2008): a tile of the result stays in registers, and
+// blocks of the factors in the caches. Each value is summed in one order, however the result is cut into rows
+// and panels.
 namespace calotype::kernels {
 
 inline constexpr int64_t kTileRows = 6;
+inline constexpr int64_t kPairedTileRows = 5;
 inline constexpr int64_t kTileColumns = 16;
+inline constexpr int64_t kBlockRows = 120;
+inline constexpr int64_t kBlockDepth = 256;
 
 struct Strided {
   const float* values = nullptr;
@@ -36,55 +39,47 @@ struct Target {
   [[gnu::always_inline]] Target added_to() const { return {values, row_stride, values, row_stride}; }
 };
 
-/// A right factor as the tiles read it: panels of kTileColumns, of which the last has whole lanes.
+/// A right factor as the tiles read it: blocks of kBlockDepth rows, each in panels of kTileColumns, of which
+/// the last has whole lanes.
 struct Panels {
   const float* values = nullptr;
   int64_t depth = 0;
   int64_t columns = 0;
   int64_t row_stride = 0;
   int64_t panel_stride = 0;
+  int64_t block_stride = 0;
+  /// For Winograd's pairs, which tiles.h describes. A left factor's rows or its columns must then be dense.
+  bool is_paired = false;
 
-  /// For pairs: the units and corrections of each block of each panel.
-  const float* balances = nullptr;
+  /// A matrix of dense rows and whole lanes, without a copy.
+  static Panels as_it_lies(Strided matrix, int64_t depth, int64_t columns);
 
   static int64_t packed_values(int64_t depth, int64_t columns);
-  /// A copy in `space`, where each panel is dense.
-  static Panels packed(Strided source, int64_t depth, int64_t columns, bool is_paired, float* space);
+  /// Dense ones in that many values of `space`, which fill() completes.
+  static Panels laid_out(int64_t depth, int64_t columns, bool is_paired, float* space);
+  void fill(Strided source) const;
 
-  /// From the start of a panel on.
-  [[gnu::always_inline]] Panels from(int64_t row, int64_t column) const {
-    return {values + row * row_stride + column / kTileColumns * panel_stride,
-            depth - row,
-            columns - column,
-            row_stride,
-            panel_stride,
-            balances != nullptr ? balances + column : nullptr};
+  /// From a panel's first column on, and no larger than what is left. Beyond one block, from a block's first
+  /// row.
+  [[gnu::always_inline]] Panels part(int64_t row, int64_t rows, int64_t column, int64_t width) const {
+    Panels some = *this;
+    some.values += row / kBlockDepth * block_stride + row % kBlockDepth * row_stride +
+                   column / kTileColumns * panel_stride;
+    some.depth = extent(row, depth, rows);
+    some.columns = extent(column, columns, width);
+    return some;
   }
 };
 
-/// Whether a product is large enough for Winograd's pairs, which tiles.h describes.
-bool repays_pairs(int64_t rows, int64_t depth, int64_t columns);
+/// Whether a product is large enough to gain by pairs.
+constexpr bool repays_pairs(int64_t rows, int64_t depth, int64_t columns) {
+  return rows >= 48 && depth >= 48 && columns >= 48;
+}
 
-/// How many values a copy of a left factor may take.
-int64_t strip_space(int64_t rows, int64_t depth);
-/// target = start + left right. Only pairs need the `space`.
-void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* space);
+/// Enough for a copy of one block of a left factor.
+inline constexpr int64_t kLeftSpace = (kBlockRows + kTileColumns) * (kBlockDepth + kLanes);
 
-/// The same for factors of any size and strides, which it packs a block at a time.
-struct Product {
-  Strided left;
-  Strided right;
-  Target target;
-  int64_t rows = 0;
-  int64_t depth = 0;
-  int64_t columns = 0;
-  /// If so, the left factor's rows or its columns are dense.
-  bool is_paired = false;
-
-  static int64_t scratch_values();
-  /// One of `count` parts that cover the result.
-  Product part(int64_t index, int64_t count) const;
-  void compute(float* scratch) const;
-};
+/// target = start + left right. Unless `right` is paired, `left_space` may be null.
+void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* left_space);
 
 }  // namespace calotype::kernels

@@ -1,14 +1,14 @@
-#include <ATen/Parallel.h>
+#include <algorithm>
 
-#include <numeric>
-
+#include "core/kernels/product.h"
 #include "core/nn/fused.h"
 #include "core/nn/fusing.h"
+#include "core/nn/threads.h"
 
 namespace calotype::fused {
 namespace {
 
-constexpr int64_t kFewestQueriesInAPiece = 128;
+constexpr int64_t kQueriesInAPart = kernels::kBlockRows;
 
 /// The rows of each head of a tensor [B, H, L, d].
 class Heads {
@@ -49,8 +49,25 @@ kernels::HeadShape shape_of(const Tensors& inputs) {
   return {inputs[0].size(3), inputs[0].size(2), inputs[1].size(2)};
 }
 
-int64_t head_count(const Tensor& query) {
-  return query.size(0) * query.size(1);
+/// `work(head, first_part, end_part, scratch)`
+template <class Kernel, class Work>
+void for_each_head(const Kernel& kernel, const Tensor& query, int64_t parts, Work work) {
+  const int64_t heads = query.size(0) * query.size(1);
+  const int64_t values = kernel.scratch_values();
+  const int64_t threads = std::min(heads * parts, threads_for(heads * values));
+  SharedTasks tasks(threads, heads, parts);
+  on_threads(threads, [&](int64_t thread) {
+    const ThreadScratch scratch(values);
+    tasks.work_through(
+        thread, [&](int64_t head, int64_t first, int64_t end) { work(head, first, end, scratch.values()); });
+  });
+}
+
+template <class Kernel, class Work>
+void for_each_head(const Kernel& kernel, const Tensor& query, Work work) {
+  for_each_head(kernel, query, 1, [&](int64_t head, int64_t /*first*/, int64_t /*end*/, float* scratch) {
+    work(head, scratch);
+  });
 }
 
 bool are_alike(const Tensor& query, const Tensor& key, const Tensor& value) {
@@ -72,15 +89,10 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
-    // Long heads are cut, so that every thread has as many pieces.
-    const int64_t threads = at::get_num_threads();
-    const int64_t pieces = std::clamp<int64_t>(kernel.queries / kFewestQueriesInAPiece, 1,
-                                               threads / std::gcd(threads, head_count(query)));
-    with_scratch(head_count(query) * pieces, kernel.scratch_values(), [&](int64_t task, float* scratch) {
-      const int64_t index = task / pieces;
-      const auto cut = [&](int64_t piece) { return kernel.queries * piece / pieces; };
-      kernel.forward(in[index], cut(task % pieces), cut(task % pieces + 1), bias_for(inputs, index),
-                     out[index], scratch);
+    const int64_t parts = kernels::pieces(kernel.queries, kQueriesInAPart);
+    for_each_head(kernel, query, parts, [&](int64_t head, int64_t first, int64_t end, float* scratch) {
+      kernel.forward(in[head], first * kQueriesInAPart, std::min(end * kQueriesInAPart, kernel.queries),
+                     bias_for(inputs, head), out[head], scratch);
     });
     context->save_for_backward(inputs);
     return y;
@@ -93,7 +105,7 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);
     const Heads above(dy[0]);
-    with_scratch(head_count(inputs[0]), kernel.scratch_values(), [&](int64_t index, float* scratch) {
+    for_each_head(kernel, inputs[0], [&](int64_t index, float* scratch) {
       kernel.backward(in[index], bias_for(inputs, index), above[index], below[index], scratch);
     });
     return gradients;
@@ -108,8 +120,8 @@ struct FusedLinearAttention : torch::autograd::Function<FusedLinearAttention> {
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
-    with_scratch(head_count(query), kernel.scratch_values(),
-                 [&](int64_t index, float* scratch) { kernel.forward(in[index], out[index], scratch); });
+    for_each_head(kernel, query,
+                  [&](int64_t index, float* scratch) { kernel.forward(in[index], out[index], scratch); });
     context->save_for_backward(inputs);
     context->saved_data["epsilon"] = epsilon;
     return y;
@@ -123,7 +135,7 @@ struct FusedLinearAttention : torch::autograd::Function<FusedLinearAttention> {
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);
     const Heads above(dy[0]);
-    with_scratch(head_count(inputs[0]), kernel.scratch_values(), [&](int64_t index, float* scratch) {
+    for_each_head(kernel, inputs[0], [&](int64_t index, float* scratch) {
       kernel.backward(in[index], above[index], below[index], scratch);
     });
     return gradients;

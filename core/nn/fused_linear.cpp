@@ -1,63 +1,13 @@
-#include <ATen/Parallel.h>
-
-#include "core/kernels/product.h"
 #include "core/nn/fused.h"
 #include "core/nn/fusing.h"
+#include "core/nn/products.h"
 
 namespace calotype::fused {
 namespace {
 
-constexpr int64_t kFewestProductsForAThread = 1 << 17;
-
-kernels::Strided factor_of(const Tensor& matrix) {
-  return {matrix.const_data_ptr<float>(), matrix.stride(0), matrix.stride(1)};
-}
-
-/// Products that do not read each other's results, for the threads to do in one visit.
-class Products {
- public:
-  /// Its left right + bias, which is there after run(). The factors' memory must last until then.
-  Tensor add(const Tensor& left, const Tensor& right, const Tensor& bias = {}) {
-    Tensor result = at::empty({left.size(0), right.size(1)}, left.options());
-    plan(left, right,
-         {result.mutable_data_ptr<float>(), right.size(1),
-          bias.defined() ? bias.const_data_ptr<float>() : nullptr});
-    return result;
-  }
-
-  /// Another term of the last result.
-  void add_term(const Tensor& left, const Tensor& right) { plan(left, right, all_.back().target.added_to()); }
-
-  /// matrix [rows, columns] -> [1, columns]
-  Tensor add_column_sums(const Tensor& matrix) {
-    static const Tensor kOne = at::ones({1, 1});
-    return add(kOne.expand({1, matrix.size(0)}), matrix);
-  }
-
-  /// A result's terms are cut alike, so each of its parts is one thread's.
-  void run() const {
-    const int64_t parts = std::clamp<int64_t>(size_ / kFewestProductsForAThread, 1, at::get_num_threads());
-    with_scratch(parts, kernels::Product::scratch_values(), [&](int64_t index, float* scratch) {
-      for (const kernels::Product& product : all_) product.part(index, parts).compute(scratch);
-    });
-  }
-
- private:
-  void plan(const Tensor& left, const Tensor& right, const kernels::Target& target) {
-    const bool is_paired = has_idle_adders() && (left.stride(0) == 1 || left.stride(1) == 1) &&
-                           kernels::repays_pairs(left.size(0), left.size(1), right.size(1));
-    all_.push_back(
-        {factor_of(left), factor_of(right), target, left.size(0), left.size(1), right.size(1), is_paired});
-    size_ += left.numel() * right.size(1);
-  }
-
-  std::vector<kernels::Product> all_;
-  int64_t size_ = 0;
-};
-
 /// strength left right, for a result as narrow as an update's rank.
 Tensor narrow_product(const Tensor& left, const Tensor& right, double strength) {
-  Products products;
+  Products products(has_idle_adders());
   Tensor result = products.add(left, right);
   products.run();
   return strength == 1 ? result : result.mul_(strength);
@@ -81,7 +31,7 @@ struct FusedLinear : torch::autograd::Function<FusedLinear> {
                         const std::optional<Tensor>& up, double strength) {
     const Tensor rows = as_matrix(x);
     const Tensor h = down ? narrow_product(rows, down->t(), strength) : Tensor();
-    Products products;
+    Products products(has_idle_adders());
     const Tensor y = products.add(rows, weight.t(), bias.value_or(Tensor()));
     if (up) products.add_term(h, up->t());
     products.run();
@@ -103,13 +53,13 @@ struct FusedLinear : torch::autograd::Function<FusedLinear> {
     const Tensor dh =
         up.defined() ? narrow_product(dy, up, context->saved_data["strength"].toDouble()) : Tensor();
     Tensors gradients(6);
-    Products products;
+    Products products(has_idle_adders());
     if (context->needs_input_grad(0)) {
       gradients[0] = shaped_like(products.add(dy, weight), above[0]);
       if (down.defined()) products.add_term(dh, down);
     }
     if (context->needs_input_grad(1)) gradients[1] = products.add(dy.t(), x);
-    if (has_bias && context->needs_input_grad(2)) gradients[2] = products.add_column_sums(dy).squeeze_(0);
+    if (has_bias && context->needs_input_grad(2)) gradients[2] = products.add_column_sums(dy);
     if (down.defined() && context->needs_input_grad(first_of_update)) gradients[3] = products.add(dh.t(), x);
     if (up.defined() && context->needs_input_grad(first_of_update + 1))
       gradients[4] = products.add(dy.t(), h);

@@ -93,15 +93,11 @@ RowsOf::RowsOf(Tensor tensor) : tensor_(std::move(tensor)) {
   rows_ = {.first = start_of(tensor_), .outer_stride = tensor_.size(-1)};
 }
 
-void with_scratch(int64_t count, int64_t values, const std::function<void(int64_t, float*)>& work) {
-  in_parallel(count, values, [&](int64_t first, int64_t end) {
-    // A small one stays with the thread, and so in its cache.
-    const auto allocate = [](int64_t size) { return c10::GetCPUAllocator()->allocate(size * sizeof(float)); };
-    thread_local const c10::DataPtr kKept = allocate(kKeptScratchValues);
-    const c10::DataPtr large = values > kKeptScratchValues ? allocate(values) : c10::DataPtr();
-    for (int64_t task = first; task < end; ++task)
-      work(task, static_cast<float*>((large ? large : kKept).get()));
-  });
+ThreadScratch::ThreadScratch(int64_t count) {
+  const auto allocate = [](int64_t size) { return c10::GetCPUAllocator()->allocate(size * sizeof(float)); };
+  thread_local const c10::DataPtr kKept = allocate(kKeptScratchValues);
+  if (count > kKeptScratchValues) large_ = allocate(count);
+  values_ = static_cast<float*>((large_ ? large_ : kKept).get());
 }
 
 Tasks::Tasks(const Tensor& x, const Tensor& shared)
@@ -123,12 +119,10 @@ bool Tasks::can_share(const Tensor& x, const Tensor& shared) {
 }
 
 void Tasks::run(const std::function<void(const kernels::Task&)>& work) const {
-  in_parallel(groups_ * group_tasks_, task_rows_ * width_, [&](int64_t first, int64_t end) {
-    for (int64_t index = first; index < end; ++index) {
-      const int64_t group = index / group_tasks_;
-      const int64_t row = group * group_rows_ + index % group_tasks_ * task_rows_;
-      work({row, std::min(row + task_rows_, (group + 1) * group_rows_), group, index});
-    }
+  in_parallel(groups_ * group_tasks_, task_rows_ * width_, [&](int64_t index) {
+    const int64_t group = index / group_tasks_;
+    const int64_t row = group * group_rows_ + index % group_tasks_ * task_rows_;
+    work({row, std::min(row + task_rows_, (group + 1) * group_rows_), group, index});
   });
 }
 

@@ -36,9 +36,16 @@ class RowsOf {
 /// The first values of a tensor.
 kernels::Row start_of(const Tensor& tensor);
 
-/// As in_parallel, for single tasks, each of which may use that many values of its thread's memory.
-void with_scratch(int64_t count, int64_t values,
-                  const std::function<void(int64_t task, float* scratch)>& work);
+/// Memory for a thread's tasks, one at a time. A small one stays with the thread, and so in its cache.
+class ThreadScratch {
+ public:
+  explicit ThreadScratch(int64_t count);
+  float* values() const { return values_; }
+
+ private:
+  c10::DataPtr large_;
+  float* values_;
+};
 
 /// Cuts a tensor's rows into tasks. The cuts do not depend on the number of threads, so neither do sums over
 /// rows.

@@ -41,9 +41,7 @@ std::vector<ValueSpan> spans_of(const Tensors& list) {
 }
 
 void for_each_span(const std::vector<ValueSpan>& spans, const std::function<void(const ValueSpan&)>& work) {
-  in_parallel(std::ssize(spans), kSpanValues, [&](int64_t first, int64_t end) {
-    std::for_each(spans.begin() + first, spans.begin() + end, work);
-  });
+  in_parallel(std::ssize(spans), kSpanValues, [&](int64_t index) { work(spans[index]); });
 }
 
 kernels::Adam adam_after(float updates, const AdamRates& rates) {

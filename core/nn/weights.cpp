@@ -46,9 +46,8 @@ void initialize_together(const std::vector<NamedParameter>& some, int64_t total,
                          const Placement& placement) {
   if (some.empty()) return;
   Tensors values(some.size());
-  in_parallel(std::ssize(some), total / std::ssize(some), [&](int64_t first, int64_t end) {
-    for (int64_t at = first; at < end; ++at)
-      values[at] = initial_value(*some[at].parameter, RandomStream(seed, some[at].name).next());
+  in_parallel(std::ssize(some), total / std::ssize(some), [&](int64_t at) {
+    values[at] = initial_value(*some[at].parameter, RandomStream(seed, some[at].name).next());
   });
   for (size_t at = 0; at < some.size(); ++at)
     place(*some[at].parameter, std::exchange(values[at], {}), placement);

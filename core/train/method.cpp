@@ -18,10 +18,8 @@ Tensor drawn_for_each(const std::vector<int64_t>& counts,
   Tensor values = at::empty({starts.back()}, at::kFloat);
   const std::span all(values.mutable_data_ptr<float>(), values.numel());
   if (counts.empty()) return values;
-  in_parallel(std::ssize(counts), counts[0], [&](int64_t first, int64_t end) {
-    for (int64_t example = first; example < end; ++example)
-      draw(example, all.subspan(starts[example], counts[example]));
-  });
+  in_parallel(std::ssize(counts), counts[0],
+              [&](int64_t example) { draw(example, all.subspan(starts[example], counts[example])); });
   return values;
 }
 
