@@ -60,6 +60,7 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
   std::array<Lanes, kStripRows> products{};
   for (int64_t k = 0; k < depth; k += kLanes) {
     for (int64_t i = 0; i < kStripRows; ++i) {
+      __builtin_prefetch(lines[i] + k + kStripRows * source.row_stride);
       const Lanes x = load(lines[i] + k) * scales[i];
       store(strip + kStripHead + k * kStripRows + i * kLanes, x);
       products[i] += x * __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6);

@@ -6,6 +6,8 @@
 namespace calotype::kernels {
 namespace {
 
+constexpr int64_t kRowsAhead = 4;  // the runs are too short for the CPU to foresee
+
 [[gnu::flatten]] void copy_block(Strided source, const Panels& block, float* values) {
   const int64_t depth = block.depth;
   const int64_t columns = block.columns;
@@ -22,6 +24,7 @@ namespace {
       const float* row = source.from(k, 0).values;
       float* out = place(k, 0);
       for (int64_t column = 0; column < done_columns; column += kTileColumns, out += panel_stride) {
+        __builtin_prefetch(row + kRowsAhead * source.row_stride + column);
         store(out, load(row + column));
         store(out + kLanes, load(row + column + kLanes));
       }
@@ -30,8 +33,12 @@ namespace {
     done_rows = depth / kLanes * kLanes;
     done_columns = columns / kLanes * kLanes;
     for (int64_t column = 0; column < done_columns; column += kLanes) {
-      for (int64_t k = 0; k < done_rows; k += kLanes)
+      for (int64_t k = 0; k < done_rows; k += kLanes) {
+        // Two squares share their cache lines, so each fetches half of those that the next columns need.
+        for (int64_t i = 0; i < kLanes / 2; ++i)
+          __builtin_prefetch(source.from(k, column + kLanes + k % kTileColumns / 2 + i).values);
         transpose_square(source.from(k, column).values, source.column_stride, place(k, column), kTileColumns);
+      }
     }
   }
   for (int64_t column = done_rows < depth ? 0 : done_columns; column < whole_lanes(columns); ++column) {
