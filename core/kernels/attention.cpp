@@ -3,8 +3,6 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kQueriesAtOnce = kBlockRows;
-
 float score_scale(const HeadShape& shape) {
   return 1 / __builtin_sqrtf(static_cast<float>(shape.width));
 }
@@ -13,35 +11,43 @@ bool is_paired(const SoftmaxAttention& shape) {
   return shape.may_pair && repays_pairs(shape.queries, shape.width, shape.keys);
 }
 
+/// Of each lane. If there is a bias, it first scales the scores and adds that.
+Lanes largest_scores(float* scores, const HeadShape& shape, const float* bias) {
+  const int64_t columns = whole_lanes(shape.keys);
+  for (int64_t at = 0; at < columns && bias != nullptr; at += kLanes)
+    store(scores + at, load(scores + at) * score_scale(shape) + load(bias + at));
+  for (int64_t at = shape.keys; at < columns; ++at) scores[at] = -__builtin_inff();
+  Lanes most = load(scores);
+  for (int64_t at = kLanes; at < columns; at += kLanes) most = larger(most, load(scores + at));
+  return most;
+}
+
 /// softmax(q k^T / sqrt(width) + bias), as a product of `weights` and each row's share. The padding of the
 /// keys gets nothing.
 struct Softmax {
   Softmax(const HeadShape& shape, const Matrix& q, const Panels& transposed_k, const float* bias,
           Scratch& scratch)
       : weights(scratch.product(q, transposed_k)) {
-    const float scale = score_scale(shape);
-    const float unapplied = bias != nullptr ? 1 : scale;
+    const float unapplied = bias != nullptr ? 1 : score_scale(shape);
     const int64_t columns = weights.columns;
-    std::array<float, kQueriesAtOnce> largest;
-    for (int64_t row = 0; row < weights.rows; ++row) {
-      float* scores = weights.row(row);
-      for (int64_t at = 0; at < columns && bias != nullptr; at += kLanes)
-        store(scores + at, load(scores + at) * scale + load(bias + at));
-      for (int64_t at = shape.keys; at < columns; ++at) scores[at] = -__builtin_inff();
-      Lanes most = load(scores);
-      for (int64_t at = kLanes; at < columns; at += kLanes) most = larger(most, load(scores + at));
-      largest[row] = folded(most, [](Lanes a, Lanes b) { return larger(a, b); })[0];
-    }
-    for (int64_t row = 0; row < weights.rows; ++row) {
-      float* scores = weights.row(row);
-      const float most = largest[row];
-      Lanes total{};
-      for (int64_t at = 0; at < columns; at += kLanes) {
-        const Lanes weight = exponential((load(scores + at) - most) * unapplied);
-        store(scores + at, weight);
-        total += weight;
+    for (int64_t first = 0; first < weights.rows; first += kLanes) {
+      const int64_t count = extent(first, weights.rows, kLanes);
+      LaneSquare partial;
+      for (int64_t i = 0; i < kLanes; ++i)
+        partial[i] = i < count ? largest_scores(weights.row(first + i), shape, bias) : Lanes{};
+      const Lanes largest = each_folded(partial, [](Lanes a, Lanes b) { return larger(a, b); });
+      for (int64_t i = 0; i < count; ++i) {
+        float* scores = weights.row(first + i);
+        const float most = largest[i];
+        Lanes total{};
+        for (int64_t at = 0; at < columns; at += kLanes) {
+          const Lanes weight = exponential((load(scores + at) - most) * unapplied);
+          store(scores + at, weight);
+          total += weight;
+        }
+        partial[i] = total;
       }
-      shares[row] = 1 / sum(total);
+      store(&shares[first], 1 / each_sum(partial));
     }
   }
 
@@ -56,7 +62,7 @@ struct Softmax {
   }
 
   Matrix weights;
-  std::array<float, kQueriesAtOnce> shares;
+  std::array<float, SoftmaxAttention::kQueriesAtOnce> shares;
 };
 
 float dot(const float* a, const float* b, int64_t count) {
@@ -102,11 +108,11 @@ int64_t SoftmaxAttention::scratch_values() const {
 [[gnu::flatten]] void SoftmaxAttention::forward(const HeadRows& head, int64_t first, int64_t end,
                                                 const float* bias, Rows y, float* scratch) const {
   Scratch kept(scratch, scratch_values(), is_paired(*this));
-  const Panels transposed_k = kept.transposed_panels(kept.gather(head.key, 0, keys, width));
-  const Panels v = kept.panels(kept.gather(head.value, 0, keys, width));
+  const Panels transposed_k = kept.transposed_panels(kept.read(head.key, 0, keys, width));
+  const Panels v = kept.panels(kept.read(head.value, 0, keys, width));
   for (; first < end; first += kQueriesAtOnce) {
     Scratch space = kept;
-    const Matrix q = space.gather(head.query, first, extent(first, end, kQueriesAtOnce), width);
+    const Matrix q = space.read(head.query, first, extent(first, end, kQueriesAtOnce), width);
     const Softmax p(*this, q, transposed_k, bias, space);
     scatter(p.shared(space.product(p.weights, v)), first, width, y);
   }
@@ -117,16 +123,16 @@ int64_t SoftmaxAttention::scratch_values() const {
 [[gnu::flatten]] void SoftmaxAttention::backward(const HeadRows& head, const float* bias, Rows dy,
                                                  const HeadRows& gradients, float* scratch) const {
   Scratch kept(scratch, scratch_values(), is_paired(*this));
-  const Matrix key_rows = kept.gather(head.key, 0, keys, width);
+  const Matrix key_rows = kept.read(head.key, 0, keys, width);
   const Panels k = kept.panels(key_rows);
   const Panels transposed_k = kept.transposed_panels(key_rows);
-  const Panels transposed_v = kept.transposed_panels(kept.gather(head.value, 0, keys, width));
+  const Panels transposed_v = kept.transposed_panels(kept.read(head.value, 0, keys, width));
   const Matrix dk = kept.take(keys, width);
   const Matrix dv = kept.take(keys, width);
   const float scale = score_scale(*this);
   for (int64_t first = 0; first < queries; first += kQueriesAtOnce) {
     Scratch space = kept;
-    const Matrix q = space.gather(head.query, first, extent(first, queries, kQueriesAtOnce), width);
+    const Matrix q = space.read(head.query, first, extent(first, queries, kQueriesAtOnce), width);
     const Softmax p(*this, q, transposed_k, bias, space);
     const Matrix above = p.shared(space.gather(dy, first, q.rows, width));
     const Matrix ds = space.product(above, transposed_v);

@@ -121,6 +121,8 @@ struct HeadShape {
 
 /// Takes a few queries at a time against all keys, so its scratch grows only as the keys do.
 struct SoftmaxAttention : HeadShape {
+  static constexpr int64_t kQueriesAtOnce = 120;
+
   bool may_pair = false;  ///< in its products
 
   int64_t scratch_values() const;
@@ -139,6 +141,10 @@ struct LinearAttention : HeadShape {
   void forward(const HeadRows& head, Rows y, float* scratch) const;
   void backward(const HeadRows& head, Rows dy, const HeadRows& gradients, float* scratch) const;
 };
+
+/// Adds each row to its row of `sums`, or with a stride of 0 to the only one.
+void add_rows(float* sums, int64_t sums_stride, const float* values, int64_t stride, int64_t rows,
+              int64_t width);
 
 // The rest work on `count` consecutive fp32 values, which need not be whole lanes.
 

@@ -107,22 +107,68 @@ inline float sum(Lanes x) {
   return folded(x, [](Lanes a, Lanes b) { return a + b; })[0];
 }
 
-/// e^x = 2^n e^r with |r| <= ln(2) / 2, where seven terms of the series are within 2e-7. It is 0 below e^-60,
-/// which keeps slow subnormal numbers out of what follows, and stops growing at e^60.
-inline Lanes exponential(Lanes x) {
-  constexpr float kReach = 60;
+using LaneSquare = std::array<Lanes, kLanes>;
+
+/// Combines the lanes of each vector, into one lane each.
+template <class Combine>
+Lanes each_folded(const LaneSquare& x, Combine combine) {
+  const auto pairs = [&](Lanes a, Lanes b) {
+    return combine(__builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14),
+                   __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15));
+  };
+  const Lanes a = pairs(pairs(x[0], x[1]), pairs(x[2], x[3]));
+  const Lanes b = pairs(pairs(x[4], x[5]), pairs(x[6], x[7]));
+  return combine(__builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11),
+                 __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15));
+}
+
+inline Lanes each_sum(const LaneSquare& x) {
+  return each_folded(x, [](Lanes a, Lanes b) { return a + b; });
+}
+
+/// Calls `body` with these rows, in a copy of its own if all are fp32, so that its loops need not ask.
+template <class Body, class... Operands>
+void by_dtype(Body body, Operands... rows) {
+  const auto as_fp32 = [](Rows some) {
+    some.first.is_bf16 = false;
+    return some;
+  };
+  (rows.first.is_bf16 || ...) ? body(rows...) : body(as_fp32(rows)...);
+}
+
+/// Exponents stop here, which keeps slow subnormal numbers out of what follows.
+inline constexpr float kReach = 60;
+
+/// What is not a number stays so.
+inline Lanes bounded_exponent(Lanes x) {
+  Lanes reach = all(kReach);
+  Lanes opposite = -reach;
+#ifdef __x86_64__
+  asm("" : "+x"(reach), "+x"(opposite));  // against constants, compilers compare and blend
+#endif
+  return larger(reach < x ? reach : x, opposite);
+}
+
+/// e^x = 2^n e^r with |r| <= ln(2) / 2, where seven terms of the series are within 2e-7.
+inline Lanes bounded_exponential(Lanes x) {
   constexpr float kRounder = 0x1.8p23F;    // adding it leaves the nearest whole number in the low bits
   constexpr float kLn2Head = 0x1.62ep-1F;  // so few bits that its multiples are exact
   constexpr float kLn2Tail = 0x1.0bfbe8p-15F;
   constexpr float kPerLn2 = 1 / (kLn2Head + kLn2Tail);
-  const Lanes bounded = x > kReach ? all(kReach) : x;
-  const Lanes shifted = bounded * kPerLn2 + kRounder;
+
+  const Lanes shifted = x * kPerLn2 + kRounder;
   const Lanes n = shifted - kRounder;
-  const Lanes r = bounded - n * kLn2Head - n * kLn2Tail;
-  const Lanes series =
-      1 + r * (1 + r * (0.5F + r * (1.F / 6 + r * (1.F / 24 + r * (1.F / 120 + r * (1.F / 720))))));
+  const Lanes r = x - n * kLn2Head - n * kLn2Tail;
+  const Lanes square = r * r;  // Estrin's scheme, whose steps wait less for each other
+  const Lanes series = (1 + r) + square * ((0.5F + r * (1.F / 6)) +
+                                           square * ((1.F / 24 + r * (1.F / 120)) + square * (1.F / 720)));
   const auto power = std::bit_cast<Lanes>((std::bit_cast<LaneBits>(shifted) + 127) << 23);
-  return x < -kReach ? Lanes{} : series * power;
+  return series * power;
+}
+
+/// For x <= 0. It is 0 beyond the reach.
+inline Lanes exponential(Lanes x) {
+  return x < -kReach ? Lanes{} : bounded_exponential(x);
 }
 
 }  // namespace calotype::kernels

@@ -48,6 +48,13 @@ class Scratch {
     return matrix;
   }
 
+  /// The same for reading only. A few rows of fp32 serve as they lie.
+  Matrix read(Rows source, int64_t first, int64_t count, int64_t width) {
+    if (source.first.is_bf16 || source.inner != 1 || count > 2 * kTileColumns)
+      return gather(source, first, count, width);
+    return {floats(source[first]), count, width, source.outer_stride};
+  }
+
   /// As a right factor, for a matrix of whole lanes. A narrow one serves as it lies.
   Panels panels(const Matrix& matrix) {
     if (matrix.columns <= 3 * kTileColumns && left_space_ == nullptr)

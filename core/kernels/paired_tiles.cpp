@@ -161,27 +161,29 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
 /// A tile for each strip, while one panel stays in the first cache.
 template <int64_t kRowStep, int64_t kDepthStep>
 [[gnu::noinline, gnu::flatten]] void fill_column(const float* strip, int64_t rows, const float* panel,
-                                                 int64_t depth, const float* ahead, Target target) {
+                                                 int64_t depth, const float* ahead, const Target& corner) {
   const float* head = panel - kTileColumns;
-  for (; rows > 0; rows -= kStripRows, strip += strip_values(depth), target = target.from(kStripRows, 0)) {
+  const int64_t stride = corner.row_stride;
+  const bool has_start = corner.start != nullptr;
+  static constexpr std::array<float, kTileColumns> kZeros{};
+  Target target = has_start ? corner : Target{corner.values, stride, kZeros.data(), 0};
+  for (; rows > 0; rows -= kStripRows, strip += strip_values(depth)) {
     Sums plain{};
     Sums paired;
     for (int64_t i = 0; i < kStripRows; ++i) {
-      __builtin_prefetch(target.from(i, kLanes).values, 1);
+      __builtin_prefetch(target.values + i * stride + kLanes, 1);
       paired[i] = strip[kLanes + i] + load(head + kLanes);
     }
     sum_tile<kRowStep, kDepthStep>(strip + kStripHead, panel, depth, plain, paired, ahead);
     const Lanes units = load(head);
-    Target place = target;
 #pragma GCC unroll 5
-    for (int64_t i = 0; i < kStripRows; ++i, place = place.from(1, 0)) {
+    for (int64_t i = 0; i < kStripRows; ++i, target.values += stride, target.start += target.start_stride) {
       if (i >= rows) break;
       const float unit = strip[i];
-      const std::array sums = {plain[i], paired[i] * units};
-      for (int64_t j = 0; j < 2; ++j) {
-        const Lanes start = target.start != nullptr ? load(place.start + j * kLanes) : Lanes{};
-        store(place.values + j * kLanes, sums[j] * unit + start);
-      }
+      const std::array sums = {plain[i] * unit + load(target.start),
+                               paired[i] * units * unit + load(target.start + kLanes)};
+      store(target.values, sums[0]);
+      store(target.values + kLanes, sums[1]);
     }
   }
 }

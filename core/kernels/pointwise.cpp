@@ -3,13 +3,56 @@
 namespace calotype::kernels {
 namespace {
 
-Lanes openness(const Activation& activation, Lanes x) {
-  return 1 / (1 + exponential(-x * (activation.linear + activation.cubic * x * x)));
+constexpr int64_t kStretch = 256;
+
+/// `visit(at, value, its sigmoid)` for a row. Done in one loop, the steps would wait for each other longer
+/// than a CPU looks ahead.
+template <class Visit>
+void with_openness(const Activation& activation, Row x, Visit visit) {
+  for (int64_t first = 0; first < activation.width; first += kStretch) {
+    const Row in = x.from(first);
+    const int64_t count = extent(first, activation.width, kStretch);
+    std::array<Lanes, kStretch / kLanes> steps;
+    const auto for_each_lane = [&](auto step) {
+      for (int64_t at = 0, i = 0; at < count; at += kLanes, ++i) step(at, steps[i]);
+    };
+    for_each_lane([&](int64_t at, Lanes& step) {
+      const Lanes value = load(in, at);
+      step = bounded_exponent(value * (-activation.linear - activation.cubic * value * value));
+    });
+    for_each_lane([](int64_t /*at*/, Lanes& step) { step = bounded_exponential(step); });
+    for_each_lane([&](int64_t at, Lanes& step) { visit(first + at, load(in, at), 1 / (1 + step)); });
+  }
 }
 
-}  // namespace
+void activate(const Activation activation, const Task task, Rows x, Rows factor, Rows y) {
+  for (int64_t row = task.first; row < task.end; ++row) {
+    const Row factors = factor[row];
+    const Row out = y[row];
+    with_openness(activation, x[row], [&](int64_t at, Lanes value, Lanes open) {
+      store(out, at, factor.exists() ? value * open * load(factors, at) : value * open);
+    });
+  }
+}
 
-[[gnu::flatten]] void Residual::forward(const Task& task, Rows x, Rows gate, Rows branch, Rows y) const {
+void activate_back(const Activation activation, const Task task, Rows x, Rows factor, Rows dy, Rows dx,
+                   Rows dfactor) {
+  for (int64_t row = task.first; row < task.end; ++row) {
+    const Row factors = factor[row];
+    const Row above = dy[row];
+    const Row below = dx[row];
+    const Row below_factor = dfactor[row];
+    with_openness(activation, x[row], [&](int64_t at, Lanes value, Lanes open) {
+      const Lanes slope =
+          open + open * (1 - open) * (value * (activation.linear + 3 * activation.cubic * value * value));
+      const Lanes gradient = load(above, at);
+      store(below, at, factor.exists() ? gradient * slope * load(factors, at) : gradient * slope);
+      if (factor.exists()) store(below_factor, at, gradient * value * open);
+    });
+  }
+}
+
+void add_gated(int64_t width, const Task task, Rows x, Rows gate, Rows branch, Rows y) {
   const Row gates = gate[task.group];
   for (int64_t row = task.first; row < task.end; ++row) {
     const Row in = x[row];
@@ -20,10 +63,9 @@ Lanes openness(const Activation& activation, Lanes x) {
   }
 }
 
-[[gnu::flatten]] void Residual::backward(const Task& task, Rows gate, Rows branch, Rows dy, Rows dgate,
-                                         Rows dbranch) const {
+void add_gated_back(int64_t width, const Task task, Rows gate, Rows branch, Rows dy, Rows dbranch,
+                    float* gate_sums) {
   const Row gates = gate[task.group];
-  float* gate_sums = cleared_sums(dgate, task, width);
   for (int64_t row = task.first; row < task.end; ++row) {
     const Row above = dy[row];
     const Row added = branch[row];
@@ -36,55 +78,57 @@ Lanes openness(const Activation& activation, Lanes x) {
   }
 }
 
-[[gnu::flatten]] void Activation::forward(const Task& task, Rows x, Rows factor, Rows y) const {
-  const Activation activation = *this;
+void turn(const Rotation rotation, const Task task, float direction, Rows x, Rows turns, Rows y) {
+  const Lanes signs = direction * Lanes{-1, 1, -1, 1, -1, 1, -1, 1};
+  int64_t head = task.first % rotation.heads;
+  int64_t token = task.first / rotation.heads % rotation.tokens;
   for (int64_t row = task.first; row < task.end; ++row) {
     const Row in = x[row];
-    const Row factors = factor[row];
+    const Row pairs = turns[token];
     const Row out = y[row];
-    for (int64_t at = 0; at < activation.width; at += kLanes) {
+    for (int64_t at = 0; at < rotation.width; at += kLanes) {
       const Lanes value = load(in, at);
-      const Lanes active = value * openness(activation, value);
-      store(out, at, factor.exists() ? active * load(factors, at) : active);
+      const Lanes pair = load(pairs, at);
+      const Lanes cosines = __builtin_shufflevector(pair, pair, 0, 0, 2, 2, 4, 4, 6, 6);
+      const Lanes sines = __builtin_shufflevector(pair, pair, 1, 1, 3, 3, 5, 5, 7, 7);
+      store(out, at,
+            value * cosines + __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6) * sines * signs);
     }
+    if (++head < rotation.heads) continue;
+    head = 0;
+    if (++token == rotation.tokens) token = 0;
   }
+}
+
+}  // namespace
+
+[[gnu::flatten]] void Residual::forward(const Task& task, Rows x, Rows gate, Rows branch, Rows y) const {
+  by_dtype([&](auto... rows) { add_gated(width, task, rows...); }, x, gate, branch, y);
+}
+
+[[gnu::flatten]] void Residual::backward(const Task& task, Rows gate, Rows branch, Rows dy, Rows dgate,
+                                         Rows dbranch) const {
+  float* gate_sums = cleared_sums(dgate, task, width);
+  by_dtype([&](auto... rows) { add_gated_back(width, task, rows..., gate_sums); }, gate, branch, dy, dbranch);
+}
+
+[[gnu::flatten]] void Activation::forward(const Task& task, Rows x, Rows factor, Rows y) const {
+  by_dtype([&](auto... rows) { activate(*this, task, rows...); }, x, factor, y);
 }
 
 [[gnu::flatten]] void Activation::backward(const Task& task, Rows x, Rows factor, Rows dy, Rows dx,
                                            Rows dfactor) const {
-  const Activation activation = *this;
-  for (int64_t row = task.first; row < task.end; ++row) {
-    const Row in = x[row];
-    const Row factors = factor[row];
-    const Row above = dy[row];
-    const Row below = dx[row];
-    const Row below_factor = dfactor[row];
-    for (int64_t at = 0; at < activation.width; at += kLanes) {
-      const Lanes value = load(in, at);
-      const Lanes open = openness(activation, value);
-      const Lanes slope =
-          open + value * open * (1 - open) * (activation.linear + 3 * activation.cubic * value * value);
-      const Lanes gradient = load(above, at);
-      store(below, at, factor.exists() ? gradient * slope * load(factors, at) : gradient * slope);
-      if (factor.exists()) store(below_factor, at, gradient * value * open);
-    }
-  }
+  by_dtype([&](auto... rows) { activate_back(*this, task, rows...); }, x, factor, dy, dx, dfactor);
 }
 
 [[gnu::flatten]] void Rotation::apply(const Task& task, Rows x, Rows turns, float direction, Rows y) const {
-  const Lanes signs = direction * Lanes{-1, 1, -1, 1, -1, 1, -1, 1};
-  for (int64_t row = task.first; row < task.end; ++row) {
-    const Row in = x[row];
-    const Row pairs = turns[row / heads % tokens];
-    const Row out = y[row];
-    for (int64_t at = 0; at < width; at += kLanes) {
-      const Lanes value = load(in, at);
-      const Lanes turn = load(pairs, at);
-      const Lanes cosines = __builtin_shufflevector(turn, turn, 0, 0, 2, 2, 4, 4, 6, 6);
-      const Lanes sines = __builtin_shufflevector(turn, turn, 1, 1, 3, 3, 5, 5, 7, 7);
-      store(out, at,
-            value * cosines + __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6) * sines * signs);
-    }
+  by_dtype([&](auto... rows) { turn(*this, task, direction, rows...); }, x, turns, y);
+}
+
+[[gnu::flatten]] void add_rows(float* sums, int64_t sums_stride, const float* values, int64_t stride,
+                               int64_t rows, int64_t width) {
+  for (int64_t row = 0; row < rows; ++row, sums += sums_stride, values += stride) {
+    for (int64_t at = 0; at < width; at += kLanes) add_to(sums + at, load(values + at));
   }
 }
 

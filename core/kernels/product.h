@@ -10,7 +10,7 @@ namespace calotype::kernels {
 inline constexpr int64_t kTileRows = 6;
 inline constexpr int64_t kPairedTileRows = 5;
 inline constexpr int64_t kTileColumns = 16;
-inline constexpr int64_t kBlockRows = 120;
+inline constexpr int64_t kBlockRows = 150;
 inline constexpr int64_t kBlockDepth = 256;
 
 struct Strided {

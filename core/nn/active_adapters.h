@@ -20,6 +20,8 @@ class ActiveAdapters {
   [[nodiscard]] ActiveAdapters with(const std::shared_ptr<const LoraAdapter>& adapter, Module& base,
                                     double strength = 1) const;
 
+  bool is_empty() const { return !terms_; }
+
   /// layer.forward(x), plus the update of each adapter that has that layer.
   Tensor apply(const Linear& layer, const Tensor& x) const;
 

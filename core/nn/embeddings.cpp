@@ -27,7 +27,7 @@ RotaryTable::RotaryTable(const Tensor& coordinates, const std::vector<int64_t>& 
 }
 
 Tensor RotaryTable::rotate(const Tensor& x) const {
-  if (const auto y = fused::rotate(x, at::view_as_real(turns_).flatten(1))) return *y;
+  if (const auto y = fused::rotate(x, real_turns())) return *y;
   const Tensor pairs = at::view_as_complex(x.to(at::kFloat).unflatten(-1, {-1, 2}));  // [N, H, d / 2]
   return at::view_as_real(pairs * turns_.unsqueeze(1)).flatten(-2).to(x.scalar_type());
 }

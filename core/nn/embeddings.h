@@ -19,6 +19,8 @@ class RotaryTable {
   Tensor rotate(const Tensor& x) const;
   /// [N, d / 2], complex: cos + i sin
   const Tensor& turns() const { return turns_; }
+  /// The same as [N, d]
+  Tensor real_turns() const { return at::view_as_real(turns_).flatten(1); }
 
  private:
   Tensor turns_;

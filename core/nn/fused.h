@@ -18,6 +18,9 @@ inline std::optional<Tensor> if_defined(const Tensor& tensor) {
 /// Intel's, and the kernels have no use for AVX-512.
 bool has_faster_products();
 
+/// Whether it adds at full rate while it multiplies, so that Winograd's pairs pay.
+bool has_idle_adders();
+
 /// strength up down, with down [r, inputs] and up [outputs, r]
 struct LowRank {
   Tensor down;

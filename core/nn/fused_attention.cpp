@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/kernels/product.h"
 #include "core/nn/fused.h"
 #include "core/nn/fusing.h"
 #include "core/nn/threads.h"
@@ -8,7 +7,7 @@
 namespace calotype::fused {
 namespace {
 
-constexpr int64_t kQueriesInAPart = kernels::kBlockRows;
+constexpr int64_t kQueriesInAPart = kernels::SoftmaxAttention::kQueriesAtOnce;
 
 /// The rows of each head of a tensor [B, H, L, d].
 class Heads {

@@ -1,5 +1,4 @@
-#include <cmath>
-#include <numbers>
+
 
 #include "core/nn/fused.h"
 #include "core/nn/fusing.h"
@@ -8,23 +7,6 @@ namespace calotype::fused {
 namespace {
 
 using kernels::Task;
-
-/// A kernel's settings, kept for the backward pass.
-template <class Kernel>
-struct Kept : torch::CustomClassHolder {
-  explicit Kept(const Kernel& settings) : kernel(settings) {}
-  Kernel kernel;
-};
-
-template <class Kernel>
-void keep(AutogradContext* context, const Kernel& kernel) {
-  context->saved_data["kernel"] = c10::IValue::make_capsule(c10::make_intrusive<Kept<Kernel>>(kernel));
-}
-
-template <class Kernel>
-Kernel kept(AutogradContext* context) {
-  return c10::static_intrusive_pointer_cast<Kept<Kernel>>(context->saved_data["kernel"].toCapsule())->kernel;
-}
 
 /// In the dtype that LibTorch would give.
 Tensor new_result(const Tensor& x, std::initializer_list<Tensor> others) {
@@ -110,15 +92,9 @@ struct FusedActivation : torch::autograd::Function<FusedActivation> {
                                            : std::pair(halves[1], halves[0]);
   }
 
-  static kernels::Activation kernel_for(const Tensor& argument, Curve curve) {
-    if (curve != Curve::TanhGelu) return {argument.size(-1)};
-    const float linear = 2 * std::sqrt(2 / std::numbers::pi_v<float>);  // (1 + tanh u) / 2 = sigmoid(2 u)
-    return {argument.size(-1), linear, 0.044715F * linear};
-  }
-
   static Tensor forward(AutogradContext* context, const Tensor& x, Curve curve) {
     const auto [argument, factor] = operands(x, curve);
-    const kernels::Activation kernel = kernel_for(argument, curve);
+    const kernels::Activation kernel = activation_kernel(argument.size(-1), curve);
     Tensor y = new_like(argument);
     const RowsOf in(argument);
     const RowsOf factors(factor);
@@ -135,7 +111,7 @@ struct FusedActivation : torch::autograd::Function<FusedActivation> {
     const Tensor dx = new_like(x);
     const auto [argument, factor] = operands(x, curve);
     const auto [dargument, dfactor] = operands(dx, curve);
-    const kernels::Activation kernel = kernel_for(argument, curve);
+    const kernels::Activation kernel = activation_kernel(argument.size(-1), curve);
     const RowsOf in(argument);
     const RowsOf factors(factor);
     const RowsOf above(dy[0]);
@@ -211,9 +187,7 @@ std::optional<Tensor> norm(const Tensor& x, const Tensor& scale, const Tensor& s
   if (!can_read({x, scale, shift}) || !Tasks::can_share(x, scale) ||
       (shift.defined() && shift.sizes() != scale.sizes()))
     return std::nullopt;
-  return FusedNorm::apply(x, scale, if_defined(shift),
-                          kernels::Norm{x.size(-1), options.is_centred, static_cast<float>(options.epsilon),
-                                        static_cast<float>(options.offset)});
+  return FusedNorm::apply(x, scale, if_defined(shift), norm_kernel(x.size(-1), options));
 }
 
 std::optional<Tensor> residual(const Tensor& x, const Tensor& gate, const Tensor& branch) {

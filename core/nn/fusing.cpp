@@ -3,6 +3,8 @@
 #include <c10/core/CPUAllocator.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "core/nn/fused.h"
 #include "core/nn/threads.h"
@@ -11,7 +13,7 @@ namespace calotype::fused {
 namespace {
 
 constexpr int64_t kTaskValues = 8192;
-constexpr int64_t kKeptScratchValues = 1 << 19;
+constexpr int64_t kKeptScratchValues = 3 << 19;
 constexpr int64_t kFewestTaskRows = 64;  // so that the partial sums are far smaller than what they sum
 
 int64_t row_count(const Tensor& x) {
@@ -137,6 +139,16 @@ Tensor Tasks::total(const Tensor& partial_sums, at::IntArrayRef shape) {
 
 Tensor new_like(const Tensor& x) {
   return at::empty(x.sizes(), x.options());
+}
+
+kernels::Norm norm_kernel(int64_t width, const NormOptions& options) {
+  return {width, options.is_centred, static_cast<float>(options.epsilon), static_cast<float>(options.offset)};
+}
+
+kernels::Activation activation_kernel(int64_t width, Curve curve) {
+  if (curve != Curve::TanhGelu) return {width};
+  const float linear = 2 * std::sqrt(2 / std::numbers::pi_v<float>);  // (1 + tanh u) / 2 = sigmoid(2 u)
+  return {width, linear, 0.044715F * linear};
 }
 
 }  // namespace calotype::fused

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "core/kernels/kernels.h"
-#include "core/nn/module.h"
+#include "core/nn/fused.h"
 
 // What the functions of fused.h share: handing tensors to the kernels, and the kernels' tasks to threads.
 namespace calotype::fused {
@@ -14,8 +14,6 @@ using torch::autograd::AutogradContext;
 
 /// Whether this CPU can run the kernels.
 bool has_instructions();
-/// Whether it adds at full rate while it multiplies, so that Winograd's pairs pay.
-bool has_idle_adders();
 /// Whether it is on such a CPU, and has values but no forward-mode tangent.
 bool is_within_reach(const Tensor& tensor);
 /// Whether the kernels can read them: within reach, in fp32 or bf16, with whole lanes along the last axis.
@@ -72,5 +70,25 @@ class Tasks {
 
 /// Dense, whatever the strides of x.
 Tensor new_like(const Tensor& x);
+
+kernels::Norm norm_kernel(int64_t width, const NormOptions& options);
+kernels::Activation activation_kernel(int64_t width, Curve curve);
+
+/// A kernel's settings, kept for the backward pass.
+template <class Kernel>
+struct Kept : torch::CustomClassHolder {
+  explicit Kept(const Kernel& settings) : kernel(settings) {}
+  Kernel kernel;
+};
+
+template <class Kernel>
+void keep(AutogradContext* context, const Kernel& kernel) {
+  context->saved_data["kernel"] = c10::IValue::make_capsule(c10::make_intrusive<Kept<Kernel>>(kernel));
+}
+
+template <class Kernel>
+Kernel kept(AutogradContext* context) {
+  return c10::static_intrusive_pointer_cast<Kept<Kernel>>(context->saved_data["kernel"].toCapsule())->kernel;
+}
 
 }  // namespace calotype::fused

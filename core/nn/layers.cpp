@@ -33,6 +33,10 @@ Tensor Linear::forward(const Tensor& x, const fused::LowRank& update) const {
   return updated_affine(x, weight_.like(x), bias_ != nullptr ? bias_->like(x) : Tensor(), update);
 }
 
+fused::Chain::Link Linear::forward(fused::Chain& chain, fused::Chain::Link x) const {
+  return chain.linear(x, weight_.value, bias_ != nullptr ? bias_->value : Tensor());
+}
+
 PatchProjection::PatchProjection(int64_t channels, int64_t patch_size, int64_t outputs)
     : weight_(add_parameter("weight", {outputs, channels, patch_size, patch_size}, Init::xavier())),
       bias_(add_parameter("bias", {outputs})) {}
@@ -51,6 +55,10 @@ Tensor LayerNorm::forward(const Tensor& x) const {
   const Tensor bias = bias_.like(x);
   if (const auto y = fused::norm(x, weight, bias, {.is_centred = true, .epsilon = epsilon_})) return *y;
   return at::layer_norm(x, weight_.shape, weight, bias, epsilon_);
+}
+
+fused::Chain::Link LayerNorm::forward(fused::Chain& chain, fused::Chain::Link x) const {
+  return chain.norm(x, weight_.value, bias_.value, {.is_centred = true, .epsilon = epsilon_});
 }
 
 RmsNorm::RmsNorm(int64_t width, double epsilon)
@@ -82,8 +90,10 @@ Tensor modulated_layer_norm(const Tensor& x, const Tensor& shift, const Tensor& 
 }
 
 Tensor to_patches(const Tensor& image, int64_t patch_size) {
-  const Tensor cut = image.unflatten(2, {-1, patch_size}).unflatten(1, {-1, patch_size});  // [C, h, p, w, p]
-  return cut.permute({1, 3, 0, 2, 4}).flatten(0, 1);
+  const Tensor images = image.dim() == 3 ? image.unsqueeze(0) : image;
+  const Tensor cut =
+      images.unflatten(3, {-1, patch_size}).unflatten(2, {-1, patch_size});  // [n, C, h, p, w, p]
+  return cut.permute({0, 2, 4, 1, 3, 5}).flatten(0, 2);
 }
 
 Tensor from_patches(const Tensor& patches, int64_t rows, int64_t columns) {

@@ -1,14 +1,11 @@
 #pragma once
 
+#include "core/nn/chain.h"
 #include "core/nn/module.h"
 
 // Layers compute in the dtype of their input, whatever their weights are stored in. Mixed precision is then a
 // matter of casting a network's inputs, with no autocast state for recomputation to restore.
 namespace calotype {
-
-namespace fused {
-struct LowRank;
-}
 
 /// x weight^T + bias, by the fastest means. The bias may be undefined.
 Tensor affine(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
@@ -26,6 +23,7 @@ class Linear : public Module {
   Tensor forward(const Tensor& x) const;
   /// With a term added to the weight.
   Tensor forward(const Tensor& x, const fused::LowRank& update) const;
+  fused::Chain::Link forward(fused::Chain& chain, fused::Chain::Link x) const;
   /// [outputs, inputs]
   Parameter& weight() const { return weight_; }
 
@@ -53,6 +51,8 @@ class LayerNorm : public Module {
   LayerNorm(int64_t width, double epsilon);
 
   Tensor forward(const Tensor& x) const;
+  /// Of each head of its width.
+  fused::Chain::Link forward(fused::Chain& chain, fused::Chain::Link x) const;
 
  private:
   double epsilon_;
@@ -88,7 +88,7 @@ class Embedding : public Module {
 /// LN(x) * (1 + scale) + shift, where LN has no parameters. shift and scale broadcast against x.
 Tensor modulated_layer_norm(const Tensor& x, const Tensor& shift, const Tensor& scale, double epsilon);
 
-/// [C, H, W] -> [H/p * W/p, C, p, p], row-major.
+/// [C, H, W] or [n, C, H, W] -> [n * H/p * W/p, C, p, p], row-major.
 Tensor to_patches(const Tensor& image, int64_t patch_size);
 /// [n * rows * columns, C, p, p] -> [n, C, rows * p, columns * p]
 Tensor from_patches(const Tensor& patches, int64_t rows, int64_t columns);

@@ -19,6 +19,7 @@ using Term = Products::Term;
 
 constexpr int64_t kSharedValues = 3 << 19;  // of packed right factors, which are to stay in the last cache
 constexpr int64_t kSharedDepth = 4 * kBlockDepth;
+constexpr int64_t kChunkRows = 140;  // in whole tiles, still one block
 constexpr int64_t kFewestRowsToShare = 24;
 constexpr int64_t kPackedColumns = 384;
 constexpr int64_t kPartColumns = 64;
@@ -46,7 +47,7 @@ class Job {
         bands_(std::min(pieces(term.columns, kTileColumns),
                         std::max(pieces(term.columns, kPackedColumns), pieces(threads, blocks_)))),
         chunks_(std::clamp<int64_t>(term.rows / kFewestRowsToShare, 1,
-                                    pieces(term.rows, threads * kernels::kBlockRows) * threads)),
+                                    pieces(term.rows, threads * kChunkRows) * threads)),
         parts_(pieces(term.columns, kPartColumns)),
         packing_(threads, shares_panels(term) ? blocks_ * bands_ : 0),
         multiplying_(threads, shares_panels(term) ? chunks_ : parts_, shares_panels(term) ? parts_ : 1) {}

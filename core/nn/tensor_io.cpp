@@ -89,7 +89,14 @@ Image to_image(const Tensor& levels) {
 }
 
 Tensor to_signed_unit(const Tensor& levels) {
-  return levels.to(at::kFloat) / 127.5 - 1;
+  if (!levels.is_cpu() || levels.scalar_type() != at::kByte || !levels.is_contiguous())
+    return levels.to(at::kFloat) / 127.5 - 1;
+  // For a small picture, those three operations take far longer to start than to do.
+  Tensor pixels = at::empty(levels.sizes(), at::kFloat);
+  const uint8_t* first = levels.const_data_ptr<uint8_t>();
+  std::transform(first, first + levels.numel(), pixels.mutable_data_ptr<float>(),
+                 [](uint8_t level) { return static_cast<float>(level) / 127.5F - 1; });
+  return pixels;
 }
 
 Tensor to_levels(const Tensor& pixels) {

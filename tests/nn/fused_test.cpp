@@ -1,8 +1,5 @@
 #include "core/nn/fused.h"
 
-#include <ATen/Parallel.h>
-#include <c10/util/ScopeExit.h>
-
 #include <cmath>
 
 #include "core/base/random.h"
@@ -10,39 +7,26 @@
 #include "core/nn/attention.h"
 #include "core/nn/embeddings.h"
 #include "core/nn/layers.h"
+#include "tests/nn/twins.h"
 #include "tests/support/tensors.h"
 
 namespace calotype::test {
 namespace {
 
-using Formula = std::function<Tensor(const Tensors&)>;
-
-/// The result, and then the gradient of each input.
-Tensors differentiated(const Formula& formula, Tensors inputs, at::ScalarType dtype) {
-  for (Tensor& input : inputs) input = input.to(dtype).detach().requires_grad_();
-  const Tensor y = formula(inputs);
-  at::manual_seed(7);
-  y.backward(at::randn(y.sizes()).to(at::kBFloat16).to(y.scalar_type()));
-  Tensors all = {y.detach()};
-  for (const Tensor& input : inputs) all.push_back(input.grad());
-  return all;
-}
-
 /// The twin works in fp64, on numbers that bf16 holds exactly.
 void expect_twins(const Formula& fast, const Formula& twin, const std::vector<Shape>& shapes,
                   double spread = 1, bool takes_bf16 = true) {
-  const auto restore =
-      c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
   at::manual_seed(3);
   Tensors inputs;
   for (const Shape& shape : shapes) inputs.push_back((spread * at::randn(shape)).to(at::kBFloat16));
   const Tensors expected = differentiated(twin, inputs, at::kDouble);
   for (const auto& [dtype, tolerance] : {std::pair(at::kFloat, 3e-6), std::pair(at::kBFloat16, 1.0 / 256)}) {
     if (dtype == at::kBFloat16 && !takes_bf16) continue;
-    at::set_num_threads(1);
-    const Tensors alone = differentiated(fast, inputs, dtype);
-    at::set_num_threads(3);
-    const Tensors shared = differentiated(fast, inputs, dtype);
+    const auto fast_on = [&, type = dtype](int threads) {
+      return with_threads(threads, [&] { return differentiated(fast, inputs, type); });
+    };
+    const Tensors alone = fast_on(1);
+    const Tensors shared = fast_on(3);
     for (size_t i = 0; i < expected.size(); ++i) {
       SCOPED_TRACE(testing::Message() << format_shape(shapes[0]) << " in " << dtype << ", tensor " << i);
       EXPECT_EQ(alone[i].scalar_type(), dtype);
@@ -50,11 +34,6 @@ void expect_twins(const Formula& fast, const Formula& twin, const std::vector<Sh
       EXPECT_TRUE(alone[i].equal(shared[i]));
     }
   }
-}
-
-Tensor taken(const std::optional<Tensor>& result) {
-  if (!result) throw std::logic_error("the fast path refused");
-  return *result;
 }
 
 /// Of rows, and of what they share.
@@ -151,11 +130,8 @@ TEST(Fused, SlicesAndTransposesAreReadAsTheyLie) {
 
 TEST(Fused, RotationEqualsItsTwin) {
   const RotaryTable table(at::arange(140).view({70, 2}), {8, 16}, 100, at::kCPU);
-  expect_twins(
-      [&](const Tensors& x) {
-        return taken(fused::rotate(x[0], at::view_as_real(table.turns()).flatten(1)));
-      },
-      [&](const Tensors& x) { return table.rotate(x[0]); }, {{4, 70, 3, 24}});
+  expect_twins([&](const Tensors& x) { return taken(fused::rotate(x[0], table.real_turns())); },
+               [&](const Tensors& x) { return table.rotate(x[0]); }, {{4, 70, 3, 24}});
 }
 
 TEST(Fused, DepthwiseConvolutionEqualsItsTwin) {

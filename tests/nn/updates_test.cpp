@@ -77,6 +77,29 @@ TEST(Updates, TheNormShowsWhatIsNotFinite) {
   }
 }
 
+TEST(Threads, EveryPartOfEveryTaskIsDoneOnce) {
+  for (const auto& [threads, count, parts] :
+       std::vector<std::array<int64_t, 3>>{{1, 3, 4}, {2, 0, 1}, {3, 100, 7}, {8, 3, 5}}) {
+    SharedTasks tasks(threads, count, parts);
+    std::vector<std::atomic<int>> visits(count * parts);
+    const auto visit = [&, each = parts](int64_t task, int64_t first, int64_t end) {
+      for (int64_t part = first; part < end; ++part) ++visits.at(task * each + part);
+    };
+    on_threads(threads, [&](int64_t thread) { tasks.work_through(thread, visit); });
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), count * parts);
+  }
+}
+
+TEST(Threads, OneStartsOnItsOwnTasksAndThenHelps) {
+  SharedTasks tasks(2, 4, 4);
+  std::vector<Shape> turns;
+  tasks.work_through(1,
+                     [&](int64_t task, int64_t first, int64_t end) { turns.push_back({task, first, end}); });
+  EXPECT_EQ(turns,
+            (std::vector<Shape>{
+                {2, 0, 4}, {3, 0, 2}, {3, 2, 3}, {3, 3, 4}, {0, 0, 4}, {1, 0, 2}, {1, 2, 3}, {1, 3, 4}}));
+}
+
 TEST(Threads, OneThatWorksAloneLimitsNoOther) {
   const auto restore =
       c10::make_scope_exit([before = at::get_num_threads()] { at::set_num_threads(before); });

@@ -17,24 +17,38 @@ struct Pack {
   Tensor mask;     // [N, p, p]; undefined if no example has one
 };
 
+/// Neighbours of one size are cut together.
+Tensor joined_patches(at::TensorList latents, int64_t patch_size) {
+  Tensors patches;
+  while (!latents.empty()) {
+    const at::IntArrayRef size = latents[0].sizes();
+    const auto count =
+        std::ranges::find_if(latents, [&](const Tensor& next) { return next.sizes() != size; }) -
+        latents.begin();
+    patches.push_back(to_patches(at::cat(latents.slice(0, count)).unflatten(0, {count, -1}), patch_size));
+    latents = latents.slice(count);
+  }
+  return patches.size() == 1 ? patches[0].contiguous() : at::cat(patches);
+}
+
 Pack pack_batch(const Batch& batch, int64_t patch_size, at::Device device) {
   const bool is_masked =
       std::ranges::any_of(batch.examples, [](const Example& example) { return example.mask.defined(); });
   Pack pack;
-  Tensors patches;
+  Tensors latents;
   Tensors masks;
   std::vector<int64_t> labels;
   for (const Example& example : batch.examples) {
     pack.grids.push_back({example.latent.size(1) / patch_size, example.latent.size(2) / patch_size});
-    patches.push_back(to_patches(example.latent, patch_size));
-    pack.token_counts.push_back(patches.back().size(0));
-    pack.value_counts.push_back(patches.back().numel());
+    latents.push_back(example.latent);
+    pack.token_counts.push_back(pack.grids.back().rows * pack.grids.back().columns);
+    pack.value_counts.push_back(example.latent.numel());
     labels.push_back(example.label);
     if (!is_masked) continue;
     const Tensor mask = example.mask.defined() ? example.mask : at::ones_like(example.latent[0]);
     masks.push_back(to_patches(mask.unsqueeze(0), patch_size).squeeze(1));
   }
-  pack.patches = at::cat(patches).to(device);
+  pack.patches = joined_patches(latents, patch_size).to(device);
   pack.labels = at::tensor(labels).to(device);
   if (is_masked) pack.mask = at::cat(masks).to(device);
   return pack;

@@ -67,9 +67,7 @@ Tensors Modulation::forward(const Tensor& condition, const Layout& layout) const
   // work.
   Tensor rows = at::silu(condition);
   for (const Linear* layer : layers_) rows = layout.adapters.apply(*layer, rows);
-  Tensors vectors = rows.chunk(vectors_, -1);
-  for (Tensor& vector : vectors) vector = layout.packing.for_groups(vector);
-  return vectors;
+  return layout.packing.for_groups(rows).chunk(vectors_, -1);
 }
 
 Attention::Attention(const Architecture& architecture)
@@ -89,6 +87,18 @@ Tensor Attention::forward(const Tensor& tokens, const Layout& layout) const {
   return layout.adapters.apply(output_, packed_attention(query, key, qkv[2], layout.packing).flatten(1));
 }
 
+fused::Chain::Link Attention::forward(fused::Chain& chain, fused::Chain::Link tokens,
+                                      const Layout& layout) const {
+  const fused::Chain::Link qkv = qkv_.forward(chain, tokens);
+  const Tensor turns = layout.rotary.real_turns();
+  const auto placed = [&](fused::Chain::Link x, const LayerNorm* norm) {
+    return chain.rotate(norm != nullptr ? norm->forward(chain, x) : x, turns);
+  };
+  const fused::Chain::Link query = placed(qkv.part(0, 3), query_norm_);
+  const fused::Chain::Link key = placed(qkv.part(1, 3), key_norm_);
+  return output_.forward(chain, chain.attention(query, key, qkv.part(2, 3), heads_));
+}
+
 Block::Block(const Architecture& architecture)
     : attention_(add<Attention>("attn", architecture)),
       expand_(add<Linear>("mlp.fc1", architecture.hidden_size, hidden_width(architecture))),
@@ -102,9 +112,25 @@ Tensor Block::attend(const Tensor& tokens, const Tensors& modulation, const Layo
   return attention_.forward(normed.flatten(0, 1), layout);
 }
 
+std::optional<Tensor> Block::chained(const Tensor& tokens, const Tensors& modulation,
+                                     const Layout& layout) const {
+  const int64_t length = layout.packing.lengths()[0];
+  if (!layout.packing.is_uniform() || !layout.adapters.is_empty() || !fused::Chain::repays(tokens, length))
+    return std::nullopt;
+  fused::Chain chain(tokens, length);
+  const fused::NormOptions norm = {.is_centred = true, .epsilon = kTokenNormEpsilon, .offset = 1};
+  const fused::Chain::Link attended =
+      attention_.forward(chain, chain.norm(chain.tokens(), modulation[1], modulation[0], norm), layout);
+  const fused::Chain::Link x = chain.residual(chain.tokens(), modulation[2], attended);
+  const fused::Chain::Link hidden = expand_.forward(chain, chain.norm(x, modulation[4], modulation[3], norm));
+  chain.residual(x, modulation[5], contract_.forward(chain, chain.tanh_gelu(hidden)));
+  return chain.result();
+}
+
 Tensor Block::forward(const Tensor& tokens, const Tensor& condition, const Layout& layout) const {
   const Packing& packing = layout.packing;
   const Tensors modulation = modulation_.forward(condition, layout);  // shift, scale and gate, twice
+  if (const auto y = chained(tokens, modulation, layout)) return *y;
   const Tensor x =
       add_gated(packing.grouped(tokens), modulation[2], packing.grouped(attend(tokens, modulation, layout)));
   const Tensor normed = modulated_layer_norm(x, modulation[3], modulation[4], kTokenNormEpsilon);

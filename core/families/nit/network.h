@@ -56,6 +56,7 @@ class Attention : public Module {
   explicit Attention(const Architecture& architecture);
   /// [N, D] -> [N, D]
   Tensor forward(const Tensor& tokens, const Layout& layout) const;
+  fused::Chain::Link forward(fused::Chain& chain, fused::Chain::Link tokens, const Layout& layout) const;
 
  private:
   int64_t heads_;
@@ -75,6 +76,9 @@ class Block : public Module {
   const Modulation& modulation() const { return modulation_; }
 
  private:
+  /// The same as forward(), for small pictures of one size in a narrow network.
+  std::optional<Tensor> chained(const Tensor& tokens, const Tensors& modulation, const Layout& layout) const;
+
   const Attention& attention_;
   const Linear& expand_;
   const Linear& contract_;

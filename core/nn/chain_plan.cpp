@@ -1,0 +1,298 @@
+#include "core/nn/chain_plan.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "core/nn/fusing.h"
+#include "core/nn/threads.h"
+
+namespace calotype::fused {
+namespace {
+
+constexpr int64_t kRowsInHand = 64;
+constexpr int64_t kLineValues = 16;
+constexpr int64_t kSummedAtOnce = 8192;
+
+using Views = std::vector<View>;
+
+View view_of(const Tensor& tensor) {
+  if (!tensor.defined()) return {};
+  return {tensor.data_ptr<float>(), tensor.dim() > 1 ? tensor.stride(0) : 0, tensor.size(-1)};
+}
+
+Views views_of(const Tensors& tensors) {
+  Views views(tensors.size());
+  std::ranges::transform(tensors, views.begin(), view_of);
+  return views;
+}
+
+/// Hands out stretches of memory that is yet to be had, as offsets.
+class Room {
+ public:
+  int64_t claim(int64_t count) {
+    return std::exchange(size_, size_ + kernels::pieces(count, kLineValues) * kLineValues);
+  }
+  int64_t size() const { return size_; }
+
+ private:
+  int64_t size_ = 0;
+};
+
+/// Where the values of a handful lie: in the thread's scratch, or in what is kept for the backward pass.
+class ChainLayout {
+ public:
+  ChainLayout(const ChainPlan& plan, const Tensor& tokens, bool keeps)
+      : plan_(plan),
+        sequences_(tokens.size(0) / plan.length),
+        in_hand_(std::clamp<int64_t>(kRowsInHand / plan.length, 1,
+                                     kernels::pieces(sequences_, threads_for(tokens.numel())))),
+        threads_(std::min(handfuls(), threads_for(tokens.numel()))) {
+    const int64_t rows = in_hand_ * plan.length;
+    int64_t work = 0;
+    for (const ChainPlan::Step& step : plan.steps) {
+      Places& places = places_.emplace_back();
+      places.is_kept = keeps && step.stage->is_costly();
+      places.output = (places.is_kept ? kept_ : scratch_).claim(rows * stride_for(step.width));
+      places.prepared = scratch_.claim(step.stage->prepared_values());
+      work = std::max(work, step.stage->work_values(rows));
+    }
+    work_ = scratch_.claim(work);
+    for (size_t index = 0; index < plan.steps.size() && keeps; ++index) {
+      places_[index].gradient = scratch_.claim(rows * stride_for(plan.steps[index].width));
+      for (size_t input = 0; input < plan.steps[index].inputs.size(); ++input) {
+        if (is_read_later(index, input))
+          places_[index].addends[input] = scratch_.claim(rows * plan.steps[index].inputs[input].width);
+      }
+    }
+  }
+
+  int64_t handfuls() const { return kernels::pieces(sequences_, in_hand_); }
+  int64_t threads() const { return threads_; }
+  int64_t kept_values() const { return handfuls() * kept_.size(); }
+
+ private:
+  friend class ChainWalker;
+
+  struct Places {
+    bool is_kept = false;
+    int64_t output = 0;
+    int64_t prepared = 0;
+    int64_t gradient = 0;
+    /// For the gradient of an input that a later step has already given one.
+    std::array<std::optional<int64_t>, 3> addends;
+  };
+
+  /// Rows that are a power of two apart would share a cache set.
+  static int64_t stride_for(int64_t width) { return width + kLineValues; }
+
+  bool is_read_later(size_t index, size_t input) const {
+    const Chain::Link link = plan_.steps[index].inputs[input];
+    for (++input; index < plan_.steps.size(); ++index, input = 0) {
+      for (const Chain::Link& other : std::span(plan_.steps[index].inputs).subspan(input)) {
+        if (other.source == link.source && other.first == link.first) return true;
+      }
+    }
+    return false;
+  }
+
+  const ChainPlan& plan_;
+  int64_t sequences_;
+  int64_t in_hand_;
+  int64_t threads_;
+  std::vector<Places> places_;
+  int64_t work_ = 0;
+  Room scratch_;
+  Room kept_;
+};
+
+/// Takes one thread's handfuls through the steps.
+class ChainWalker {
+ public:
+  ChainWalker(const ChainLayout& layout, const Views& tensors, float* kept, bool is_backward)
+      : layout_(layout),
+        steps_(layout.plan_.steps),
+        tensors_(tensors),
+        kept_(kept),
+        scratch_(layout.scratch_.size()) {
+    for (size_t index = 0; index < steps_.size(); ++index)
+      steps_[index].stage->prepare(views(index, Views(steps_.size() + 1), tensors), is_backward,
+                                   prepared(index));
+  }
+
+  void forward(int64_t handful, View y) const {
+    const Handful some = take(handful);
+    Views sources = values(handful);
+    sources.back() = y.from(some.first * some.length);
+    for (size_t index = 0; index < steps_.size(); ++index)
+      steps_[index].stage->forward(some, views(index, sources, tensors_), prepared(index));
+  }
+
+  /// `totals` are for the gradients of the tensors.
+  void backward(int64_t handful, View dy, const Views& totals) const {
+    const Handful some = take(handful);
+    const Views sources = values(handful);
+    Views gradients = {totals[0].from(some.first * some.length)};
+    for (size_t index = 0; index + 1 < steps_.size(); ++index) {
+      if (!layout_.places_[index].is_kept)
+        steps_[index].stage->forward(some, views(index, sources, tensors_), prepared(index));
+      gradients.push_back(output_at(index, scratch_.values() + layout_.places_[index].gradient));
+    }
+    gradients.push_back(dy.from(some.first * some.length));
+    for (size_t index = steps_.size(); index-- > 0;) {
+      const StageViews sums = views(index, gradients, totals);
+      const auto& addends = layout_.places_[index].addends;
+      StageViews own = sums;
+      for (size_t input = 0; input < addends.size(); ++input) {
+        const int64_t width = own.inputs[input].width;
+        if (addends[input]) own.inputs[input] = {scratch_.values() + *addends[input], width, width};
+      }
+      steps_[index].stage->backward(some, views(index, sources, tensors_), own, prepared(index));
+      for (size_t input = 0; input < addends.size(); ++input) {
+        const auto [sum, addend] = std::pair(sums.inputs[input], own.inputs[input]);
+        if (addends[input])
+          kernels::add_rows(sum.values, sum.stride, addend.values, addend.stride, some.rows(), sum.width);
+      }
+    }
+  }
+
+ private:
+  Handful take(int64_t handful) const {
+    const int64_t first = handful * layout_.in_hand_;
+    return {first, kernels::extent(first, layout_.sequences_, layout_.in_hand_), layout_.plan_.length,
+            scratch_.values() + layout_.work_};
+  }
+
+  float* prepared(size_t index) const { return scratch_.values() + layout_.places_[index].prepared; }
+
+  View output_at(size_t index, float* place) const {
+    return {place, ChainLayout::stride_for(steps_[index].width), steps_[index].width};
+  }
+
+  /// Of each source.
+  Views values(int64_t handful) const {
+    Views sources = {tensors_[0].from(handful * layout_.in_hand_ * layout_.plan_.length)};
+    for (size_t index = 0; index < steps_.size(); ++index) {
+      const ChainLayout::Places& places = layout_.places_[index];
+      sources.push_back(output_at(
+          index,
+          (places.is_kept ? kept_ + handful * layout_.kept_.size() : scratch_.values()) + places.output));
+    }
+    return sources;
+  }
+
+  StageViews views(size_t index, const Views& sources, const Views& tensors) const {
+    const ChainPlan::Step& step = steps_[index];
+    StageViews found = {.output = sources[index + 1]};
+    std::ranges::transform(step.inputs, found.inputs.begin(), [&](const Chain::Link& link) {
+      const View columns = sources[link.source].from(0, link.first);
+      return View{columns.values, columns.stride, link.width};
+    });
+    std::copy_n(tensors.begin() + step.first_operand, step.operands, found.operands.begin());
+    return found;
+  }
+
+  const ChainLayout& layout_;
+  const std::vector<ChainPlan::Step>& steps_;
+  const Views& tensors_;
+  float* kept_;
+  ThreadScratch scratch_;
+};
+
+/// The gradients of a chain's tensors. Of those that all sequences share, each thread has a sum of its own.
+class ChainGradients {
+ public:
+  ChainGradients(AutogradContext* context, const Tensors& tensors, int64_t threads)
+      : totals_(tensors.size()) {
+    for (size_t index = 0; index < tensors.size(); ++index) {
+      if (index > 0 && !context->needs_input_grad(index)) continue;
+      totals_[index] = new_like(tensors[index]);
+      if (index > 0 && tensors[index].dim() < 3)
+        shared_.emplace_back(index, room_.claim(tensors[index].numel()));
+    }
+    others_ = at::empty({threads - 1, room_.size()}, at::kFloat);
+  }
+
+  /// With its sums cleared.
+  Views for_thread(int64_t thread) const {
+    Views views = views_of(totals_);
+    for (const auto& [index, offset] : shared_) {
+      if (thread > 0) views[index].values = view_of(others_).from(thread - 1, offset).values;
+      std::memset(views[index].values, 0, totals_[index].nbytes());
+    }
+    return views;
+  }
+
+  Tensors summed() && {
+    const View others = view_of(others_);
+    in_parallel(others_.size(0) > 0 ? std::ssize(shared_) : 0, kSummedAtOnce, [&](int64_t task) {
+      const auto [index, offset] = shared_[task];
+      kernels::add_rows(view_of(totals_[index]).values, 0, others.values + offset, others.stride,
+                        others_.size(0), totals_[index].numel());
+    });
+    return std::move(totals_);
+  }
+
+ private:
+  Tensors totals_;
+  std::vector<std::pair<size_t, int64_t>> shared_;  // a tensor, and its place in a row of the others' sums
+  Room room_;
+  Tensor others_;
+};
+
+struct FusedChain : torch::autograd::Function<FusedChain> {
+  using Plan = std::shared_ptr<const ChainPlan>;
+
+  static Tensor forward(AutogradContext* context, at::TensorList inputs, const Plan& plan, bool keeps) {
+    Tensors tensors = inputs.vec();
+    const ChainLayout layout(*plan, tensors[0], keeps);
+    const Tensor kept = at::empty({layout.kept_values()}, at::kFloat);
+    Tensor y = at::empty({tensors[0].size(0), plan->steps.back().width}, at::kFloat);
+    const Views views = views_of(tensors);
+    SharedTasks tasks(layout.threads(), layout.handfuls());
+    on_threads(layout.threads(), [&](int64_t thread) {
+      const ChainWalker walker(layout, views, kept.data_ptr<float>(), /*is_backward=*/false);
+      tasks.work_through(thread, [&](int64_t handful, int64_t /*first*/, int64_t /*end*/) {
+        walker.forward(handful, view_of(y));
+      });
+    });
+    tensors.push_back(kept);
+    context->save_for_backward(tensors);
+    keep(context, std::pair(plan, layout));
+    return y;
+  }
+
+  static Tensors backward(AutogradContext* context, const Tensors& above) {
+    const auto plan_and_layout = kept<std::pair<Plan, ChainLayout>>(context);
+    const ChainLayout& layout = plan_and_layout.second;
+    Tensors tensors = context->get_saved_variables();
+    const Tensor kept_values = tensors.back();
+    tensors.pop_back();
+    const Tensor dy = above[0].contiguous();
+    const Views views = views_of(tensors);
+    ChainGradients gradients(context, tensors, layout.threads());
+    // No thread helps another here, or a run could not be repeated to the bit. Each starts with the handful
+    // that it kept last.
+    on_threads(layout.threads(), [&](int64_t thread) {
+      const ChainWalker walker(layout, views, kept_values.data_ptr<float>(), /*is_backward=*/true);
+      const Views totals = gradients.for_thread(thread);
+      const auto start = [&](int64_t of) { return layout.handfuls() * of / layout.threads(); };
+      for (int64_t handful = start(thread + 1) - 1; handful >= start(thread); --handful)
+        walker.backward(handful, view_of(dy), totals);
+    });
+    Tensors all = std::move(gradients).summed();
+    all.resize(all.size() + 2);  // none for the plan and the flag
+    return all;
+  }
+};
+
+}  // namespace
+
+Tensor run_chain(const std::shared_ptr<const ChainPlan>& plan, const Tensors& tensors) {
+  const bool keeps = at::GradMode::is_enabled() && std::ranges::any_of(tensors, [](const Tensor& tensor) {
+                       return tensor.requires_grad();
+                     });
+  return FusedChain::apply(at::TensorList(tensors), plan, keeps);
+}
+
+}  // namespace calotype::fused
