@@ -28,7 +28,9 @@ class Scratch {
 
   /// At least what a matrix takes, in any form.
   static int64_t room_for(int64_t rows, int64_t columns) {
-    return Panels::packed_values(rows + 2 * kTileColumns, columns + 2 * kTileColumns);
+    const int64_t upright = Panels::packed_values(rows + 2 * kTileColumns, columns + 2 * kTileColumns);
+    const int64_t transposed = Panels::packed_values(columns + 2 * kTileColumns, rows + 2 * kTileColumns);
+    return upright < transposed ? transposed : upright;
   }
 
   Matrix take(int64_t rows, int64_t columns) {

@@ -57,7 +57,7 @@ TEST(Products, PairsRoundLittleWorseThanLibTorch) {
   at::manual_seed(2);
   const Tensor normal = at::randn({200, 768});
   const Tensor weight = at::randn({768, 256});
-  const auto powers = [](const Shape& shape) { return at::pow(10, at::empty(shape).uniform_(-12, 12)); };
+  const auto powers = [](const Shape& shape) { return at::pow(10, 24 * at::rand(shape) - 12); };
   const std::map<std::string, std::pair<Tensor, Tensor>> cases = {
       {"normal", {normal, weight}},
       {"rows_and_columns_of_any_size", {normal * powers({200, 1}), weight * powers({1, 256})}},

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/nn/layers.h"
+#include "core/nn/tensor_io.h"
 #include "tests/support/tensors.h"
 #include "tests/support/workspace.h"
 
@@ -50,6 +51,13 @@ TEST(Weights, AMismatchListsAllThreeKinds) {
   EXPECT_THAT(load_fitting_weights(partly, tensors, {}).missing, testing::ElementsAre("new.weight"));
   initialize_weights(partly, 5, {});
   EXPECT_TRUE(weights_of(partly)["first.weight"].equal(weights_of(stored)["first.weight"]));
+}
+
+TEST(Pixels, EveryLevelGivesLibTorchsValue) {
+  const Tensor levels = at::arange(256, at::kByte).view({16, 16});
+  const Tensor expected = levels.to(at::kFloat) / 127.5 - 1;
+  EXPECT_TRUE(to_signed_unit(levels).equal(expected));
+  EXPECT_TRUE(to_signed_unit(levels.t()).equal(expected.t()));
 }
 
 TEST(TensorFiles, EveryKindOfTensorComesBack) {
