@@ -4,8 +4,8 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kStripRows =
-    kPairedTileRows;  // ten sums, four lanes of a panel and two factors fill the registers
+// Ten sums, four lanes of a panel and two factors fill the registers.
+constexpr int64_t kStripRows = kPairedTileRows;
 constexpr int64_t kGroup = kStripRows * kLanes;
 
 // A strip is a lane of its rows' units, a lane of their corrections, and a group for each kLanes columns:
@@ -114,39 +114,40 @@ template <int64_t kRowStep, int64_t kDepthStep>
 void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plain, Sums& paired,
               [[maybe_unused]] const float*& ahead) {
 #ifdef __x86_64__
-#define CALOTYPE_ROW(i)                           \
-  "vbroadcastss 4*(" #i                           \
-  "*%c[row] + \\k*%c[step])(%[a]), %%ymm14\n"     \
-  "vbroadcastss 4*(" #i                           \
-  "*%c[row] + (\\k+1)*%c[step])(%[a]), %%ymm15\n" \
-  "vfmadd231ps %%ymm10, %%ymm14, %[plain" #i      \
-  "]\n"                                           \
-  "vfmadd231ps %%ymm12, %%ymm15, %[plain" #i      \
-  "]\n"                                           \
-  "vaddps %%ymm13, %%ymm14, %%ymm14\n"            \
-  "vaddps %%ymm11, %%ymm15, %%ymm15\n"            \
+  // clang-format off
+#define CALOTYPE_ROW(i)                                                    \
+  "vbroadcastss 4*(" #i "*%c[row] + \\k*%c[step])(%[a]), %%ymm14\n"        \
+  "vbroadcastss 4*(" #i "*%c[row] + (\\k+1)*%c[step])(%[a]), %%ymm15\n"    \
+  "vfmadd231ps %%ymm10, %%ymm14, %[plain" #i "]\n"                         \
+  "vfmadd231ps %%ymm12, %%ymm15, %[plain" #i "]\n"                         \
+  "vaddps %%ymm13, %%ymm14, %%ymm14\n"                                     \
+  "vaddps %%ymm11, %%ymm15, %%ymm15\n"                                     \
   "vfmadd231ps %%ymm14, %%ymm15, %[paired" #i "]\n"
   asm(".p2align 6\n"
       "1:\n"
       ".irp k, 0, 2, 4, 6\n"
-      "vmovups 64*\\k(%[b]), %%ymm10\n"
-      "vmovups 64*\\k+32(%[b]), %%ymm11\n"
-      "vmovups 64*\\k+64(%[b]), %%ymm12\n"
-      "vmovups 64*\\k+96(%[b]), %%ymm13\n"
+      "vmovups 64*\\k(%[b]), %%ymm10\n"     // b0
+      "vmovups 64*\\k+32(%[b]), %%ymm11\n"  // c0
+      "vmovups 64*\\k+64(%[b]), %%ymm12\n"  // b1
+      "vmovups 64*\\k+96(%[b]), %%ymm13\n"  // c1
       CALOTYPE_ROW(0) CALOTYPE_ROW(1) CALOTYPE_ROW(2) CALOTYPE_ROW(3) CALOTYPE_ROW(4)
       ".endr\n"
       "prefetcht1 (%[ahead])\n"
-"add $64, %[ahead]\n"
-"add $160, %[a]\n"
+      "add $64, %[ahead]\n"
+      "add $160, %[a]\n"
       "add $512, %[b]\n"
       "cmp %[end], %[b]\n"
       "jne 1b\n"
-      : [ahead] "+&r"(ahead), [a] "+&r"(groups), [b] "+&r"(panel), [plain0] "+x"(plain[0]), [plain1] "+x"(plain[1]), [plain2] "+x"(plain[2]),
-        [plain3] "+x"(plain[3]), [plain4] "+x"(plain[4]), [paired0] "+x"(paired[0]), [paired1] "+x"(paired[1]),
-        [paired2] "+x"(paired[2]), [paired3] "+x"(paired[3]), [paired4] "+x"(paired[4])
+      : [ahead] "+&r"(ahead), [a] "+&r"(groups), [b] "+&r"(panel),
+        [plain0] "+x"(plain[0]), [paired0] "+x"(paired[0]),
+        [plain1] "+x"(plain[1]), [paired1] "+x"(paired[1]),
+        [plain2] "+x"(plain[2]), [paired2] "+x"(paired[2]),
+        [plain3] "+x"(plain[3]), [paired3] "+x"(paired[3]),
+        [plain4] "+x"(plain[4]), [paired4] "+x"(paired[4])
       : [end] "r"(panel + depth * kTileColumns), [row] "i"(kRowStep), [step] "i"(kDepthStep)
       : "cc", "memory", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
 #undef CALOTYPE_ROW
+  // clang-format on
 #else
   for (int64_t k = 0; k < depth; k += 2, panel += 2 * kTileColumns) {
     for (int64_t i = 0; i < kStripRows; ++i) {

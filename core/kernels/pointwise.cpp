@@ -4,6 +4,7 @@ namespace calotype::kernels {
 namespace {
 
 constexpr int64_t kStretch = 256;
+constexpr float kShut = 1e-26F;  // just above e^-kReach, where the sigmoid stops falling
 
 /// `visit(at, value, its sigmoid)` for a row. Done in one loop, the steps would wait for each other longer
 /// than a CPU looks ahead.
@@ -21,7 +22,10 @@ void with_openness(const Activation& activation, Row x, Visit visit) {
       step = bounded_exponent(value * (-activation.linear - activation.cubic * value * value));
     });
     for_each_lane([](int64_t /*at*/, Lanes& step) { step = bounded_exponential(step); });
-    for_each_lane([&](int64_t at, Lanes& step) { visit(first + at, load(in, at), 1 / (1 + step)); });
+    for_each_lane([&](int64_t at, Lanes& step) {
+      const Lanes open = 1 / (1 + step);
+      visit(first + at, load(in, at), open < kShut ? Lanes{} : open);
+    });
   }
 }
 
@@ -44,7 +48,7 @@ void activate_back(const Activation activation, const Task task, Rows x, Rows fa
     const Row below_factor = dfactor[row];
     with_openness(activation, x[row], [&](int64_t at, Lanes value, Lanes open) {
       const Lanes slope =
-          open + open * (1 - open) * (value * (activation.linear + 3 * activation.cubic * value * value));
+          open + value * open * (1 - open) * (activation.linear + 3 * activation.cubic * value * value);
       const Lanes gradient = load(above, at);
       store(below, at, factor.exists() ? gradient * slope * load(factors, at) : gradient * slope);
       if (factor.exists()) store(below_factor, at, gradient * value * open);

@@ -263,7 +263,7 @@ Chain::Link Chain::rotate(Link x, const Tensor& turns) {
 
 Chain::Link Chain::attention(Link query, Link key, Link value, int64_t heads) {
   TORCH_CHECK(key.width == query.width && value.width == query.width && query.width % heads == 0);
-  has_whole_lanes_ = has_whole_lanes_ && query.width / heads % kernels::kLanes == 0;
+  can_run_ = can_run_ && query.width / heads % kernels::kLanes == 0;
   return add(std::make_unique<AttentionStage>(query.width / heads, plan_->length), {query, key, value}, {},
              query.width);
 }
@@ -272,7 +272,7 @@ std::optional<Tensor> Chain::result() const {
   const auto is_taken = [](const Tensor& tensor) {
     return can_read({tensor}) && tensor.scalar_type() == at::kFloat;
   };
-  if (!has_whole_lanes_ || !std::ranges::all_of(tensors_, is_taken)) return std::nullopt;
+  if (!can_run_ || !std::ranges::all_of(tensors_, is_taken)) return std::nullopt;
   return run_chain(plan_, tensors_);
 }
 
@@ -281,11 +281,11 @@ Chain::Link Chain::add(std::unique_ptr<const Stage> stage, const std::vector<Lin
   plan_->steps.push_back({std::move(stage), inputs, std::ssize(tensors_), std::ssize(operands), width});
   for (const Tensor& operand : operands) {
     const bool is_per_sequence = operand.dim() == 3;
-    TORCH_CHECK(!is_per_sequence ||
-                (operand.size(0) * plan_->length == tensors_[0].size(0) && operand.size(1) == 1));
+    if (is_per_sequence && (operand.size(0) * plan_->length != tensors_[0].size(0) || operand.size(1) != 1))
+      can_run_ = false;
     tensors_.push_back(is_per_sequence && operand.stride(2) == 1 ? operand : operand.contiguous());
   }
-  has_whole_lanes_ = has_whole_lanes_ && width % kernels::kLanes == 0;
+  can_run_ = can_run_ && width % kernels::kLanes == 0;
   return {std::ssize(plan_->steps), 0, width};
 }
 

@@ -58,7 +58,7 @@ class Chain {
   std::shared_ptr<ChainPlan> plan_;
   Tensors tensors_;  // the tokens, and then each stage's operands
   bool may_pair_;
-  bool has_whole_lanes_ = true;
+  bool can_run_ = true;
 };
 
 }  // namespace calotype::fused

@@ -75,6 +75,11 @@ bool are_alike(const Tensor& query, const Tensor& key, const Tensor& value) {
 }
 
 struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> {
+  /// In pairs, the size of a masked key's values would set the rounding of the others'.
+  static kernels::SoftmaxAttention kernel_for(const Tensors& inputs) {
+    return {shape_of(inputs), has_idle_adders() && !inputs[3].defined()};
+  }
+
   /// `inputs` ends with the bias: [B, whole lanes of keys], or undefined.
   static const float* bias_for(const Tensors& inputs, int64_t index) {
     if (!inputs[3].defined()) return nullptr;
@@ -84,7 +89,7 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
   static Tensor forward(AutogradContext* context, const Tensor& query, const Tensor& key, const Tensor& value,
                         const std::optional<Tensor>& bias) {
     const Tensors inputs = {query, key, value, bias.value_or(Tensor())};
-    const kernels::SoftmaxAttention kernel = {shape_of(inputs), has_idle_adders()};
+    const kernels::SoftmaxAttention kernel = kernel_for(inputs);
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
@@ -99,7 +104,7 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
 
   static Tensors backward(AutogradContext* context, const Tensors& dy) {
     const Tensors inputs = context->get_saved_variables();
-    const kernels::SoftmaxAttention kernel = {shape_of(inputs), has_idle_adders()};
+    const kernels::SoftmaxAttention kernel = kernel_for(inputs);
     Tensors gradients = {new_heads_like(inputs[0]), new_heads_like(inputs[1]), new_heads_like(inputs[2]), {}};
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);

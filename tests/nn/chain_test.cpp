@@ -110,6 +110,9 @@ TEST(Chain, OtherTensorsAreLeftToTheLayers) {
   EXPECT_TRUE(is_taken(at::ones({16, 8})));
   EXPECT_FALSE(is_taken(at::ones({12, 8})));
   EXPECT_FALSE(is_taken(at::ones({16, 8}, at::kBFloat16)));
+  fused::Chain one_gate_for_two(at::ones({4, 8}), 2);
+  one_gate_for_two.residual(one_gate_for_two.tokens(), at::ones({1, 1, 8}), one_gate_for_two.tokens());
+  EXPECT_FALSE(one_gate_for_two.result());
 }
 
 }  // namespace

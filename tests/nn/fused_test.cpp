@@ -111,7 +111,7 @@ TEST(Fused, ActivationsEqualTheirTwinsFarIntoTheTails) {
       {SiluOfFirstHalf, [](const Tensors& x) { return gated_halves(x[0], GateHalf::First); }},
       {SiluOfSecondHalf, [](const Tensors& x) { return gated_halves(x[0], GateHalf::Second); }}};
   for (const auto& entry : twins) {
-    for (const double spread : {1.0, 100.0})
+    for (const double spread : {1.0, 100.0, 1e14})
       expect_twins([&](const Tensors& x) { return taken(fused::activation(x[0], entry.first)); },
                    entry.second, {{3, 200, 48}}, spread);
   }
@@ -161,6 +161,22 @@ TEST(Fused, SoftmaxAttentionEqualsItsTwin) {
           {{2, queries, 2, width}, {2, 2, keys, width}, {2, 2, keys, width}});
     }
   }
+}
+
+TEST(Fused, WhatAMaskedKeyHoldsChangesNothing) {
+  at::manual_seed(4);
+  const Tensors inputs = at::randn({3, 1, 1, 64, 64}).unbind();
+  const Tensor is_masked = at::arange(64) == 20;
+  const Tensor bias = at::zeros({1, 1, 1, 64}).masked_fill(is_masked, -INFINITY);
+  const auto with_masked = [&](double value) {
+    const auto filled = [&](const Tensor& x) { return x.masked_fill(is_masked.unsqueeze(1), value); };
+    return differentiated(
+        [&](const Tensors& x) {
+          return taken(fused::softmax_attention(x[0], filled(x[1]), filled(x[2]), bias));
+        },
+        inputs, at::kFloat);
+  };
+  EXPECT_TRUE(at::stack(with_masked(0)).equal(at::stack(with_masked(1e8))));
 }
 
 TEST(Fused, LinearAttentionEqualsItsTwin) {
