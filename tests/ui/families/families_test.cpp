@@ -34,7 +34,7 @@ class FamiliesTest : public QObject {
     ::setenv("HF_HUB_OFFLINE", "1", 1);
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, toQt(small_->workspace / ".config"));
     user_.emplace();
-    part<PlaygroundPage>()->restore({{"values", QStringList{"device=cpu", "threads=1"}}});
+    part<PlaygroundPage>()->restore({{"values", QStringList{"device=cpu"}}});
   }
   void cleanup() {
     user_.reset();
@@ -167,9 +167,10 @@ class FamiliesTest : public QObject {
     QVERIFY2(outcome.status == 0, outcome.err.c_str());
   }
   /// What `calotype sample` draws: the picture, or a clip's first frame.
+  /// On as many threads as the pages use, since LibTorch's rounding depends on them.
   QImage sampled(const fs::path& model, Words words, const fs::path& image = {}) {
     const fs::path out = small_->workspace / cat("sampled-", ++sampledCount_);
-    words.insert(words.begin(), {"sample", model, "--threads", "1", "--out", out});
+    words.insert(words.begin(), {"sample", model, "--out", out});
     if (!image.empty()) words.insert(words.end(), {"--image", image});
     const test::Outcome outcome = test::run_calotype(words);
     if (!QTest::qVerify(outcome.status == 0, "sample", outcome.err.c_str(), __FILE__, __LINE__)) return {};
