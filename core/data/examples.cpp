@@ -104,6 +104,8 @@ Tensor ExampleMaker::latent(const Shot& shot) const {
 Batch ExampleMaker::make_batch(std::span<const View> views, std::optional<int64_t> step,
                                int64_t first_position, std::vector<LostFile>& lost) const {
   const at::NoGradGuard no_gradients;
+  // For a small picture, autograd's note of each view takes longer than the work.
+  const at::AutoDispatchBelowADInplaceOrView no_notes;
   Batch batch = {.first_position = first_position};
   for (const View view : views) {
     const int64_t position = first_position + std::ssize(batch.examples);

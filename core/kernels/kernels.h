@@ -89,6 +89,7 @@ struct Rotation {
   int64_t width = 0;
   int64_t heads = 0;
   int64_t tokens = 0;
+  int64_t abreast = 1;  ///< stretches of that width in each row, which turn alike
 
   /// A direction of -1 turns back, which is the backward pass.
   void apply(const Task& task, Rows x, Rows turns, float direction, Rows y) const;
@@ -133,6 +134,19 @@ struct SoftmaxAttention : HeadShape {
                 float* scratch) const;
 };
 
+/// Softmax attention among a few tokens, on fp32 rows that are evenly spaced.
+struct ShortAttention {
+  int64_t width = 0;
+  int64_t length = 0;
+
+  [[gnu::always_inline]] bool has_whole_tiles() const {
+    return width % (2 * kLanes) == 0 && length % (2 * kLanes) == 0;
+  }
+  [[gnu::always_inline]] int64_t scratch_values() const { return length * (2 * length + width); }
+  void forward(const HeadRows& head, Rows y, float* scratch) const;
+  void backward(const HeadRows& head, Rows dy, const HeadRows& gradients, float* scratch) const;
+};
+
 /// y_i = (q_i . sum_j k_j v_j^T) / (q_i . sum_j k_j + epsilon), with q and k through a ReLU.
 struct LinearAttention : HeadShape {
   float epsilon = 0;
@@ -140,6 +154,16 @@ struct LinearAttention : HeadShape {
   int64_t scratch_values() const;
   void forward(const HeadRows& head, Rows y, float* scratch) const;
   void backward(const HeadRows& head, Rows dy, const HeadRows& gradients, float* scratch) const;
+};
+
+/// For each row, the mean squared error and 1 - the cosine. The rows are fp32, and of any width.
+struct Mismatch {
+  int64_t width = 0;
+  float smallest_norm = 0;
+
+  void forward(const Task& task, Rows x, Rows target, float* errors, float* directions) const;
+  void backward(const Task& task, Rows x, Rows target, const float* derrors, const float* ddirections,
+                Rows dx) const;
 };
 
 /// Adds each row to its row of `sums`, or with a stride of 0 to the only one.

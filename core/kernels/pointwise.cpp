@@ -91,12 +91,14 @@ void turn(const Rotation rotation, const Task task, float direction, Rows x, Row
     const Row pairs = turns[token];
     const Row out = y[row];
     for (int64_t at = 0; at < rotation.width; at += kLanes) {
-      const Lanes value = load(in, at);
       const Lanes pair = load(pairs, at);
       const Lanes cosines = __builtin_shufflevector(pair, pair, 0, 0, 2, 2, 4, 4, 6, 6);
-      const Lanes sines = __builtin_shufflevector(pair, pair, 1, 1, 3, 3, 5, 5, 7, 7);
-      store(out, at,
-            value * cosines + __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6) * sines * signs);
+      const Lanes sines = __builtin_shufflevector(pair, pair, 1, 1, 3, 3, 5, 5, 7, 7) * signs;
+      for (int64_t place = at; place < rotation.abreast * rotation.width; place += rotation.width) {
+        const Lanes value = load(in, place);
+        store(out, place,
+              value * cosines + __builtin_shufflevector(value, value, 1, 0, 3, 2, 5, 4, 7, 6) * sines);
+      }
     }
     if (++head < rotation.heads) continue;
     head = 0;

@@ -43,7 +43,8 @@ class LinearStage : public Stage {
       const auto x =
           kernels::Panels::laid_out(some.rows(), inputs_, is_paired_, some.work + kernels::kLeftSpace);
       x.fill(values.inputs[0].factor());
-      kernels::multiply(dy.factor().transposed(), outputs_, x, gradients.operands[0].target().added_to(),
+      const kernels::Target dweight = gradients.operands[0].target();
+      kernels::multiply(dy.factor().transposed(), outputs_, x, some.is_first ? dweight : dweight.added_to(),
                         some.work);
     }
     kernels::multiply(dy.factor(), some.rows(), weight_panels(true, prepared), gradients.inputs[0].target(),
@@ -161,6 +162,8 @@ class ActivationStage : public Stage {
 
 class RotationStage : public Stage {
  public:
+  explicit RotationStage(int64_t period) : period_(period) {}
+
   void forward(const Handful& some, const StageViews& values, float* /*prepared*/) const override {
     turn(some, values.inputs[0], values.operands[0], 1, values.output);
   }
@@ -171,35 +174,45 @@ class RotationStage : public Stage {
   }
 
  private:
-  static void turn(const Handful& some, View x, View turns, float direction, View y) {
-    const kernels::Rotation kernel = {turns.width, 1, some.rows()};
-    for (int64_t at = 0; at < y.width; at += turns.width)
-      kernel.apply({0, some.rows()}, x.from(0, at).rows(), turns.from(some.first * some.length).rows(),
-                   direction, y.from(0, at).rows());
+  void turn(const Handful& some, View x, View turns, float direction, View y) const {
+    const kernels::Rotation kernel = {turns.width, 1, period_, y.width / turns.width};
+    kernel.apply({0, some.rows()}, x.rows(), turns.from(some.first * some.length % period_).rows(), direction,
+                 y.rows());
   }
+
+  int64_t period_;
 };
 
 class AttentionStage : public Stage {
  public:
-  AttentionStage(int64_t width, int64_t length) : kernel_{{width, length, length}} {}
+  AttentionStage(int64_t width, int64_t length) : quick_{width, length}, general_{{width, length, length}} {}
 
   bool is_costly() const override { return true; }
-  int64_t work_values(int64_t /*rows*/) const override { return kernel_.scratch_values(); }
+  int64_t work_values(int64_t /*rows*/) const override {
+    return quick_.has_whole_tiles() ? quick_.scratch_values() : general_.scratch_values();
+  }
 
   void forward(const Handful& some, const StageViews& values, float* /*prepared*/) const override {
     for (int64_t row = 0; row < some.rows(); row += some.length) {
-      for (int64_t at = 0; at < values.output.width; at += kernel_.width)
-        kernel_.forward(head(values, row, at), 0, some.length, nullptr, values.output.from(row, at).rows(),
-                        some.work);
+      for (int64_t at = 0; at < values.output.width; at += quick_.width) {
+        const kernels::HeadRows in = head(values, row, at);
+        const kernels::Rows y = values.output.from(row, at).rows();
+        quick_.has_whole_tiles() ? quick_.forward(in, y, some.work)
+                                 : general_.forward(in, 0, some.length, nullptr, y, some.work);
+      }
     }
   }
 
   void backward(const Handful& some, const StageViews& values, const StageViews& gradients,
                 float* /*prepared*/) const override {
     for (int64_t row = 0; row < some.rows(); row += some.length) {
-      for (int64_t at = 0; at < values.output.width; at += kernel_.width)
-        kernel_.backward(head(values, row, at), nullptr, gradients.output.from(row, at).rows(),
-                         head(gradients, row, at), some.work);
+      for (int64_t at = 0; at < values.output.width; at += quick_.width) {
+        const kernels::HeadRows in = head(values, row, at);
+        const kernels::HeadRows below = head(gradients, row, at);
+        const kernels::Rows dy = gradients.output.from(row, at).rows();
+        quick_.has_whole_tiles() ? quick_.backward(in, dy, below, some.work)
+                                 : general_.backward(in, nullptr, dy, below, some.work);
+      }
     }
   }
 
@@ -209,7 +222,8 @@ class AttentionStage : public Stage {
     return {rows(0), rows(1), rows(2)};
   }
 
-  kernels::SoftmaxAttention kernel_;
+  kernels::ShortAttention quick_;
+  kernels::SoftmaxAttention general_;
 };
 
 }  // namespace
@@ -219,9 +233,11 @@ bool Chain::repays(const Tensor& tokens, int64_t length) {
          length <= kLongestChained && tokens.size(1) <= kWidestChained;
 }
 
-Chain::Chain(const Tensor& tokens, int64_t length, bool may_pair)
-    : plan_(std::make_shared<ChainPlan>(length)), tensors_{tokens.contiguous()}, may_pair_(may_pair) {
-  TORCH_CHECK(tokens.dim() == 2 && tokens.size(0) % length == 0);
+Chain::Chain(const Tensor& tokens, const Tensor& vectors, bool may_pair)
+    : plan_(std::make_shared<ChainPlan>(tokens.size(0) / vectors.size(0))),
+      tensors_{tokens.contiguous(), vectors.contiguous()},
+      may_pair_(may_pair) {
+  TORCH_CHECK(tokens.dim() == 2 && vectors.dim() == 2 && tokens.size(0) % vectors.size(0) == 0);
 }
 
 Chain::Link Chain::tokens() const {
@@ -233,21 +249,26 @@ Chain::Link Chain::linear(Link x, const Tensor& weight, const Tensor& bias) {
   TORCH_CHECK(weight.dim() == 2 && weight.size(1) == x.width &&
               (!bias.defined() || bias.sizes() == at::IntArrayRef{outputs}));
   const bool is_paired = may_pair_ && kernels::repays_pairs(tensors_[0].size(0), x.width, outputs);
-  return add(std::make_unique<LinearStage>(x.width, outputs, is_paired), {x},
-             bias.defined() ? Tensors{weight, bias} : Tensors{weight}, outputs);
+  std::vector operands = {shared(weight)};
+  if (bias.defined()) operands.push_back(shared(bias));
+  return add(std::make_unique<LinearStage>(x.width, outputs, is_paired), {x}, operands, outputs);
 }
 
-Chain::Link Chain::norm(Link x, const Tensor& scale, const Tensor& shift, const NormOptions& options) {
-  const kernels::Norm kernel = norm_kernel(scale.size(-1), options);
-  TORCH_CHECK(shift.sizes() == scale.sizes() &&
-              (scale.dim() == 1 ? x.width % kernel.width == 0 : scale.dim() == 3 && x.width == kernel.width));
-  if (scale.dim() == 1) return add(std::make_unique<HeadNormStage>(kernel), {x}, {scale, shift}, x.width);
-  return add(std::make_unique<ModulationStage>(kernel), {x}, {scale, shift}, x.width);
+Chain::Link Chain::modulated_norm(Link x, const NormOptions& options) {
+  const Link shift = next_vector(x.width);
+  const Link scale = next_vector(x.width);
+  return add(std::make_unique<ModulationStage>(norm_kernel(x.width, options)), {x}, {scale, shift}, x.width);
 }
 
-Chain::Link Chain::residual(Link x, const Tensor& gate, Link branch) {
-  TORCH_CHECK(gate.dim() == 3 && gate.size(2) == x.width && branch.width == x.width);
-  return add(std::make_unique<ResidualStage>(), {x, branch}, {gate}, x.width);
+Chain::Link Chain::head_norm(Link x, const Tensor& scale, const Tensor& shift, const NormOptions& options) {
+  TORCH_CHECK(scale.dim() == 1 && shift.sizes() == scale.sizes() && x.width % scale.size(0) == 0);
+  return add(std::make_unique<HeadNormStage>(norm_kernel(scale.size(0), options)), {x},
+             {shared(scale), shared(shift)}, x.width);
+}
+
+Chain::Link Chain::residual(Link x, Link branch) {
+  TORCH_CHECK(branch.width == x.width);
+  return add(std::make_unique<ResidualStage>(), {x, branch}, {next_vector(x.width)}, x.width);
 }
 
 Chain::Link Chain::tanh_gelu(Link x) {
@@ -256,9 +277,9 @@ Chain::Link Chain::tanh_gelu(Link x) {
 }
 
 Chain::Link Chain::rotate(Link x, const Tensor& turns) {
-  TORCH_CHECK(turns.dim() == 2 && turns.size(0) == tensors_[0].size(0) && x.width % turns.size(1) == 0 &&
-              !turns.requires_grad());
-  return add(std::make_unique<RotationStage>(), {x}, {turns}, x.width);
+  TORCH_CHECK(turns.dim() == 2 && (turns.size(0) == tensors_[0].size(0) || turns.size(0) == plan_->length) &&
+              x.width % turns.size(1) == 0 && !turns.requires_grad());
+  return add(std::make_unique<RotationStage>(turns.size(0)), {x}, {shared(turns)}, x.width);
 }
 
 Chain::Link Chain::attention(Link query, Link key, Link value, int64_t heads) {
@@ -269,6 +290,7 @@ Chain::Link Chain::attention(Link query, Link key, Link value, int64_t heads) {
 }
 
 std::optional<Tensor> Chain::result() const {
+  TORCH_CHECK(vector_columns_taken_ == tensors_[1].size(1), "a chain must take all its vectors, and no more");
   const auto is_taken = [](const Tensor& tensor) {
     return can_read({tensor}) && tensor.scalar_type() == at::kFloat;
   };
@@ -276,15 +298,18 @@ std::optional<Tensor> Chain::result() const {
   return run_chain(plan_, tensors_);
 }
 
+Chain::Link Chain::next_vector(int64_t width) {
+  return {1, std::exchange(vector_columns_taken_, vector_columns_taken_ + width), width};
+}
+
+Chain::Link Chain::shared(const Tensor& operand) {
+  tensors_.push_back(operand.contiguous());
+  return {std::ssize(tensors_) - 1, 0, operand.size(-1)};
+}
+
 Chain::Link Chain::add(std::unique_ptr<const Stage> stage, const std::vector<Link>& inputs,
-                       const Tensors& operands, int64_t width) {
-  plan_->steps.push_back({std::move(stage), inputs, std::ssize(tensors_), std::ssize(operands), width});
-  for (const Tensor& operand : operands) {
-    const bool is_per_sequence = operand.dim() == 3;
-    if (is_per_sequence && (operand.size(0) * plan_->length != tensors_[0].size(0) || operand.size(1) != 1))
-      can_run_ = false;
-    tensors_.push_back(is_per_sequence && operand.stride(2) == 1 ? operand : operand.contiguous());
-  }
+                       const std::vector<Link>& operands, int64_t width) {
+  plan_->steps.push_back({std::move(stage), inputs, operands, width});
   can_run_ = can_run_ && width % kernels::kLanes == 0;
   return {std::ssize(plan_->steps), 0, width};
 }

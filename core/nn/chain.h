@@ -33,18 +33,21 @@ class Chain {
   /// Whether a chain is faster than its layers one by one, on this CPU.
   static bool repays(const Tensor& tokens, int64_t length);
 
-  /// tokens [N, D], in sequences of `length`
-  Chain(const Tensor& tokens, int64_t length, bool may_pair = has_idle_adders());
+  /// tokens [N, D], in B sequences of one length. `vectors` [B, W] has each sequence's shifts, scales and
+  /// gates, in the order in which the layers take them.
+  Chain(const Tensor& tokens, const Tensor& vectors, bool may_pair = has_idle_adders());
 
   Link tokens() const;
   /// The bias may be undefined.
   Link linear(Link x, const Tensor& weight, const Tensor& bias);
-  /// `scale` and `shift` are [B, 1, width], or else [d] for each head of that width.
-  Link norm(Link x, const Tensor& scale, const Tensor& shift, const NormOptions& options);
-  /// x + gate branch, with gate [B, 1, width]
-  Link residual(Link x, const Tensor& gate, Link branch);
+  /// It takes a shift, and then a scale.
+  Link modulated_norm(Link x, const NormOptions& options);
+  /// Of each head, whose width is that of `scale` and `shift`.
+  Link head_norm(Link x, const Tensor& scale, const Tensor& shift, const NormOptions& options);
+  /// x + gate branch. It takes a gate.
+  Link residual(Link x, Link branch);
   Link tanh_gelu(Link x);
-  /// turns [N, d], as pairs of a cosine and a sine
+  /// turns [N or one length, d], as pairs of a cosine and a sine
   Link rotate(Link x, const Tensor& turns);
   Link attention(Link query, Link key, Link value, int64_t heads);
 
@@ -52,11 +55,14 @@ class Chain {
   std::optional<Tensor> result() const;
 
  private:
-  Link add(std::unique_ptr<const Stage> stage, const std::vector<Link>& inputs, const Tensors& operands,
-           int64_t width);
+  Link next_vector(int64_t width);
+  Link shared(const Tensor& operand);
+  Link add(std::unique_ptr<const Stage> stage, const std::vector<Link>& inputs,
+           const std::vector<Link>& operands, int64_t width);
 
   std::shared_ptr<ChainPlan> plan_;
-  Tensors tensors_;  // the tokens, and then each stage's operands
+  Tensors tensors_;  // the tokens, the vectors, and then the operands that all sequences share
+  int64_t vector_columns_taken_ = 0;
   bool may_pair_;
   bool can_run_ = true;
 };

@@ -13,6 +13,7 @@ namespace {
 constexpr int64_t kRowsInHand = 64;
 constexpr int64_t kLineValues = 16;
 constexpr int64_t kSummedAtOnce = 8192;
+constexpr size_t kFirstShared = 2;  // among the tensors
 
 using Views = std::vector<View>;
 
@@ -129,8 +130,9 @@ class ChainWalker {
   }
 
   /// `totals` are for the gradients of the tensors.
-  void backward(int64_t handful, View dy, const Views& totals) const {
-    const Handful some = take(handful);
+  void backward(int64_t handful, bool is_first, View dy, const Views& totals) const {
+    Handful some = take(handful);
+    some.is_first = is_first;
     const Views sources = values(handful);
     Views gradients = {totals[0].from(some.first * some.length)};
     for (size_t index = 0; index + 1 < steps_.size(); ++index) {
@@ -184,11 +186,14 @@ class ChainWalker {
   StageViews views(size_t index, const Views& sources, const Views& tensors) const {
     const ChainPlan::Step& step = steps_[index];
     StageViews found = {.output = sources[index + 1]};
-    std::ranges::transform(step.inputs, found.inputs.begin(), [&](const Chain::Link& link) {
-      const View columns = sources[link.source].from(0, link.first);
-      return View{columns.values, columns.stride, link.width};
-    });
-    std::copy_n(tensors.begin() + step.first_operand, step.operands, found.operands.begin());
+    const auto columns_of = [](const Views& all) {
+      return [&all](const Chain::Link& link) {
+        const View columns = all[link.source].from(0, link.first);
+        return View{columns.values, columns.stride, link.width};
+      };
+    };
+    std::ranges::transform(step.inputs, found.inputs.begin(), columns_of(sources));
+    std::ranges::transform(step.operands, found.operands.begin(), columns_of(tensors));
     return found;
   }
 
@@ -207,18 +212,17 @@ class ChainGradients {
     for (size_t index = 0; index < tensors.size(); ++index) {
       if (index > 0 && !context->needs_input_grad(index)) continue;
       totals_[index] = new_like(tensors[index]);
-      if (index > 0 && tensors[index].dim() < 3)
-        shared_.emplace_back(index, room_.claim(tensors[index].numel()));
+      if (index >= kFirstShared) shared_.emplace_back(index, room_.claim(tensors[index].numel()));
     }
     others_ = at::empty({threads - 1, room_.size()}, at::kFloat);
   }
 
-  /// With its sums cleared.
+  /// With the sums for vectors cleared.
   Views for_thread(int64_t thread) const {
     Views views = views_of(totals_);
     for (const auto& [index, offset] : shared_) {
       if (thread > 0) views[index].values = view_of(others_).from(thread - 1, offset).values;
-      std::memset(views[index].values, 0, totals_[index].nbytes());
+      if (totals_[index].dim() == 1) std::memset(views[index].values, 0, totals_[index].nbytes());
     }
     return views;
   }
@@ -277,8 +281,9 @@ struct FusedChain : torch::autograd::Function<FusedChain> {
       const ChainWalker walker(layout, views, kept_values.data_ptr<float>(), /*is_backward=*/true);
       const Views totals = gradients.for_thread(thread);
       const auto start = [&](int64_t of) { return layout.handfuls() * of / layout.threads(); };
-      for (int64_t handful = start(thread + 1) - 1; handful >= start(thread); --handful)
-        walker.backward(handful, view_of(dy), totals);
+      const int64_t last = start(thread + 1) - 1;
+      for (int64_t handful = last; handful >= start(thread); --handful)
+        walker.backward(handful, handful == last, view_of(dy), totals);
     });
     Tensors all = std::move(gradients).summed();
     all.resize(all.size() + 2);  // none for the plan and the flag

@@ -25,7 +25,8 @@ struct View {
 /// A stage's values, or their gradients.
 struct StageViews {
   std::array<View, 3> inputs;
-  /// As matrices. A sequence's own gradient is written; one that all share is added to.
+  /// As matrices. A sequence's own gradient is written. One that all share is added to, but a thread's first
+  /// handful must write a weight matrix's.
   std::array<View, 2> operands;
   View output;
 };
@@ -36,6 +37,7 @@ struct Handful {
   int64_t sequences = 0;
   int64_t length = 0;
   float* work = nullptr;  ///< for a stage, while it runs
+  bool is_first = false;  ///< of its thread's, in a backward pass
 
   int64_t rows() const { return sequences * length; }
   /// `index` is among these.
@@ -64,8 +66,7 @@ struct ChainPlan {
   struct Step {
     std::unique_ptr<const Stage> stage;
     std::vector<Chain::Link> inputs;  ///< where source 0 is the tokens, and source i the output of step i - 1
-    int64_t first_operand = 0;
-    int64_t operands = 0;
+    std::vector<Chain::Link> operands;  ///< where the sources are the tensors
     int64_t width = 0;
   };
 
@@ -73,8 +74,7 @@ struct ChainPlan {
   std::vector<Step> steps;
 };
 
-/// `tensors` are the tokens and the steps' operands: [B, 1, width] if each sequence has its own, or else
-/// dense.
+/// `tensors` are dense: the tokens, the sequences' vectors, and then the operands that all sequences share.
 Tensor run_chain(const std::shared_ptr<const ChainPlan>& plan, const Tensors& tensors);
 
 }  // namespace calotype::fused

@@ -58,7 +58,7 @@ Tensor LayerNorm::forward(const Tensor& x) const {
 }
 
 fused::Chain::Link LayerNorm::forward(fused::Chain& chain, fused::Chain::Link x) const {
-  return chain.norm(x, weight_.value, bias_.value, {.is_centred = true, .epsilon = epsilon_});
+  return chain.head_norm(x, weight_.value, bias_.value, {.is_centred = true, .epsilon = epsilon_});
 }
 
 RmsNorm::RmsNorm(int64_t width, double epsilon)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <span>
 
 namespace calotype {
 namespace {
@@ -76,9 +77,14 @@ void save_tensors(const fs::path& safetensors_file, const TensorMap& tensors, co
 }
 
 Tensor to_tensor(const Image& image) {
-  auto* pixels = const_cast<uint8_t*>(image.pixels.data());
-  const Tensor borrowed = at::from_blob(pixels, {image.height, image.width, image.channels}, at::kByte);
-  return borrowed.permute({2, 0, 1}).clone(at::MemoryFormat::Contiguous);
+  Tensor levels = at::empty({image.channels, image.height, image.width}, at::kByte);
+  auto* next = levels.mutable_data_ptr<uint8_t>();
+  const std::span pixels(image.pixels);
+  const size_t channels = image.channels;
+  for (size_t channel = 0; channel < channels; ++channel) {
+    for (size_t at = channel; at < pixels.size(); at += channels) *next++ = pixels[at];
+  }
+  return levels;
 }
 
 Image to_image(const Tensor& levels) {

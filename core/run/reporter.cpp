@@ -86,7 +86,7 @@ void Reporter::event(const std::string& type, const Json& fields) {
   if (!events_) return;
   // Spelt out so that every line starts with its type.
   const std::string rest = fields.empty() ? "}" : "," + to_json_text(fields).substr(1);
-  events_->append(cat(R"({"type":")", type, R"(","time":)", format_fixed(unix_time(), 3), R"(,"attempt":)",
+  events_->append(cat(R"({"type":")", type, R"(","time":)", format_fixed(unix_time(), 4), R"(,"attempt":)",
                       attempt(), rest, "\n"));
 }
 

@@ -14,6 +14,13 @@ namespace {
 constexpr const char* kAverageUpdates = "ema_updates";
 constexpr const char* kGradientNorm = "grad_norm";
 
+/// By its extremes, which takes one pass and no memory.
+Tensor is_finite(const Tensor& values) {
+  if (values.numel() == 0) return at::ones({}, at::kBool);
+  const auto [least, most] = at::aminmax(values);
+  return least.isfinite() & most.isfinite();
+}
+
 Json read_series(const std::map<std::string, Tensors>& series) {
   Json figures = Json::object();
   for (const auto& [name, batches] : series) {
@@ -233,7 +240,7 @@ bool Learner::is_sound() {
   Tensors verdicts;
   for (const StateFile& file : state_files()) {
     for (const auto& [name, tensor] : file.pieces)
-      verdicts.push_back(tensor.get().isfinite().all().to(compute_.device));
+      verdicts.push_back(is_finite(tensor.get()).to(compute_.device));
   }
   const std::vector<Json> finite = world_.exchange(!is_mid_update_ && at::stack(verdicts).all().item<bool>());
   if (std::ranges::count(finite, Json(false)) > 0) return false;

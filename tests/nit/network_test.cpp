@@ -36,7 +36,7 @@ TEST_P(NitNetwork, EveryStageMatchesTheAuthors) {
 
   const Tensor table = weights_of(*model->part(kPredictor).module)["y_embedder.embedding_table.weight"];
   const Tensor condition = input("net.t_embed") + table.index_select(0, input("net.y"));
-  const Tensors modulation = network.block(0).modulation().forward(condition, layout);
+  const Tensors modulation = network.block(0).modulation().forward(at::silu(condition), layout);
   EXPECT_TRUE(is_near(network.block(0).attend(input("net.x_embed"), modulation, layout),
                       nit_case("net.block0_attn"), 1e-4));
 }

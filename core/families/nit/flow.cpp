@@ -2,6 +2,7 @@
 
 #include "core/encoders/vision_teacher.h"
 #include "core/families/nit/interpolant.h"
+#include "core/nn/mismatch.h"
 
 namespace calotype::nit {
 namespace {
@@ -89,17 +90,17 @@ FlowMethod::Terms FlowMethod::terms(const Batch& batch, StepContext& context) co
   if (alignment_.teacher) pass.blocks.tap(network_.projected_block());
   terms.velocity = network_.forward(terms.noisy, terms.times, terms.labels, pack.grids, pass);
 
-  // Both over the channels: [N, p, p]. The authors replace NaN by 0 here, which hides divergence; we let it
-  // show.
-  const auto per_token = [&](const Tensor& cells) {
-    return (pack.mask.defined() ? cells * pack.mask : cells).mean({1, 2});
-  };
-  const Tensor squared_errors = per_token((terms.velocity - target).square().mean(1));
-  const Tensor directions = per_token(1 - at::cosine_similarity(terms.velocity, target, 1, kSmallestNorm));
-  terms.squared_error = squared_errors.mean();
-  terms.direction = directions.mean();
+  // Both over the channels: [2, N, p, p]. The authors replace NaN by 0 here, which hides divergence; we let
+  // it show.
+  const Tensor cells =
+      error_and_direction(terms.velocity.movedim(1, -1), target.movedim(1, -1), kSmallestNorm);
+  const Tensor tokens = (pack.mask.defined() ? cells * pack.mask : cells).mean({2, 3});
+  const Tensors means = tokens.mean(1).unbind();
+  terms.squared_error = means[0];
+  terms.direction = means[1];
+  const Tensors figures = tokens.detach().unbind();
   terms.example_losses =
-      packing.mean_per_sequence((squared_errors + options_.direction_weight * directions).detach());
+      packing.mean_per_sequence(at::add(figures[0], figures[1], options_.direction_weight));
   if (alignment_.teacher) {
     terms.projected = network_.project(pass.blocks.tapped(network_.projected_block())[0]).to(at::kFloat);
     const Tensor features = alignment_.teacher(batch).to(pass.device, at::kFloat);

@@ -1,5 +1,8 @@
 #include "core/families/nit/network.h"
 
+#include <algorithm>
+#include <span>
+
 #include "core/base/text.h"
 #include "core/nn/activations.h"
 
@@ -16,10 +19,16 @@ std::vector<int64_t> token_counts(const std::vector<Grid>& grids) {
   return counts;
 }
 
+/// The first stands for all if they are alike.
+std::span<const Grid> distinct_grids(const std::vector<Grid>& grids) {
+  const bool are_alike = std::ranges::count(grids, grids[0]) == std::ssize(grids);
+  return std::span(grids).first(are_alike ? 1 : grids.size());
+}
+
 /// [N, 2]. Tokens are row-major, yet the authors divide a token's number by the number of rows. That is
 /// (column, row) for a square and no place in the picture otherwise, but it is what the published weights
 /// have learnt.
-Tensor coordinates(const std::vector<Grid>& grids, const Architecture& architecture) {
+Tensor coordinates(std::span<const Grid> grids, const Architecture& architecture) {
   const bool is_true_grid = architecture.positions == "grid";
   std::vector<int64_t> pairs;
   for (const Grid& grid : grids) {
@@ -39,9 +48,13 @@ int64_t hidden_width(const Architecture& architecture) {
 Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device,
                ActiveAdapters active)
     : packing(token_counts(grids), device),
-      rotary(coordinates(grids, architecture), Shape(2, architecture.head_size() / 2), architecture.theta,
-             device),
+      rotary(coordinates(distinct_grids(grids), architecture), Shape(2, architecture.head_size() / 2),
+             architecture.theta, device),
       adapters(std::move(active)) {}
+
+Tensor Layout::rotate(const Tensor& x) const {
+  return rotary.rotate(x.unflatten(0, {-1, rotary.turns().size(0)})).flatten(0, 1);
+}
 
 SiluStack::SiluStack(const std::vector<int64_t>& widths, Init init) {
   for (size_t layer = 0; layer + 1 < widths.size(); ++layer) {
@@ -62,11 +75,13 @@ Modulation::Modulation(int64_t width, int64_t vectors, int64_t rank) : vectors_(
                                  LinearOptions{.init = Init::constant(0)}));
 }
 
-Tensors Modulation::forward(const Tensor& condition, const Layout& layout) const {
-  // Computed for each picture and then spread over its tokens: the authors' function at a fraction of the
-  // work.
-  Tensor rows = at::silu(condition);
+Tensor Modulation::rows(const Tensor& condition, const Layout& layout) const {
+  Tensor rows = condition;
   for (const Linear* layer : layers_) rows = layout.adapters.apply(*layer, rows);
+  return rows;
+}
+
+Tensors Modulation::spread(const Tensor& rows, const Layout& layout) const {
   return layout.packing.for_groups(rows).chunk(vectors_, -1);
 }
 
@@ -82,8 +97,8 @@ Attention::Attention(const Architecture& architecture)
 Tensor Attention::forward(const Tensor& tokens, const Layout& layout) const {
   const Tensors qkv =
       layout.adapters.apply(qkv_, tokens).unflatten(-1, {3, heads_, -1}).unbind(1);  // 3 x [N, H, d]
-  const Tensor query = layout.rotary.rotate(query_norm_ != nullptr ? query_norm_->forward(qkv[0]) : qkv[0]);
-  const Tensor key = layout.rotary.rotate(key_norm_ != nullptr ? key_norm_->forward(qkv[1]) : qkv[1]);
+  const Tensor query = layout.rotate(query_norm_ != nullptr ? query_norm_->forward(qkv[0]) : qkv[0]);
+  const Tensor key = layout.rotate(key_norm_ != nullptr ? key_norm_->forward(qkv[1]) : qkv[1]);
   return layout.adapters.apply(output_, packed_attention(query, key, qkv[2], layout.packing).flatten(1));
 }
 
@@ -112,25 +127,26 @@ Tensor Block::attend(const Tensor& tokens, const Tensors& modulation, const Layo
   return attention_.forward(normed.flatten(0, 1), layout);
 }
 
-std::optional<Tensor> Block::chained(const Tensor& tokens, const Tensors& modulation,
+std::optional<Tensor> Block::chained(const Tensor& tokens, const Tensor& vectors,
                                      const Layout& layout) const {
   const int64_t length = layout.packing.lengths()[0];
   if (!layout.packing.is_uniform() || !layout.adapters.is_empty() || !fused::Chain::repays(tokens, length))
     return std::nullopt;
-  fused::Chain chain(tokens, length);
+  fused::Chain chain(tokens, vectors);
   const fused::NormOptions norm = {.is_centred = true, .epsilon = kTokenNormEpsilon, .offset = 1};
   const fused::Chain::Link attended =
-      attention_.forward(chain, chain.norm(chain.tokens(), modulation[1], modulation[0], norm), layout);
-  const fused::Chain::Link x = chain.residual(chain.tokens(), modulation[2], attended);
-  const fused::Chain::Link hidden = expand_.forward(chain, chain.norm(x, modulation[4], modulation[3], norm));
-  chain.residual(x, modulation[5], contract_.forward(chain, chain.tanh_gelu(hidden)));
+      attention_.forward(chain, chain.modulated_norm(chain.tokens(), norm), layout);
+  const fused::Chain::Link x = chain.residual(chain.tokens(), attended);
+  const fused::Chain::Link hidden = expand_.forward(chain, chain.modulated_norm(x, norm));
+  chain.residual(x, contract_.forward(chain, chain.tanh_gelu(hidden)));
   return chain.result();
 }
 
 Tensor Block::forward(const Tensor& tokens, const Tensor& condition, const Layout& layout) const {
   const Packing& packing = layout.packing;
-  const Tensors modulation = modulation_.forward(condition, layout);  // shift, scale and gate, twice
-  if (const auto y = chained(tokens, modulation, layout)) return *y;
+  const Tensor vectors = modulation_.rows(condition, layout);  // shift, scale and gate, twice
+  if (const auto y = chained(tokens, vectors, layout)) return *y;
+  const Tensors modulation = modulation_.spread(vectors, layout);
   const Tensor x =
       add_gated(packing.grouped(tokens), modulation[2], packing.grouped(attend(tokens, modulation, layout)));
   const Tensor normed = modulated_layer_norm(x, modulation[3], modulation[4], kTokenNormEpsilon);
@@ -175,9 +191,9 @@ Tensor Network::embed_times(const Tensor& times, const ActiveAdapters& adapters)
 Tensor Network::forward(const Tensor& patches, const Tensor& times, const Tensor& labels,
                         const std::vector<Grid>& grids, Pass& pass) const {
   const auto layout = std::make_shared<const Layout>(grids, architecture_, pass.device, pass.adapters);
-  const Tensor condition =
-      (embed_times(times, pass.adapters) + label_embedder_.forward(labels)).to(pass.dtype);  // [B, D]
-  Tensor tokens = embed_patches(patches.to(pass.dtype));                                     // [N, D]
+  const Tensor condition = at::silu(
+      (embed_times(times, pass.adapters) + label_embedder_.forward(labels)).to(pass.dtype));  // [B, D]
+  Tensor tokens = embed_patches(patches.to(pass.dtype));                                      // [N, D]
   for (const Block* block : blocks_) {
     tokens = pass.blocks.run(*block, {tokens, condition}, [block, layout](const Tensors& inputs) {
       return Tensors{block->forward(inputs[0], inputs[1], *layout)};

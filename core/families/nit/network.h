@@ -16,6 +16,8 @@ namespace calotype::nit {
 struct Grid {
   int64_t rows = 0;
   int64_t columns = 0;
+
+  bool operator==(const Grid&) const = default;
 };
 
 /// What blocks need to know of a pack and its pass.
@@ -23,8 +25,11 @@ struct Layout {
   Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device,
          ActiveAdapters active = {});
 
+  /// [N, H, d]
+  Tensor rotate(const Tensor& x) const;
+
   Packing packing;
-  RotaryTable rotary;
+  RotaryTable rotary;  ///< of one picture, if all have one grid
   ActiveAdapters adapters;
 };
 
@@ -38,13 +43,20 @@ class SiluStack : public Module {
   std::vector<const Linear*> layers_;
 };
 
-/// adaLN-Zero: from a picture's condition to its shifts, scales and gates. Starts at zero.
+/// adaLN-Zero: from a picture's condition (after its SiLU) to its shifts, scales and gates. Starts at zero.
+/// They are computed for each picture and then spread over its tokens: the authors' function at a fraction of
+/// the work.
 class Modulation : public Module {
  public:
   /// `rank` 0 is a full matrix.
   Modulation(int64_t width, int64_t vectors, int64_t rank);
-  /// condition [B, D] -> `vectors` tensors that broadcast against packing.grouped(tokens)
-  Tensors forward(const Tensor& condition, const Layout& layout) const;
+  /// condition [B, D] -> [B, vectors D]
+  Tensor rows(const Tensor& condition, const Layout& layout) const;
+  /// -> `vectors` tensors that broadcast against packing.grouped(tokens)
+  Tensors spread(const Tensor& rows, const Layout& layout) const;
+  Tensors forward(const Tensor& condition, const Layout& layout) const {
+    return spread(rows(condition, layout), layout);
+  }
 
  private:
   int64_t vectors_;
@@ -77,7 +89,7 @@ class Block : public Module {
 
  private:
   /// The same as forward(), for small pictures of one size in a narrow network.
-  std::optional<Tensor> chained(const Tensor& tokens, const Tensors& modulation, const Layout& layout) const;
+  std::optional<Tensor> chained(const Tensor& tokens, const Tensor& vectors, const Layout& layout) const;
 
   const Attention& attention_;
   const Linear& expand_;
