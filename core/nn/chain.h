@@ -15,7 +15,7 @@ class Stage;
 /// narrow network, memory and LibTorch's work for each operation would otherwise take as long as the
 /// products.
 ///
-/// Each thread sums its own share of the parameters' gradients, so their rounding depends on the number of
+/// The parameters' gradients are summed in shares, so their rounding depends on the number of
 /// threads.
 class Chain {
  public:

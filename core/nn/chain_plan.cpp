@@ -11,8 +11,9 @@ namespace calotype::fused {
 namespace {
 
 constexpr int64_t kRowsInHand = 64;
+constexpr int64_t kFewestToSpareOne = 4;  // handfuls for each thread
 constexpr int64_t kLineValues = 16;
-constexpr int64_t kSummedAtOnce = 8192;
+constexpr int64_t kSummedAtOnce = 4096;
 constexpr size_t kFirstShared = 2;  // among the tensors
 
 using Views = std::vector<View>;
@@ -70,6 +71,19 @@ class ChainLayout {
 
   int64_t handfuls() const { return kernels::pieces(sequences_, in_hand_); }
   int64_t threads() const { return threads_; }
+  /// Handfuls whose gradients are summed together: for each thread, all but one of its share, and then that
+  /// one, which a faster thread may take. The sums do not depend on who does, so a run repeats to the bit.
+  int64_t parcels() const {
+    return threads_ > 1 && handfuls() >= kFewestToSpareOne * threads_ ? 2 * threads_ : threads_;
+  }
+  /// Its first handful, and its end.
+  std::pair<int64_t, int64_t> parcel(int64_t index) const {
+    const int64_t each = parcels() / threads_;
+    const int64_t first = handfuls() * (index / each) / threads_;
+    const int64_t end = handfuls() * (index / each + 1) / threads_;
+    if (each == 1) return {first, end};
+    return index % each == 0 ? std::pair(first + 1, end) : std::pair(first, first + 1);
+  }
   int64_t kept_values() const { return handfuls() * kept_.size(); }
 
  private:
@@ -204,24 +218,24 @@ class ChainWalker {
   ThreadScratch scratch_;
 };
 
-/// The gradients of a chain's tensors. Of those that all sequences share, each thread has a sum of its own.
+/// The gradients of a chain's tensors. Of those that all sequences share, each parcel has a sum of its own.
 class ChainGradients {
  public:
-  ChainGradients(AutogradContext* context, const Tensors& tensors, int64_t threads)
+  ChainGradients(AutogradContext* context, const Tensors& tensors, int64_t parcels)
       : totals_(tensors.size()) {
     for (size_t index = 0; index < tensors.size(); ++index) {
       if (index > 0 && !context->needs_input_grad(index)) continue;
       totals_[index] = new_like(tensors[index]);
       if (index >= kFirstShared) shared_.emplace_back(index, room_.claim(tensors[index].numel()));
     }
-    others_ = at::empty({threads - 1, room_.size()}, at::kFloat);
+    others_ = at::empty({parcels - 1, room_.size()}, at::kFloat);
   }
 
   /// With the sums for vectors cleared.
-  Views for_thread(int64_t thread) const {
+  Views for_parcel(int64_t parcel) const {
     Views views = views_of(totals_);
     for (const auto& [index, offset] : shared_) {
-      if (thread > 0) views[index].values = view_of(others_).from(thread - 1, offset).values;
+      if (parcel > 0) views[index].values = view_of(others_).from(parcel - 1, offset).values;
       if (totals_[index].dim() == 1) std::memset(views[index].values, 0, totals_[index].nbytes());
     }
     return views;
@@ -231,8 +245,11 @@ class ChainGradients {
     const View others = view_of(others_);
     in_parallel(others_.size(0) > 0 ? std::ssize(shared_) : 0, kSummedAtOnce, [&](int64_t task) {
       const auto [index, offset] = shared_[task];
-      kernels::add_rows(view_of(totals_[index]).values, 0, others.values + offset, others.stride,
-                        others_.size(0), totals_[index].numel());
+      const int64_t count = totals_[index].numel();
+      for (int64_t at = 0; at < count; at += kSummedAtOnce) {
+        kernels::add_rows(view_of(totals_[index]).values + at, 0, others.values + offset + at, others.stride,
+                          others_.size(0), kernels::extent(at, count, kSummedAtOnce));
+      }
     });
     return std::move(totals_);
   }
@@ -274,16 +291,16 @@ struct FusedChain : torch::autograd::Function<FusedChain> {
     tensors.pop_back();
     const Tensor dy = above[0].contiguous();
     const Views views = views_of(tensors);
-    ChainGradients gradients(context, tensors, layout.threads());
-    // No thread helps another here, or a run could not be repeated to the bit. Each starts with the handful
-    // that it kept last.
+    ChainGradients gradients(context, tensors, layout.parcels());
+    SharedTasks tasks(layout.threads(), layout.parcels());
     on_threads(layout.threads(), [&](int64_t thread) {
       const ChainWalker walker(layout, views, kept_values.data_ptr<float>(), /*is_backward=*/true);
-      const Views totals = gradients.for_thread(thread);
-      const auto start = [&](int64_t of) { return layout.handfuls() * of / layout.threads(); };
-      const int64_t last = start(thread + 1) - 1;
-      for (int64_t handful = last; handful >= start(thread); --handful)
-        walker.backward(handful, handful == last, view_of(dy), totals);
+      tasks.work_through(thread, [&](int64_t parcel, int64_t /*first*/, int64_t /*end*/) {
+        const Views totals = gradients.for_parcel(parcel);
+        const auto [first, end] = layout.parcel(parcel);
+        for (int64_t handful = end - 1; handful >= first; --handful)  // the last may still be in the cache
+          walker.backward(handful, handful == end - 1, view_of(dy), totals);
+      });
     });
     Tensors all = std::move(gradients).summed();
     all.resize(all.size() + 2);  // none for the plan and the flag

@@ -25,8 +25,8 @@ struct View {
 /// A stage's values, or their gradients.
 struct StageViews {
   std::array<View, 3> inputs;
-  /// As matrices. A sequence's own gradient is written. One that all share is added to, but a thread's first
-  /// handful must write a weight matrix's.
+  /// As matrices. A sequence's own gradient is written. One that all share is added to, except that the first
+  /// handful writes a weight matrix's.
   std::array<View, 2> operands;
   View output;
 };
@@ -37,7 +37,7 @@ struct Handful {
   int64_t sequences = 0;
   int64_t length = 0;
   float* work = nullptr;  ///< for a stage, while it runs
-  bool is_first = false;  ///< of its thread's, in a backward pass
+  bool is_first = false;  ///< to add to these sums, in a backward pass
 
   int64_t rows() const { return sequences * length; }
   /// `index` is among these.

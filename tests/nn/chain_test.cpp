@@ -67,7 +67,7 @@ struct ChainedBlock {
 
 TEST(Chain, EqualsItsLayersAndRepeatsToTheBit) {
   for (const ChainedBlock& block :
-       {ChainedBlock(1, 1, 1, 8), ChainedBlock(37, 16, 4, 32), ChainedBlock(9, 49, 3, 24),
+       {ChainedBlock(1, 1, 1, 8), ChainedBlock(53, 16, 4, 32), ChainedBlock(9, 49, 3, 24),
         ChainedBlock(70, 3, 2, 56), ChainedBlock(3, 100, 2, 32), ChainedBlock(21, 16, 2, 16, true),
         ChainedBlock(5, 48, 2, 48, true), ChainedBlock(11, 9, 2, 24, true)}) {
     const Tensors expected =
