@@ -6,7 +6,8 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kRowsAhead = 4;  // the runs are too short for the CPU to foresee
+constexpr int64_t kRowsAtOnce =
+    4;  // while the next are fetched: the runs are too short for the CPU to foresee
 
 [[gnu::flatten]] void copy_block(Strided source, const Panels& block, float* values) {
   const int64_t depth = block.depth;
@@ -20,13 +21,15 @@ constexpr int64_t kRowsAhead = 4;  // the runs are too short for the CPU to fore
   if (source.column_stride == 1) {
     done_rows = depth;
     done_columns = columns / kTileColumns * kTileColumns;
-    for (int64_t k = 0; k < depth; ++k) {
-      const float* row = source.from(k, 0).values;
-      float* out = place(k, 0);
-      for (int64_t column = 0; column < done_columns; column += kTileColumns, out += panel_stride) {
-        __builtin_prefetch(row + kRowsAhead * source.row_stride + column);
-        store(out, load(row + column));
-        store(out + kLanes, load(row + column + kLanes));
+    for (int64_t top = 0; top < depth; top += kRowsAtOnce) {
+      const int64_t count = extent(top, depth, kRowsAtOnce);
+      for (int64_t column = 0; column < done_columns; column += kTileColumns) {
+        for (int64_t k = top; k < top + count; ++k) {
+          const float* in = source.from(k, column).values;
+          __builtin_prefetch(in + kRowsAtOnce * source.row_stride, 0, 2);
+          store(place(k, column), load(in));
+          store(place(k, column) + kLanes, load(in + kLanes));
+        }
       }
     }
   } else if (source.row_stride == 1) {
@@ -71,11 +74,15 @@ Panels Panels::laid_out(int64_t depth, int64_t columns, bool is_paired, float* s
 }
 
 void Panels::fill(Strided source) const {
-  for (int64_t k = 0; k < depth; k += kBlockDepth) {
-    const Panels block = part(k, kBlockDepth, 0, columns);
-    auto* space = const_cast<float*>(block.values);  // as it was given to laid_out()
-    copy_block(source.from(k, 0), block, space);
-    if (is_paired) balance_panels(block, space);
+  // In the order in which the source lies in memory.
+  const int64_t step = source.column_stride == 1 ? columns : kTileColumns;
+  for (int64_t column = 0; column < columns; column += step) {
+    for (int64_t k = 0; k < depth; k += kBlockDepth) {
+      const Panels block = part(k, kBlockDepth, column, step);
+      auto* space = const_cast<float*>(block.values);  // as it was given to laid_out()
+      copy_block(source.from(k, column), block, space);
+      if (is_paired) balance_panels(block, space);
+    }
   }
 }
 

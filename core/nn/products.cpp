@@ -21,7 +21,7 @@ constexpr int64_t kSharedValues = 3 << 19;  // of packed right factors, which ar
 constexpr int64_t kSharedDepth = 4 * kBlockDepth;
 constexpr int64_t kChunkRows = 140;  // in whole tiles, still one block
 constexpr int64_t kFewestRowsToShare = 24;
-constexpr int64_t kPackedColumns = 384;
+constexpr int64_t kPackedValues = 384 * kBlockDepth;
 constexpr int64_t kPartColumns = 64;
 constexpr int64_t kProductsPerValue = 16;  // that take as long as a pass takes over one value
 
@@ -43,9 +43,11 @@ class Job {
   Job(const Term& term, int64_t threads, float* space)
       : term_(term),
         panels_(Panels::laid_out(term.depth, term.columns, term.is_paired, space)),
-        blocks_(pieces(term.depth, kBlockDepth)),
+        packed_depth_(term.right.column_stride == 1 ? kBlockDepth : term.depth),
+        blocks_(pieces(term.depth, packed_depth_)),
         bands_(std::min(pieces(term.columns, kTileColumns),
-                        std::max(pieces(term.columns, kPackedColumns), pieces(threads, blocks_)))),
+                        std::max(pieces(term.columns * std::max(packed_depth_, kBlockDepth), kPackedValues),
+                                 pieces(threads, blocks_)))),
         chunks_(std::clamp<int64_t>(term.rows / kFewestRowsToShare, 1,
                                     pieces(term.rows, threads * kChunkRows) * threads)),
         parts_(pieces(term.columns, kPartColumns)),
@@ -54,10 +56,10 @@ class Job {
 
   void pack(int64_t thread) {
     packing_.work_through(thread, [&](int64_t task, int64_t /*first*/, int64_t /*end*/) {
-      const int64_t k = task / bands_ * kBlockDepth;
+      const int64_t k = task / bands_ * packed_depth_;
       const int64_t column = cut(task % bands_, bands_, term_.columns, kTileColumns);
       const int64_t end = cut(task % bands_ + 1, bands_, term_.columns, kTileColumns);
-      panels_.part(k, kBlockDepth, column, end - column).fill(term_.right.from(k, column));
+      panels_.part(k, packed_depth_, column, end - column).fill(term_.right.from(k, column));
     });
   }
 
@@ -94,6 +96,7 @@ class Job {
 
   Term term_;
   Panels panels_;
+  int64_t packed_depth_;  // by one task: all of it, if that is how the factor lies in memory
   int64_t blocks_;
   int64_t bands_;
   int64_t chunks_;
