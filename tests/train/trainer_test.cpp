@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <set>
 
 #include "core/config/loader.h"
@@ -104,6 +105,19 @@ TEST_F(TrainerFaults, SeveralBadStepsInARowFailTheRun) {
   EXPECT_TRUE(verdict.is_final);
   EXPECT_THAT(verdict.cause, HasSubstr("The last 3 steps had to be skipped"));
   EXPECT_THAT(steps_of("step"), ElementsAre(1, 2));
+}
+
+TEST_F(TrainerFaults, OneValueThatIsNotFiniteMakesTheStateUnsound) {
+  Job job(load_config(config, {}, all_families().catalog), all_families(), run);
+  job.load();
+  const Tensor values =
+      job.model->part(kPredictor).module->parameters().front().parameter->value.detach().view(-1);
+  for (const int64_t at : {int64_t{0}, values.numel() / 2, values.numel() - 1}) {
+    for (const float value : {NAN, INFINITY, -INFINITY, 3e38F}) {
+      values[at] = value;
+      EXPECT_EQ(job.learner->is_sound(), std::isfinite(value)) << value << " at " << at;
+    }
+  }
 }
 
 TEST_F(TrainerFaults, RunningOutOfMemorySavesTheStepsBeforeAndNamesTheRemedy) {
