@@ -3,10 +3,6 @@
 namespace calotype::kernels {
 namespace {
 
-float score_scale(const HeadShape& shape) {
-  return 1 / __builtin_sqrtf(static_cast<float>(shape.width));
-}
-
 bool is_paired(const SoftmaxAttention& shape) {
   return shape.may_pair && repays_pairs(shape.queries, shape.width, shape.keys);
 }
@@ -15,7 +11,7 @@ bool is_paired(const SoftmaxAttention& shape) {
 Lanes largest_scores(float* scores, const HeadShape& shape, const float* bias) {
   const int64_t columns = whole_lanes(shape.keys);
   for (int64_t at = 0; at < columns && bias != nullptr; at += kLanes)
-    store(scores + at, load(scores + at) * score_scale(shape) + load(bias + at));
+    store(scores + at, load(scores + at) * score_scale(shape.width) + load(bias + at));
   for (int64_t at = shape.keys; at < columns; ++at) scores[at] = -__builtin_inff();
   Lanes most = load(scores);
   for (int64_t at = kLanes; at < columns; at += kLanes) most = larger(most, load(scores + at));
@@ -28,7 +24,7 @@ struct Softmax {
   Softmax(const HeadShape& shape, const Matrix& q, const Panels& transposed_k, const float* bias,
           Scratch& scratch)
       : weights(scratch.product(q, transposed_k)) {
-    const float unapplied = bias != nullptr ? 1 : score_scale(shape);
+    const float unapplied = bias != nullptr ? 1 : score_scale(shape.width);
     const int64_t columns = weights.columns;
     for (int64_t first = 0; first < weights.rows; first += kLanes) {
       const int64_t count = extent(first, weights.rows, kLanes);
@@ -129,7 +125,7 @@ int64_t SoftmaxAttention::scratch_values() const {
   const Panels transposed_v = kept.transposed_panels(kept.read(head.value, 0, keys, width));
   const Matrix dk = kept.take(keys, width);
   const Matrix dv = kept.take(keys, width);
-  const float scale = score_scale(*this);
+  const float scale = score_scale(width);
   for (int64_t first = 0; first < queries; first += kQueriesAtOnce) {
     Scratch space = kept;
     const Matrix q = space.read(head.query, first, extent(first, queries, kQueriesAtOnce), width);

@@ -19,6 +19,11 @@ struct Matrix {
   Target target() const { return {values, stride}; }
 };
 
+/// Of softmax attention, for heads of that width.
+inline float score_scale(int64_t width) {
+  return 1 / __builtin_sqrtf(static_cast<float>(width));
+}
+
 /// Hands out matrices. A copy hands out the same memory again.
 class Scratch {
  public:

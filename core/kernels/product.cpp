@@ -6,8 +6,8 @@
 namespace calotype::kernels {
 namespace {
 
-constexpr int64_t kRowsAtOnce =
-    4;  // while the next are fetched: the runs are too short for the CPU to foresee
+/// Copied while the next are fetched, since the runs are too short for the CPU to foresee.
+constexpr int64_t kRowsAtOnce = 4;
 
 [[gnu::flatten]] void copy_block(Strided source, const Panels& block, float* values) {
   const int64_t depth = block.depth;

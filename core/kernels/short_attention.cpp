@@ -1,5 +1,4 @@
-#include "core/kernels/lanes.h"
-#include "core/kernels/product.h"
+#include "core/kernels/matrix.h"
 
 // Scores have a row for each key and a lane for each query, so a softmax needs no sum across lanes.
 namespace calotype::kernels {
@@ -7,70 +6,61 @@ namespace {
 
 constexpr int64_t kRows = 4;
 
-struct Dense {
-  float* values;
-  int64_t stride;
-
-  Dense(float* first, int64_t row_stride) : values(first), stride(row_stride) {}
-  explicit Dense(Rows rows) : Dense(floats(rows.first), rows.outer_stride) {}
-
-  float* at(int64_t row, int64_t column) const { return values + row * stride + column; }
-  Strided factor() const { return {values, stride}; }
-};
+Matrix as_matrix(const ShortAttention& shape, Rows tokens) {
+  return {floats(tokens.first), shape.length, shape.width, tokens.outer_stride};
+}
 
 /// c = a b, with no factor copied and no edge.
-void small_product(Strided a, Dense b, Dense c, int64_t rows, int64_t depth, int64_t columns) {
-  for (int64_t row = 0; row < rows; row += kRows) {
-    for (int64_t column = 0; column < columns; column += kTileColumns) {
+void small_product(Strided a, Matrix b, Matrix c) {
+  for (int64_t row = 0; row < c.rows; row += kRows) {
+    for (int64_t column = 0; column < c.columns; column += kTileColumns) {
       std::array<std::array<Lanes, 2>, kRows> sums{};
 #pragma GCC unroll 4
-      for (int64_t k = 0; k < depth; ++k) {
+      for (int64_t k = 0; k < b.rows; ++k) {
         for (int64_t i = 0; i < kRows; ++i) {
           const float factor = *a.from(row + i, k).values;
-          sums[i][0] += factor * load(b.at(k, column));
-          sums[i][1] += factor * load(b.at(k, column + kLanes));
+          sums[i][0] += factor * load(b.row(k) + column);
+          sums[i][1] += factor * load(b.row(k) + column + kLanes);
         }
       }
       for (int64_t i = 0; i < kRows; ++i) {
-        store(c.at(row + i, column), sums[i][0]);
-        store(c.at(row + i, column + kLanes), sums[i][1]);
+        store(c.row(row + i) + column, sums[i][0]);
+        store(c.row(row + i) + column + kLanes, sums[i][1]);
       }
     }
   }
 }
 
-/// result = a b^T, where both have a row for each token.
-void token_products(const ShortAttention& shape, Dense a, Dense b, Dense result, float* scratch) {
-  const Dense transposed(scratch, shape.length);
-  for (int64_t row = 0; row < shape.length; row += kLanes) {
-    for (int64_t column = 0; column < shape.width; column += kLanes)
-      transpose_square(b.at(row, column), b.stride, transposed.values + column * shape.length + row,
-                       shape.length);
+/// a b^T, at the start of the scratch.
+Matrix token_products(const ShortAttention& shape, Rows a, Rows b, float* scratch) {
+  const Matrix result = {scratch, shape.length, shape.length, shape.length};
+  const Matrix transposed = {result.row(result.rows), shape.width, shape.length, shape.length};
+  const Matrix right = as_matrix(shape, b);
+  for (int64_t row = 0; row < right.rows; row += kLanes) {
+    for (int64_t column = 0; column < right.columns; column += kLanes)
+      transpose_square(right.row(row) + column, right.stride, transposed.row(column) + row,
+                       transposed.stride);
   }
-  small_product(a.factor(), transposed, result, shape.length, shape.width, shape.length);
-}
-
-float score_scale(const ShortAttention& shape) {
-  return 1 / __builtin_sqrtf(static_cast<float>(shape.width));
+  small_product(as_matrix(shape, a).factor(), transposed, result);
+  return result;
 }
 
 /// p^T, at the start of the scratch.
-Dense transposed_weights(const ShortAttention& shape, const HeadRows& head, float* scratch) {
+Matrix transposed_weights(const ShortAttention& shape, const HeadRows& head, float* scratch) {
   const int64_t length = shape.length;
-  const Dense p(scratch, length);
-  token_products(shape, Dense(head.key), Dense(head.query), p, p.at(length, 0));
-  const float scale = score_scale(shape);
+  const Matrix p = token_products(shape, head.key, head.query, scratch);
+  const float scale = score_scale(shape.width);
   for (int64_t query = 0; query < length; query += kLanes) {
-    Lanes most = load(p.at(0, query));
-    for (int64_t key = 1; key < length; ++key) most = larger(most, load(p.at(key, query)));
+    Lanes most = load(p.row(0) + query);
+    for (int64_t key = 1; key < length; ++key) most = larger(most, load(p.row(key) + query));
     Lanes total{};
     for (int64_t key = 0; key < length; ++key) {
-      const Lanes weight = exponential((load(p.at(key, query)) - most) * scale);
-      store(p.at(key, query), weight);
+      const Lanes weight = exponential((load(p.row(key) + query) - most) * scale);
+      store(p.row(key) + query, weight);
       total += weight;
     }
     const Lanes share = 1 / total;
-    for (int64_t key = 0; key < length; ++key) store(p.at(key, query), load(p.at(key, query)) * share);
+    for (int64_t key = 0; key < length; ++key) store(p.row(key) + query, load(p.row(key) + query) * share);
   }
   return p;
 }
@@ -78,26 +68,25 @@ Dense transposed_weights(const ShortAttention& shape, const HeadRows& head, floa
 }  // namespace
 
 [[gnu::flatten]] void ShortAttention::forward(const HeadRows& head, Rows y, float* scratch) const {
-  const Dense p = transposed_weights(*this, head, scratch);
-  small_product(p.factor().transposed(), Dense(head.value), Dense(y), length, length, width);
+  const Matrix p = transposed_weights(*this, head, scratch);
+  small_product(p.transposed(), as_matrix(*this, head.value), as_matrix(*this, y));
 }
 
 // With dp = dy v^T, the scores' gradient is p (dp - p . dp).
 [[gnu::flatten]] void ShortAttention::backward(const HeadRows& head, Rows dy, const HeadRows& gradients,
                                                float* scratch) const {
-  const Dense p = transposed_weights(*this, head, scratch);
-  const Dense ds(p.at(length, 0), length);
-  token_products(*this, Dense(head.value), Dense(dy), ds, ds.at(length, 0));
-  const float scale = score_scale(*this);
+  const Matrix p = transposed_weights(*this, head, scratch);
+  const Matrix ds = token_products(*this, head.value, dy, p.row(length));
+  const float scale = score_scale(width);
   for (int64_t query = 0; query < length; query += kLanes) {
     Lanes mean{};
-    for (int64_t key = 0; key < length; ++key) mean += load(p.at(key, query)) * load(ds.at(key, query));
+    for (int64_t key = 0; key < length; ++key) mean += load(p.row(key) + query) * load(ds.row(key) + query);
     for (int64_t key = 0; key < length; ++key)
-      store(ds.at(key, query), load(p.at(key, query)) * (load(ds.at(key, query)) - mean) * scale);
+      store(ds.row(key) + query, load(p.row(key) + query) * (load(ds.row(key) + query) - mean) * scale);
   }
-  small_product(p.factor(), Dense(dy), Dense(gradients.value), length, length, width);
-  small_product(ds.factor(), Dense(head.query), Dense(gradients.key), length, length, width);
-  small_product(ds.factor().transposed(), Dense(head.key), Dense(gradients.query), length, length, width);
+  small_product(p.factor(), as_matrix(*this, dy), as_matrix(*this, gradients.value));
+  small_product(ds.factor(), as_matrix(*this, head.query), as_matrix(*this, gradients.key));
+  small_product(ds.transposed(), as_matrix(*this, head.key), as_matrix(*this, gradients.query));
 }
 
 }  // namespace calotype::kernels
