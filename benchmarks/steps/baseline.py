@@ -7,15 +7,14 @@ import json
 import math
 import resource
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 import torch
 import yaml
 
 from cases import CASES, Case
-from draws import Draws
+from draws import CalotypeDraws, Draws
 from subject import Config, Subject
 
 
@@ -29,7 +28,8 @@ def rate_at(optimizer: Config, step: int, steps: int) -> float:
 
 
 class Loop:
-    def __init__(self, kind: type[Subject], config: Config, start: Path) -> None:
+    def __init__(self, kind: type[Subject], config: Config, start: Path, log: TextIO) -> None:
+        self.log = log
         self.config, settings = config, config["optimizer"]
         torch.set_num_threads(config["train"]["threads"])
         self.device = torch.device(config["train"]["device"])
@@ -45,12 +45,13 @@ class Loop:
         self.weights = list(named.values())
         self.averages = [weight.detach().clone() for weight in self.weights] if config["ema"]["enabled"] else []
 
-    def draws_at(self, step: int) -> Draws:
-        return Draws(self.config["train"]["seed"], step, self.config["data"]["batch_size"], self.device)
+    def report(self, kind: str, **fields: object) -> None:
+        print(json.dumps({"type": kind, "time": time.time()} | fields), file=self.log, flush=True)
 
-    def step(self, draws: Draws) -> dict[str, float]:
+    def step(self, step: int, kind: type[Draws]) -> None:
+        draws = kind(self.config["train"]["seed"], step, self.config["data"]["batch_size"], self.device)
         for group in self.optimizer.param_groups:
-            group["lr"] = rate_at(self.config["optimizer"], draws.step, self.config["train"]["steps"])
+            group["lr"] = rate_at(self.config["optimizer"], step, self.config["train"]["steps"])
         with self.autocast:
             loss = self.subject.loss(draws)
         loss.backward()
@@ -60,49 +61,35 @@ class Loop:
         if self.averages:
             with torch.no_grad():
                 torch._foreach_lerp_(self.averages, self.weights, 1 - self.config["ema"]["decay"])
-        return {"loss": loss.item(), "grad_norm": norm.item(), "time": time.time()}
+        self.report("step", step=step, metrics={"loss": loss.item(), "grad_norm": norm.item()})
 
-    def train(self) -> list[dict[str, float]]:
-        first = self.draws_at(1)
-        steps = [self.step(first)]
-        later = [self.draws_at(step) for step in range(2, self.config["train"]["steps"] + 1)]
-        for draws in later:
-            for key in first.made:
-                draws.draw(*key)
-        return steps + [self.step(draws) for draws in later]
-
-    def seconds(self, work: Callable[..., object], *arguments: object) -> float:
-        started = time.perf_counter()
-        work(*arguments)
-        if self.device.type == "cuda":
-            torch.cuda.synchronize()
-        return time.perf_counter() - started
-
-    def timed(self, case: Case) -> dict[str, Any]:
-        report: dict[str, Any] = {"steps": self.train()}
+    def train(self, kind: type[Draws]) -> None:
+        for step in range(1, self.config["train"]["steps"] + 1):
+            self.step(step, kind)
         resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        report["peak_bytes"] = torch.cuda.max_memory_allocated() if self.device.type == "cuda" else resident
-        few, many = case.sample_steps
-        with torch.no_grad(), self.autocast:
-            _, short, long = (self.seconds(self.subject.sample, steps) for steps in (few, few, many))
-        return report | {"sampler_step_s": (long - short) / (many - few)}
+        self.report("peak", bytes=torch.cuda.max_memory_allocated() if self.device.type == "cuda" else resident)
 
-    def counted(self) -> dict[str, Any]:
+    def sample(self, case: Case) -> None:
+        with torch.no_grad(), self.autocast:
+            self.subject.sample(case.steps, lambda step: self.report("sampler_step", step=step + 1))
+
+    def count(self) -> None:
         from torch.nn.attention import SDPBackend, sdpa_kernel
         from torch.utils.flop_counter import FlopCounterMode
 
-        steps = self.train()
         with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-            self.step(self.draws_at(1))
+            self.step(1, Draws)
+        parameters = sum(weight.numel() for weight in self.subject.network.parameters())
+        self.report("size", parameters=parameters, step_flops=counter.get_total_flops())
+
+    def time_products(self) -> None:
         side = 8192 if self.device.type == "cuda" else 1536
         dtype = torch.bfloat16 if self.config["train"]["precision"] == "bf16" else torch.float32
         matrix = torch.randn(side, side, device=self.device, dtype=dtype)
-        return {
-            "steps": steps,
-            "parameters": sum(weight.numel() for weight in self.subject.network.parameters()),
-            "step_flops": counter.get_total_flops(),
-            "product_flops_per_s": 2 * side**3 / min(self.seconds(torch.mm, matrix, matrix) for _ in range(10)),
-        }
+        for _ in range(10):
+            started = time.perf_counter()
+            torch.mm(matrix, matrix)[0, 0].item()  # which waits for a GPU
+            self.report("product", flops_per_s=2 * side**3 / (time.perf_counter() - started))
 
 
 def main() -> None:
@@ -120,10 +107,13 @@ def main() -> None:
         (options.folder / "config.yaml").write_text(json.dumps(kind.prepare(options.folder, options.small)))
         return
     config = yaml.safe_load((options.folder / options.run / "config.yaml").read_text())
-    loop = Loop(kind, config, options.folder / "agreement/checkpoints/step-00000000")
-    if options.task == "compiled":
-        loop.subject.network.compile()
-    print(json.dumps(loop.counted() if options.task == "count" else loop.timed(case)))
+    with (options.folder / f"{options.task}.jsonl").open("w") as log:
+        loop = Loop(kind, config, options.folder / "agreement/checkpoints/step-00000000", log)
+        if options.task == "compiled":
+            loop.subject.network.compile()
+        loop.train(CalotypeDraws if options.task == "count" else Draws)
+        loop.count() if options.task == "count" else loop.sample(case)
+        loop.time_products()
 
 
 if __name__ == "__main__":

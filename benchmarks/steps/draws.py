@@ -1,4 +1,4 @@
-"""Calotype's random numbers (core/base/random.cpp), so that a baseline trains on the same noise."""
+"""The random numbers of one step."""
 
 import math
 
@@ -8,11 +8,20 @@ from xxhash import xxh3_64_intdigest
 
 
 class Draws:
-    """Those of one step. They are kept, so that making them can stay outside the timed loop."""
+    """PyTorch's own, as in any training script."""
 
     def __init__(self, seed: int, step: int, examples: int, device: torch.device) -> None:
         self.seed, self.step, self.examples, self.device = seed, step, examples, device
-        self.made: dict[tuple[str, str, tuple[int, ...]], torch.Tensor] = {}
+
+    def normal(self, purpose: str, *shape: int) -> torch.Tensor:
+        return torch.randn(self.examples, *shape, device=self.device)
+
+    def uniform(self, purpose: str, *shape: int) -> torch.Tensor:
+        return torch.rand(self.examples, *shape, device=self.device)
+
+
+class CalotypeDraws(Draws):
+    """Those of core/base/random.cpp, so that a baseline trains on the same noise."""
 
     def bits(self, purpose: str, count: int) -> np.ndarray:
         """[examples, count] of SplitMix64."""
@@ -23,20 +32,14 @@ class Draws:
         bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
         return bits ^ (bits >> 31)
 
-    def draw(self, law: str, purpose: str, shape: tuple[int, ...]) -> torch.Tensor:
-        if (law, purpose, shape) not in self.made:
-            count = math.prod(shape)
-            if law == "uniform":
-                values = (self.bits(purpose, count) >> 40) * 2.0**-24
-            else:
-                shares = (self.bits(purpose, count + count % 2) >> 11) * 2.0**-53
-                points = np.sqrt(-2 * np.log(1 - shares[:, ::2])) * np.exp(2j * np.pi * shares[:, 1::2])
-                values = points.view(np.float64)[:, :count]
-            self.made[law, purpose, shape] = torch.tensor(values).float().view(-1, *shape).to(self.device)
-        return self.made[law, purpose, shape]
+    def shaped(self, values: np.ndarray, shape: tuple[int, ...]) -> torch.Tensor:
+        return torch.tensor(values).float().view(-1, *shape).to(self.device)
 
     def normal(self, purpose: str, *shape: int) -> torch.Tensor:
-        return self.draw("normal", purpose, shape)
+        count = math.prod(shape)
+        shares = (self.bits(purpose, count + count % 2) >> 11) * 2.0**-53
+        points = np.sqrt(-2 * np.log(1 - shares[:, ::2])) * np.exp(2j * np.pi * shares[:, 1::2])
+        return self.shaped(points.view(np.float64)[:, :count], shape)
 
     def uniform(self, purpose: str, *shape: int) -> torch.Tensor:
-        return self.draw("uniform", purpose, shape)
+        return self.shaped((self.bits(purpose, math.prod(shape)) >> 40) * 2.0**-24, shape)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -107,7 +108,7 @@ class Grn(Subject):
         logits = self.network(digits, shares, labels.masked_fill(is_dropped, self.sizes["class_num"]))
         return functional.cross_entropy(logits.flatten(0, 1).float(), truth.flatten(0, 1))
 
-    def sample(self, steps: int) -> None:
+    def sample(self, steps: int, after_step: Callable[[int], None]) -> None:
         clean, labels = self.data.batch()
         noise = digits = torch.randint(self.values, clean.shape, device=clean.device)
         for step in range(steps):
@@ -115,3 +116,4 @@ class Grn(Subject):
             chances = self.network(digits, shares, torch.full_like(labels, LABEL)).mT.softmax(-1)
             guess = torch.multinomial(chances.flatten(0, 2), 1).view_as(noise)
             digits = torch.where(torch.rand(noise.shape, device=noise.device) < (step + 1) / steps, guess, noise)
+            after_step(step)

@@ -1,6 +1,7 @@
 """NiT in plain PyTorch, for batches of one size, with modulation for each picture."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -84,12 +85,13 @@ class Nit(Subject):
         direction = 1 - functional.cosine_similarity(velocity, noise - clean, dim=-1).mean()
         return functional.mse_loss(velocity, noise - clean) + self.method["direction_weight"] * direction
 
-    def sample(self, steps: int) -> None:
+    def sample(self, steps: int, after_step: Callable[[int], None]) -> None:
         clean, labels = self.data.batch()
         x = torch.randn(clean.shape, device=clean.device)
         for step in range(steps):
             times = torch.full_like(x[:, 0, 0], 1 - step / steps)
             x = x - self.network(x, times, torch.full_like(labels, LABEL)) / steps
+            after_step(step)
 
 
 class QuickStart(Nit):

@@ -6,6 +6,7 @@ The base is a random transformer beside the small encoders of tests/reference.
 import json
 import shutil
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -85,9 +86,16 @@ class Adapted(Subject):
         velocity = self.velocity(torch.lerp(self.clean, noise, levels), levels)
         return functional.mse_loss(velocity.float(), noise - self.clean)
 
-    def draw(self, steps: int, **text: object) -> None:
-        size = {"width": self.side, "height": self.side}
-        self.pipeline(**text, **size, num_inference_steps=steps, guidance_scale=1, output_type="latent")
+    def draw(self, steps: int, after_step: Callable[[int], None], **text: object) -> None:
+        self.pipeline(
+            **text,
+            width=self.side,
+            height=self.side,
+            num_inference_steps=steps,
+            guidance_scale=1,
+            output_type="latent",
+            callback_on_step_end=lambda _pipeline, step, _time, _tensors: after_step(step) or {},
+        )
 
 
 class Flux2(Adapted):
@@ -125,8 +133,8 @@ class Flux2(Adapted):
         tokens = self.network(noisy.flatten(2).mT, self.text, levels, self.ids, self.text_ids, return_dict=False)[0]
         return tokens.mT.reshape(noisy.shape)
 
-    def sample(self, steps: int) -> None:
-        self.draw(steps, prompt_embeds=self.text)
+    def sample(self, steps: int, after_step: Callable[[int], None]) -> None:
+        self.draw(steps, after_step, prompt_embeds=self.text)
 
 
 class Wan(Adapted):
@@ -152,8 +160,8 @@ class Wan(Adapted):
     def velocity(self, noisy: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
         return self.network(noisy, 1000 * levels, self.text, return_dict=False)[0]
 
-    def sample(self, steps: int) -> None:
-        self.draw(steps, prompt_embeds=self.text, num_frames=1)
+    def sample(self, steps: int, after_step: Callable[[int], None]) -> None:
+        self.draw(steps, after_step, prompt_embeds=self.text, num_frames=1)
 
 
 class Sana(Adapted):
@@ -176,5 +184,6 @@ class Sana(Adapted):
         time = 1000 * levels * self.network.config.timestep_scale
         return self.network(noisy, self.text, time, encoder_attention_mask=self.mask, return_dict=False)[0]
 
-    def sample(self, steps: int) -> None:
-        self.draw(steps, prompt_embeds=self.text, prompt_attention_mask=self.mask, use_resolution_binning=False)
+    def sample(self, steps: int, after_step: Callable[[int], None]) -> None:
+        text = {"prompt_embeds": self.text, "prompt_attention_mask": self.mask}
+        self.draw(steps, after_step, **text, use_resolution_binning=False)

@@ -1,59 +1,32 @@
-"""Runs Calotype and its baselines in turn, each as a process of its own, and reports the figures."""
+"""Runs Calotype and its baselines in turns, each as a process of its own, and reports the figures."""
 
 import argparse
-import itertools
+import contextlib
 import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from cases import CASES, Case
+from progress import EventLog, ProgressBar
+from turns import Loop, Marks, Process, take_turns
 
 BASELINES = ("eager", "compiled")
 AGREEMENT_STEPS = 4
 TOLERANCES = {"fp32": 1e-3, "bf16": 5e-2}  # relative, for each step's loss and gradient norm
 
 
-@dataclass
-class Finished:
-    output: str
-    started: float
-    seconds: float
-    peak_bytes: int
-
-
-def execute(*command: object) -> Finished:
-    words = [str(word) for word in command]
-    started = time.time()
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(words, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.time() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode != 0:
-            sys.exit(f"{' '.join(words)} failed:\n{errors.read()}")
-        return Finished(output.read(), started, seconds, usage.ru_maxrss * 1024)
-
-
-def timings(steps: list[dict[str, Any]], finished: Finished, case: Case) -> dict[str, float]:
-    """From one step's end to the next, so everything that a loop does counts."""
-    ends = [step["time"] for step in steps[case.warm_up - 1 :]]
-    return {
-        "step_s": statistics.median(after - before for before, after in itertools.pairwise(ends)),
-        "first_step_s": steps[0]["time"] - finished.started,
-        "peak_bytes": finished.peak_bytes,
-    }
+def share_outside_steps(steps: list[dict[str, Any]], process: Process) -> float:
+    ends = [process.seconds_at(step["time"]) for step in steps]
+    starts = [process.seconds_at(step["time"] - step["metrics"]["step_seconds"]) for step in steps]
+    return sum(start - end for start, end in zip(starts[1:], ends, strict=False)) / (ends[-1] - ends[0])
 
 
 class Race:
@@ -62,69 +35,93 @@ class Race:
         self.program = Path(os.environ["CALOTYPE_BIN"]) / "calotype"
         self.machine = {"device": options.device, "threads": options.threads, "precision": options.precision}
         self.script = (sys.executable, "-S", Path(__file__).with_name("baseline.py"), case.name, folder)
-        execute(*self.script, "prepare", *["--small"] * options.small)
+        self.measured: dict[str, list[float]] = defaultdict(list)
+        self.product_rates: list[float] = []
+        Process(*self.script, "prepare", *["--small"] * options.small).finish()
 
-    def train(self, run: str, settings: dict[str, object]) -> tuple[list[dict[str, Any]], Finished]:
+    def train(self, run: str, settings: dict[str, object]) -> tuple[Process, EventLog]:
         shutil.rmtree(self.folder / run, ignore_errors=True)
         settings = {f"train.{key}": value for key, value in self.machine.items()} | {"preview.every": 0} | settings
         flags = (f"--set={key}={value}" for key, value in settings.items())
-        finished = execute(self.program, "train", self.folder / "config.yaml", "--run", self.folder / run, *flags)
-        events = map(json.loads, (self.folder / run / "events.jsonl").read_text().splitlines())
-        return [{"time": event["time"]} | event["metrics"] for event in events if event["type"] == "step"], finished
+        process = Process(self.program, "train", self.folder / "config.yaml", "--run", self.folder / run, *flags)
+        return process, EventLog(self.folder / run / "events.jsonl")
 
-    def baseline(self, task: str, run: str) -> tuple[dict[str, Any], Finished]:
-        finished = execute(*self.script, task, "--run", run)
-        return json.loads(finished.output.splitlines()[-1]), finished
+    def sample(self, run: str, bar: ProgressBar) -> Process:
+        flags = [f"--{key}={value}" for key, value in self.machine.items()]
+        flags += [*self.case.sample_flags, "--guidance=1", f"--steps={self.case.steps}", f"--out={self.folder}/drawn"]
+        return Process(self.program, "sample", self.folder / run, *flags, terminal=bar.terminal)
+
+    def baseline(self, task: str, run: str) -> tuple[Process, EventLog]:
+        log = self.folder / f"{task}.jsonl"
+        log.unlink(missing_ok=True)
+        return Process(*self.script, task, "--run", run), EventLog(log)
 
     def agree(self) -> dict[str, Any]:
         """On copies of one picture, so that their order cannot matter, from the same weights and draws."""
         settings = {"train.steps": AGREEMENT_STEPS, "checkpoint.at_start": "true", "optimizer.warmup_steps": 0}
-        ours, _ = self.train("agreement", settings | {"data.path": self.folder / "data"})
-        theirs, _ = self.baseline("count", "agreement")
+        process, own_log = self.train("agreement", settings | {"data.path": self.folder / "data"})
+        process.finish()
+        process, other_log = self.baseline("count", "agreement")
+        process.finish()
+        ours, theirs = ([step["metrics"] for step in log.of("step")[:AGREEMENT_STEPS]] for log in (own_log, other_log))
         gap = max(
             abs(own[name] / other[name] - 1)
-            for own, other in zip(ours, theirs["steps"], strict=True)
+            for own, other in zip(ours, theirs, strict=True)
             for name in ("loss", "grad_norm")
         )
         precision = yaml.safe_load((self.folder / "agreement/config.yaml").read_text())["train"]["precision"]
         if not gap <= TOLERANCES[precision]:
             sys.exit(f"{self.case.name}: the steps differ by {gap:.2g}.\nCalotype: {ours}\nBaseline: {theirs}")
+        size = other_log.of("size")[0]
         return {"precision": precision, "largest_difference": gap} | {
-            key: theirs[key] for key in ("parameters", "step_flops", "product_flops_per_s")
+            key: size[key] for key in ("parameters", "step_flops")
         }
 
-    def calotype_round(self) -> dict[str, float]:
-        steps, finished = self.train("timed", {"train.steps": self.case.steps, "checkpoint.every": 0})
-        warm = steps[self.case.warm_up - 1 :]
-        figures = timings(steps, finished, self.case)
-        figures["outside_step_share"] = 1 - sum(step["step_seconds"] for step in warm[1:]) / (
-            warm[-1]["time"] - warm[0]["time"]
-        )
-        if self.options.device == "cuda":
-            figures["peak_bytes"] = max(step["memory_bytes"] for step in steps)
-        flags = [f"--{key}={value}" for key, value in self.machine.items()]
-        flags += [*self.case.sample_flags, "--guidance=1", f"--out={self.folder / 'drawn'}"]
-        few, many = (
-            execute(self.program, "sample", self.folder / "timed", *flags, f"--steps={count}").seconds
-            for count in self.case.sample_steps
-        )
-        return figures | {"sampler_step_s": (many - few) / (self.case.sample_steps[1] - self.case.sample_steps[0])}
+    def warmed_up(self, process: Process, marks: Marks) -> Loop:
+        return Loop(process, marks, self.case.warm_up, self.case.steps).warmed_up()
 
-    def baseline_round(self, kind: str) -> dict[str, float]:
-        report, finished = self.baseline(kind, "timed")
-        return timings(report["steps"], finished, self.case) | {
-            "peak_bytes": report["peak_bytes"],
-            "sampler_step_s": report["sampler_step_s"],
+    def time_in_turns(self, key: str, loops: dict[str, Loop]) -> None:
+        take_turns(list(loops.values()))
+        for side, loop in loops.items():
+            self.measured[f"{side}_{key}"] += loop.step_seconds()
+
+    def round(self, processes: contextlib.ExitStack) -> None:
+        """Each side starts and ends alone."""
+        logs, loops = {}, {}
+        for side in ("calotype", *self.options.baselines):
+            settings: dict[str, object] = {"train.steps": self.case.steps, "checkpoint.every": 0}
+            process, logs[side] = self.train("timed", settings) if side == "calotype" else self.baseline(side, "timed")
+            loops[side] = self.warmed_up(processes.enter_context(process), logs[side].marks_of("step"))
+            self.measured[f"{side}_first_step_s"].append(process.seconds_at(logs[side].of("step")[0]["time"]))
+        self.time_in_turns("step_s", loops)
+
+        trainer, steps = loops.pop("calotype").process.finish(), logs.pop("calotype").of("step")
+        is_on_gpu = self.options.device == "cuda"
+        peak = max(step["metrics"]["memory_bytes"] for step in steps) if is_on_gpu else trainer.peak_bytes
+        self.measured["calotype_peak_bytes"].append(peak)
+        self.measured["calotype_outside_step_share"].append(
+            share_outside_steps(steps[self.case.warm_up - 1 :], trainer)
+        )
+
+        loops = {
+            side: self.warmed_up(loop.process, logs[side].marks_of("sampler_step")) for side, loop in loops.items()
         }
+        bar = processes.enter_context(ProgressBar())
+        loops["calotype"] = self.warmed_up(processes.enter_context(self.sample("timed", bar)), bar.marks)
+        self.time_in_turns("sampler_step_s", loops)
+        for loop in loops.values():
+            loop.process.finish()
+        for side, log in logs.items():
+            self.measured[f"{side}_peak_bytes"].append(log.of("peak")[0]["bytes"])
+            self.product_rates += [product["flops_per_s"] for product in log.of("product")]
 
     def figures(self) -> dict[str, Any]:
         figures = {"case": self.case.name} | self.machine | self.agree()
-        rounds: dict[str, list[dict[str, float]]] = {side: [] for side in ("calotype", *self.options.baselines)}
         for _ in range(self.options.rounds):
-            for side, measured in rounds.items():
-                measured.append(self.calotype_round() if side == "calotype" else self.baseline_round(side))
-        for side, measured in rounds.items():
-            figures |= {f"{side}_{key}": statistics.median(one[key] for one in measured) for key in measured[0]}
+            with contextlib.ExitStack() as processes:
+                self.round(processes)
+        figures |= {key: statistics.median(values) for key, values in self.measured.items()}
+        figures["product_flops_per_s"] = max(self.product_rates)
         for key in ("step_s", "sampler_step_s", "first_step_s", "peak_bytes"):
             figures[f"baseline_{key}"] = min(figures[f"{kind}_{key}"] for kind in self.options.baselines)
         for side in ("calotype", "baseline"):
@@ -161,7 +158,7 @@ def main() -> None:
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--precision", choices=("auto", *TOLERANCES), default="auto")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--rounds", type=int, default=3, help="turns of each side, of which the median counts")
+    parser.add_argument("--rounds", type=int, default=3, help="starts of each side; the median of all counts")
     parser.add_argument("--baselines", nargs="+", choices=BASELINES, default=BASELINES)
     parser.add_argument("--small", action="store_true", help="shrink the 100M networks, to try the script itself")
     options = parser.parse_args()

@@ -3,6 +3,7 @@
 import gzip
 import struct
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,8 @@ class Subject(ABC):
     def loss(self, draws: Draws) -> torch.Tensor: ...
 
     @abstractmethod
-    def sample(self, steps: int) -> None:
-        """Without guidance."""
+    def sample(self, steps: int, after_step: Callable[[int], None]) -> None:
+        """Without guidance. Steps count from 0."""
 
 
 def read_idx(folder: Path, kind: str) -> np.ndarray:
