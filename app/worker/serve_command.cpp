@@ -138,7 +138,7 @@ class ModelServer {
 
     StepPictures pictures(model, sample, folder / "steps", request.find("watch").value_or("estimate"),
                           seconds_per_value_);
-    const Tensor latents = model.sample(sample, [&](const SamplerStep& step) {
+    const Tensor latents = model.draw(sample, [&](const SamplerStep& step) {
       if (queue_.is_cancelled()) throw DrawCancelled();
       tell("step", pictures.observe(step));
     });

@@ -1,5 +1,7 @@
 #include "core/data/loader.h"
 
+#include <sched.h>
+
 #include <algorithm>
 
 #include "core/base/text.h"
@@ -37,7 +39,7 @@ Loader::Loader(const BatchPlan& plan, const ExampleMaker& maker, DataCursor curs
 StepData Loader::next() {
   std::vector<LostFile> lost;
   for (std::optional<int64_t> first_epoch;;) {
-    order_step();
+    order_ahead();
     std::future<StepData> oldest = std::move(ordered_.front());
     ordered_.pop_front();
     StepData data = oldest.get();
@@ -57,6 +59,10 @@ StepData Loader::next() {
   }
 }
 
+void Loader::order_ahead() {
+  if (ordered_.size() <= threads_.size()) order_step();
+}
+
 /// What was ordered ahead was augmented for steps that have now moved.
 void Loader::start_over(const StepData& empty) {
   const size_t ahead = std::exchange(ordered_, {}).size();
@@ -71,7 +77,9 @@ void Loader::start_over(const StepData& empty) {
 
 void Loader::order_step() {
   const PlannedStep planned = plan_.advance(cursor_);
-  std::packaged_task<StepData()> task([this, planned, step = next_step_++, cursor = cursor_] {
+  std::packaged_task<StepData()> task([this, planned, step = next_step_++, cursor = cursor_,
+                                       core = ::sched_getcpu()] {
+    leave_core(core);  // a thread tends to wake on its waker's, while LibTorch's other threads merely spin
     StepData data = prepare(planned, step);
     data.cursor = cursor;
     return data;

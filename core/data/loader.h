@@ -29,6 +29,8 @@ class Loader {
   /// Waits for the next step's data. If all of a step's files have gone bad, it takes the next step's. Throws
   /// if a whole epoch's have, and rethrows whatever else went wrong. Collective.
   StepData next();
+  /// Starts early on what next() would order, for a caller that is about to leave cores idle.
+  void order_ahead();
 
  private:
   void order_step();

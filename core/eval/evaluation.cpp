@@ -60,7 +60,7 @@ std::vector<Image> draw_planned(const Model& model, const std::vector<PlannedSam
                                           : batch.prompts.push_back(sample.caption);
     }
     model.check_request(batch);
-    for (Image& picture : model.decode(model.sample(batch, {})))
+    for (Image& picture : model.decode(model.draw(batch, {})))
       pictures.push_back(model.fitted(std::move(picture), batch));
   }
   return pictures;

@@ -32,7 +32,7 @@ struct FusedLinear : torch::autograd::Function<FusedLinear> {
     const Tensor rows = as_matrix(x);
     const Tensor h = down ? narrow_product(rows, down->t(), strength) : Tensor();
     Products products(has_idle_adders());
-    const Tensor y = products.add(rows, weight.t(), bias.value_or(Tensor()));
+    const Tensor y = products.add_layer(rows, weight, bias.value_or(Tensor()));
     if (up) products.add_term(h, up->t());
     products.run();
     const bool needs_x = weight.requires_grad() || (down && down->requires_grad());

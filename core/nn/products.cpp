@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/nn/fusing.h"
+#include "core/nn/kept_panels.h"
 #include "core/nn/threads.h"
 
 namespace calotype::fused {
@@ -38,11 +39,12 @@ int64_t cut(int64_t at, int64_t parts, int64_t length, int64_t unit) {
 /// few, they take columns instead, and each packs its own.
 class Job {
  public:
-  static bool shares_panels(const Term& term) { return term.rows >= kFewestRowsToShare; }
+  static bool shares_panels(const Term& term) { return term.packed || term.rows >= kFewestRowsToShare; }
+  static bool packs_together(const Term& term) { return shares_panels(term) && !term.packed; }
 
   Job(const Term& term, int64_t threads, float* space)
       : term_(term),
-        panels_(Panels::laid_out(term.depth, term.columns, term.is_paired, space)),
+        panels_(term.packed.value_or(Panels::laid_out(term.depth, term.columns, term.is_paired, space))),
         packed_depth_(term.right.column_stride == 1 ? kBlockDepth : term.depth),
         blocks_(pieces(term.depth, packed_depth_)),
         bands_(std::min(pieces(term.columns, kTileColumns),
@@ -51,7 +53,7 @@ class Job {
         chunks_(std::clamp<int64_t>(term.rows / kFewestRowsToShare, 1,
                                     pieces(term.rows, threads * kChunkRows) * threads)),
         parts_(pieces(term.columns, kPartColumns)),
-        packing_(threads, shares_panels(term) ? blocks_ * bands_ : 0),
+        packing_(threads, packs_together(term) ? blocks_ * bands_ : 0),
         multiplying_(threads, shares_panels(term) ? chunks_ : parts_, shares_panels(term) ? parts_ : 1) {}
 
   void pack(int64_t thread) {
@@ -113,7 +115,7 @@ class Wave {
   /// It may first have to run what it holds.
   void add(const Term& term) {
     thread_local const c10::DataPtr kShared = c10::GetCPUAllocator()->allocate(kSharedValues * sizeof(float));
-    const int64_t values = Job::shares_panels(term) ? Panels::packed_values(term.depth, term.columns) : 0;
+    const int64_t values = Job::packs_together(term) ? Panels::packed_values(term.depth, term.columns) : 0;
     if (used_ + values > kSharedValues) run();
     jobs_.emplace_back(term, threads_, static_cast<float*>(kShared.get()) + used_);
     used_ += values;
@@ -139,7 +141,8 @@ class Wave {
   int64_t used_ = 0;
 };
 
-/// A large term goes in slabs. Those that add to the same values are in different waves.
+/// A large term that is yet to be packed goes in slabs. Those that add to the same values are in different
+/// waves.
 void run_terms(const std::vector<Term>& terms) {
   int64_t size = 0;
   int64_t deepest = 0;
@@ -150,7 +153,8 @@ void run_terms(const std::vector<Term>& terms) {
   Wave wave(threads_for(size / kProductsPerValue));
   for (int64_t k = 0; k < deepest; k += kSharedDepth, wave.run()) {
     for (const Term& term : terms) {
-      if (k >= term.depth) continue;
+      if (term.packed && k == 0) wave.add(term);
+      if (term.packed || k >= term.depth) continue;
       const int64_t depth = extent(k, term.depth, kSharedDepth);
       const int64_t slabs = pieces(pieces(term.columns, kTileColumns),
                                    kSharedValues / Panels::packed_values(depth, kTileColumns));
@@ -171,6 +175,12 @@ Tensor Products::add(const Tensor& left, const Tensor& right, const Tensor& bias
   Tensor result = at::empty({left.size(0), right.size(1)}, left.options());
   const float* start = bias.defined() ? bias.const_data_ptr<float>() : nullptr;
   first_terms_.push_back(term(left, right, {result.mutable_data_ptr<float>(), right.size(1), start}));
+  return result;
+}
+
+Tensor Products::add_layer(const Tensor& left, const Tensor& weight, const Tensor& bias) {
+  Tensor result = add(left, weight.t(), bias);
+  first_terms_.back().packed = KeptPanels::of(weight, first_terms_.back().is_paired);
   return result;
 }
 

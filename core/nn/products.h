@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/kernels/product.h"
@@ -15,6 +16,8 @@ class Products {
 
   /// Its left right + bias, which is there after run(). The factors' memory must last until then.
   Tensor add(const Tensor& left, const Tensor& right, const Tensor& bias = {});
+  /// The same for left weight^T + bias, where KeptPanels may have the weight ready.
+  Tensor add_layer(const Tensor& left, const Tensor& weight, const Tensor& bias);
   /// A second term of the last result.
   void add_term(const Tensor& left, const Tensor& right);
   /// matrix [rows, columns] -> [columns]
@@ -30,6 +33,7 @@ class Products {
     int64_t depth = 0;
     int64_t columns = 0;
     bool is_paired = false;
+    std::optional<kernels::Panels> packed;  ///< the right factor, if it already is
   };
 
  private:

@@ -4,6 +4,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/TensorIterator.h>
 #include <dlfcn.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <map>
@@ -82,6 +83,14 @@ void work_alone() {
 
 void work_with_team() {
   set_own_threads(std::nullopt);
+}
+
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || ::sched_getcpu() != core || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (::sched_setaffinity(0, sizeof others, &others) == 0) ::sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 }  // namespace calotype

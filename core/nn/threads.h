@@ -45,4 +45,7 @@ void work_alone();
 /// Undoes it.
 void work_with_team();
 
+/// Moves the calling thread to another core, if it is on that one and may use another.
+void leave_core(int core);
+
 }  // namespace calotype

@@ -100,6 +100,7 @@ Crew::Step Crew::train_step() {
   Progress& progress = job_.progress;
   step.result = job_.learner->train(data.batches, data.step - progress.repeated, step.rate,
                                     SeededDraws(job_.settings.get("train.seed"), progress.repeated));
+  loader_->order_ahead();
   const bool is_skipped = !step.result.fault.empty();
   progress = {data.step, progress.samples_seen + data.examples,
               is_skipped ? progress.skipped_in_a_row + 1 : 0, data.cursor,

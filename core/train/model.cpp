@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/nn/kept_panels.h"
 
 namespace calotype {
 
@@ -148,6 +149,12 @@ std::vector<Clip> Model::decode_clips(const Tensor& latents) const {
     }
   }
   return clips;
+}
+
+Tensor Model::draw(const SampleRequest& request, const SampleObserver& observer) const {
+  const fused::KeptPanels kept(is_split() ? 0
+                                          : fused::KeptPanels::kMostBytes);  // it was split to save memory
+  return sample(request, observer);
 }
 
 }  // namespace calotype

@@ -185,6 +185,8 @@ class Model : public Container {
   virtual Image fitted(Image picture, const SampleRequest& /*request*/) const { return picture; }
   /// Returns latents. The observer may be empty.
   virtual Tensor sample(const SampleRequest& request, const SampleObserver& observer) const = 0;
+  /// The same, and on some CPUs faster, for a little more memory.
+  Tensor draw(const SampleRequest& request, const SampleObserver& observer) const;
 
  protected:
   void set_network(Json network) { description_.network = std::move(network); }

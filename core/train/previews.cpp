@@ -40,7 +40,7 @@ void SampleSheet::write(const fs::path& folder) const {
 SampleSheet draw_sheet(const Model& model, const SampleRequest& request, const SheetOptions& options,
                        ImageEncoder encode) {
   TrajectoryRecorder recorder(model, options.trajectory_frames, options.longest_frame_side);
-  const Tensor latents = model.sample(request, [&](const SamplerStep& step) {
+  const Tensor latents = model.draw(request, [&](const SamplerStep& step) {
     recorder.observe(step);
     if (options.observer) options.observer(step);
   });

@@ -1,0 +1,52 @@
+#include "core/nn/kept_panels.h"
+
+#include "core/nn/threads.h"
+
+namespace calotype::fused {
+namespace {
+
+constexpr int64_t kColumnsAtOnce = 64;
+
+thread_local KeptPanels* innermost = nullptr;
+
+kernels::Panels packed_transpose(const Tensor& weight, bool is_paired, float* space) {
+  const auto panels = kernels::Panels::laid_out(weight.size(1), weight.size(0), is_paired, space);
+  const kernels::Strided source = {weight.const_data_ptr<float>(), weight.stride(1), weight.stride(0)};
+  in_parallel(kernels::pieces(panels.columns, kColumnsAtOnce), panels.depth * kColumnsAtOnce,
+              [&](int64_t task) {
+                const int64_t column = task * kColumnsAtOnce;
+                panels.part(0, panels.depth, column, kColumnsAtOnce).fill(source.from(0, column));
+              });
+  return panels;
+}
+
+}  // namespace
+
+KeptPanels::KeptPanels(int64_t most_bytes)
+    : outer_(std::exchange(innermost, this)), most_bytes_(most_bytes) {}
+
+KeptPanels::~KeptPanels() {
+  innermost = outer_;
+}
+
+std::optional<kernels::Panels> KeptPanels::of(const Tensor& weight, bool is_paired) {
+  return innermost != nullptr ? innermost->use(weight, is_paired) : std::nullopt;
+}
+
+std::optional<kernels::Panels> KeptPanels::use(const Tensor& weight, bool is_paired) {
+  Entry& entry = entries_[{Identity(weight.getIntrusivePtr()), is_paired}];
+  if (entry.uses == 0) {
+    std::erase_if(entries_,
+                  [](const auto& other) { return other.first.first.expired() && !other.second.panels; });
+  }
+  if (entry.panels || entry.uses++ < kUsesBeforeKeeping) return entry.panels;
+  const int64_t values = kernels::Panels::packed_values(weight.size(1), weight.size(0));
+  const int64_t bytes = bytes_ + values * weight.element_size();
+  if (bytes > most_bytes_) return std::nullopt;
+  entry.space = at::empty({values}, at::kFloat);
+  entry.panels = packed_transpose(weight, is_paired, entry.space.mutable_data_ptr<float>());
+  bytes_ = bytes;
+  return entry.panels;
+}
+
+}  // namespace calotype::fused
