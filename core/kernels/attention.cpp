@@ -1,4 +1,5 @@
 #include "core/kernels/matrix.h"
+#include "core/kernels/short_attention.h"
 
 namespace calotype::kernels {
 namespace {
@@ -103,6 +104,10 @@ int64_t SoftmaxAttention::scratch_values() const {
 
 [[gnu::flatten]] void SoftmaxAttention::forward(const HeadRows& head, int64_t first, int64_t end,
                                                 const float* bias, Rows y, float* scratch) const {
+  if (bias == nullptr && end - first == queries && ShortAttention::takes(*this, head, y)) {
+    ShortAttention{width, keys}.forward(head, y, scratch);
+    return;
+  }
   Scratch kept(scratch, scratch_values(), is_paired(*this));
   const Panels transposed_k = kept.transposed_panels(kept.read(head.key, 0, keys, width));
   const Panels v = kept.panels(kept.read(head.value, 0, keys, width));
@@ -118,6 +123,11 @@ int64_t SoftmaxAttention::scratch_values() const {
 // p (dp - p . dp). The rows' shares go into dy, which is narrower than p.
 [[gnu::flatten]] void SoftmaxAttention::backward(const HeadRows& head, const float* bias, Rows dy,
                                                  const HeadRows& gradients, float* scratch) const {
+  if (bias == nullptr &&
+      ShortAttention::takes(*this, head, dy, gradients.query, gradients.key, gradients.value)) {
+    ShortAttention{width, keys}.backward(head, dy, gradients, scratch);
+    return;
+  }
   Scratch kept(scratch, scratch_values(), is_paired(*this));
   const Matrix key_rows = kept.read(head.key, 0, keys, width);
   const Panels k = kept.panels(key_rows);

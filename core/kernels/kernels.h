@@ -134,19 +134,6 @@ struct SoftmaxAttention : HeadShape {
                 float* scratch) const;
 };
 
-/// Softmax attention among a few tokens, on fp32 rows that are evenly spaced.
-struct ShortAttention {
-  int64_t width = 0;
-  int64_t length = 0;
-
-  [[gnu::always_inline]] bool has_whole_tiles() const {
-    return width % (2 * kLanes) == 0 && length % (2 * kLanes) == 0;
-  }
-  [[gnu::always_inline]] int64_t scratch_values() const { return length * (2 * length + width); }
-  void forward(const HeadRows& head, Rows y, float* scratch) const;
-  void backward(const HeadRows& head, Rows dy, const HeadRows& gradients, float* scratch) const;
-};
-
 /// y_i = (q_i . sum_j k_j v_j^T) / (q_i . sum_j k_j + epsilon), with q and k through a ReLU.
 struct LinearAttention : HeadShape {
   float epsilon = 0;

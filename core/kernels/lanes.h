@@ -64,9 +64,9 @@ inline float* cleared_sums(Rows sums, const Task& task, int64_t width) {
   return static_cast<float*>(std::memset(sums[task.index].data, 0, width * sizeof(float)));
 }
 
-/// Of kLanes x kLanes values.
-inline void transpose_square(const float* source, int64_t source_stride, float* target,
-                             int64_t target_stride) {
+/// Of kLanes x kLanes values, each of whose columns goes to `write(column, lanes)`.
+template <class Write>
+void transpose_square(const float* source, int64_t source_stride, Write write) {
   using Half = float __attribute__((vector_size(2 * kLanes)));
   const auto joined = [&](int64_t row, int64_t column) {
     Half low;
@@ -85,10 +85,16 @@ inline void transpose_square(const float* source, int64_t source_stride, float* 
     const std::array mixed = {low(rows[0], rows[2]), low(rows[1], rows[3]), high(rows[0], rows[2]),
                               high(rows[1], rows[3])};
     for (int64_t pair = 0; pair < 4; pair += 2) {
-      store(target + (column + pair) * target_stride, low(mixed[pair], mixed[pair + 1]));
-      store(target + (column + pair + 1) * target_stride, high(mixed[pair], mixed[pair + 1]));
+      write(column + pair, low(mixed[pair], mixed[pair + 1]));
+      write(column + pair + 1, high(mixed[pair], mixed[pair + 1]));
     }
   }
+}
+
+inline void transpose_square(const float* source, int64_t source_stride, float* target,
+                             int64_t target_stride) {
+  transpose_square(source, source_stride,
+                   [&](int64_t row, Lanes x) { store(target + row * target_stride, x); });
 }
 
 inline Lanes larger(Lanes a, Lanes b) {

@@ -8,12 +8,12 @@ namespace {
 constexpr int64_t kStripRows = kPairedTileRows;
 constexpr int64_t kGroup = kStripRows * kLanes;
 
-// A strip is a lane of its rows' units, a lane of their corrections, and a group for each kLanes columns:
-// [kStripRows, kLanes], or the transpose if its source is transposed.
+// A strip is a lane of its rows' units, a lane of their corrections, and a group [kStripRows, kLanes]
+// for each kLanes columns.
 constexpr int64_t kStripHead = 2 * kLanes;
 
 int64_t strip_values(int64_t depth) {
-  return kStripHead + depth * kStripRows + kLanes;  // the last store may overshoot
+  return kStripHead + depth * kStripRows;
 }
 
 int64_t paired_depth(int64_t depth) {
@@ -69,40 +69,53 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
   for (int64_t i = 0; i < kStripRows; ++i) strip[kLanes + i] = sum(products[i]) / -2;
 }
 
-/// From dense columns, which it reads a few side by side. It fills whole lanes, of which those past a strip's
-/// rows are never used.
+/// From dense columns, which it reads a few side by side, with a lane for each row. There are at least kLanes
+/// rows.
 [[gnu::noinline, gnu::flatten]] void pack_transposed_strips(Strided source, int64_t rows, int64_t depth,
                                                             float* space) {
-  const int64_t stride = strip_values(depth);
-  const auto for_each_group = [&](auto visit) {
-    for (int64_t k = 0; k < depth; k += kLanes) {
-      for (int64_t row = 0, index = 0; row < rows; row += kStripRows, ++index) {
-        Strided corner = source.from(row, k);
-        std::array<float, kLanes * kLanes> edge;
-        if (rows - row < kLanes &&
-            (k + kLanes == depth || source.column_stride < kLanes)) {  // the source may end here
-          for (int64_t at = 0; at < kLanes * kLanes; ++at)
-            edge[at] = at % kLanes < rows - row ? *corner.from(at % kLanes, at / kLanes).values : 0;
-          corner = {edge.data(), 1, kLanes};
-        }
-        visit(index, space + index * stride, k, [&](int64_t at) { return load(corner.from(0, at).values); });
-      }
+  constexpr int64_t kMostBands = pieces(kBlockRows, kLanes);
+  const int64_t bands = pieces(rows, kLanes);
+  // The last band may overlap the one before it.
+  const auto top = [&](int64_t band) { return band + 1 < bands ? band * kLanes : rows - kLanes; };
+  const auto strip = [&](int64_t row) { return space + row / kStripRows * strip_values(depth); };
+  std::array<Lanes, kMostBands> units{};
+  for (int64_t k = 0; k < depth; k += kLanes) {
+    for (int64_t band = 0; band < bands; ++band) {
+      Lanes most = units[band];
+      for (int64_t at = 0; at < kLanes; ++at) most = grown(most, load(source.from(top(band), k + at).values));
+      units[band] = most;
     }
-  };
-  for_each_group([](int64_t /*index*/, float* strip, int64_t k, auto read) {
-    Lanes units = k > 0 ? load(strip) : Lanes{};
-    for (int64_t at = 0; at < kLanes; ++at) units = grown(units, read(at));
-    store(strip, units);
-  });
-  std::array<Lanes, kBlockRows / kStripRows> scales;
-  for (int64_t index = 0; index < pieces(rows, kStripRows); ++index) {
-    scales[index] = inverse(load(space + index * stride));
-    store(space + index * stride + kLanes, Lanes{});
   }
-  for_each_group([&](int64_t index, float* strip, int64_t k, auto read) {
-    const auto write = [&](int64_t at, Lanes x) { store(strip + kStripHead + (k + at) * kStripRows, x); };
-    store(strip + kLanes, scale_group(scales[index], load(strip + kLanes), read, write));
-  });
+  std::array<float*, kBlockRows> lines;
+  for (int64_t row = 0; row < rows; ++row) lines[row] = strip(row) + kStripHead + row % kStripRows * kLanes;
+  std::array<Lanes, kMostBands> scales;
+  for (int64_t band = 0; band < bands; ++band) scales[band] = inverse(units[band]);
+  std::array<Lanes, kMostBands> corrections{};
+  for (int64_t k = 0; k < depth; k += kLanes) {
+    for (int64_t band = 0; band < bands; ++band) {
+      std::array<float, kLanes * kLanes> square;
+      corrections[band] = scale_group(
+          scales[band], corrections[band],
+          [&](int64_t at) { return load(source.from(top(band), k + at).values); },
+          [&](int64_t at, Lanes x) { store(&square[at * kLanes], x); });
+      transpose_square(square.data(), kLanes,
+                       [&](int64_t i, Lanes x) { store(lines[top(band) + i] + k * kStripRows, x); });
+    }
+  }
+  for (int64_t band = 0; band < bands; ++band) {
+    for (int64_t i = 0, row = top(band); i < kLanes; ++i, ++row) {
+      strip(row)[row % kStripRows] = units[band][i];
+      strip(row)[kLanes + row % kStripRows] = corrections[band][i];
+    }
+  }
+}
+
+/// The same for fewer rows, by way of a copy.
+[[gnu::noinline]] void pack_few_transposed(Strided source, int64_t rows, int64_t depth, float* space) {
+  std::array<float, kLanes * kBlockDepth> copy;
+  for (int64_t at = 0; at < kLanes * depth; ++at)
+    copy[at] = at % kLanes < rows ? *source.from(at % kLanes, at / kLanes).values : 0;
+  pack_transposed_strips({copy.data(), 1, kLanes}, kLanes, depth, space);
 }
 
 using Sums = std::array<Lanes, kStripRows>;
@@ -110,14 +123,13 @@ using Sums = std::array<Lanes, kStripRows>;
 /// Adds to a tile's sums, for its plain columns b and its paired columns c:
 ///   plain += a0 b0 + a1 b1,  paired += (a0 + c1) (a1 + c0).
 /// It needs every register, and compilers spill some. Meanwhile it fetches the lines from `ahead` on.
-template <int64_t kRowStep, int64_t kDepthStep>
 void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plain, Sums& paired,
               [[maybe_unused]] const float*& ahead) {
 #ifdef __x86_64__
   // clang-format off
 #define CALOTYPE_ROW(i)                                                    \
-  "vbroadcastss 4*(" #i "*%c[row] + \\k*%c[step])(%[a]), %%ymm14\n"        \
-  "vbroadcastss 4*(" #i "*%c[row] + (\\k+1)*%c[step])(%[a]), %%ymm15\n"    \
+  "vbroadcastss 32*" #i "+4*\\k(%[a]), %%ymm14\n"                          \
+  "vbroadcastss 32*" #i "+4*\\k+4(%[a]), %%ymm15\n"                        \
   "vfmadd231ps %%ymm10, %%ymm14, %[plain" #i "]\n"                         \
   "vfmadd231ps %%ymm12, %%ymm15, %[plain" #i "]\n"                         \
   "vaddps %%ymm13, %%ymm14, %%ymm14\n"                                     \
@@ -144,23 +156,22 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
         [plain2] "+x"(plain[2]), [paired2] "+x"(paired[2]),
         [plain3] "+x"(plain[3]), [paired3] "+x"(paired[3]),
         [plain4] "+x"(plain[4]), [paired4] "+x"(paired[4])
-      : [end] "r"(panel + depth * kTileColumns), [row] "i"(kRowStep), [step] "i"(kDepthStep)
+      : [end] "r"(panel + depth * kTileColumns)
       : "cc", "memory", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
 #undef CALOTYPE_ROW
   // clang-format on
 #else
   for (int64_t k = 0; k < depth; k += 2, panel += 2 * kTileColumns) {
     for (int64_t i = 0; i < kStripRows; ++i) {
-      const float* a = groups + k / kLanes * kGroup + i * kRowStep + k % kLanes * kDepthStep;
-      plain[i] = plain[i] + a[0] * load(panel) + a[kDepthStep] * load(panel + 2 * kLanes);
-      paired[i] += (a[0] + load(panel + 3 * kLanes)) * (a[kDepthStep] + load(panel + kLanes));
+      const float* a = groups + k / kLanes * kGroup + i * kLanes + k % kLanes;
+      plain[i] = plain[i] + a[0] * load(panel) + a[1] * load(panel + 2 * kLanes);
+      paired[i] += (a[0] + load(panel + 3 * kLanes)) * (a[1] + load(panel + kLanes));
     }
   }
 #endif
 }
 
 /// A tile for each strip, while one panel stays in the first cache.
-template <int64_t kRowStep, int64_t kDepthStep>
 [[gnu::noinline, gnu::flatten]] void fill_column(const float* strip, int64_t rows, const float* panel,
                                                  int64_t depth, const float* ahead, const Target& corner) {
   const float* head = panel - kTileColumns;
@@ -175,7 +186,7 @@ template <int64_t kRowStep, int64_t kDepthStep>
       __builtin_prefetch(target.values + i * stride + kLanes, 1);
       paired[i] = strip[kLanes + i] + load(head + kLanes);
     }
-    sum_tile<kRowStep, kDepthStep>(strip + kStripHead, panel, depth, plain, paired, ahead);
+    sum_tile(strip + kStripHead, panel, depth, plain, paired, ahead);
     const Lanes units = load(head);
 #pragma GCC unroll 5
     for (int64_t i = 0; i < kStripRows; ++i, target.values += stride, target.start += target.start_stride) {
@@ -213,7 +224,8 @@ template <int64_t kRowStep, int64_t kDepthStep>
   }
 }
 
-void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Target& target, float* space) {
+void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Target& target, float* space,
+                       Ahead ahead) {
   // What is left over of a group or a panel is multiplied plainly.
   const int64_t depth = paired_depth(right.depth);
   const int64_t columns = depth > 0 ? right.columns / kTileColumns * kTileColumns : 0;
@@ -223,13 +235,16 @@ void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Ta
   if (columns == 0) return;
 
   const bool is_transposed = left.column_stride != 1;
-  if (is_transposed) pack_transposed_strips(left, rows, depth, space);
+  if (is_transposed) (rows < kLanes ? pack_few_transposed : pack_transposed_strips)(left, rows, depth, space);
   for (int64_t row = 0; row < rows && !is_transposed; row += kStripRows)
     pack_strip(left.from(row, 0), rows - row, depth, space + row / kStripRows * strip_values(depth));
-  const auto fill = is_transposed ? fill_column<1, kStripRows> : fill_column<kLanes, 1>;
   const float* panel = right.values;
-  for (int64_t column = 0; column < columns; column += kTileColumns, panel += right.panel_stride)
-    fill(space, rows, panel, depth, panel + right.panel_stride - kTileColumns, target.from(0, column));
+  const int64_t share = ahead.count / columns;
+  for (int64_t column = 0; column < columns; column += kTileColumns, panel += right.panel_stride) {
+    const float* fetched =
+        share > 0 ? ahead.values + share * column : panel + right.panel_stride - kTileColumns;
+    fill_column(space, rows, panel, depth, fetched, target.from(0, column));
+  }
   if (depth < right.depth)
     multiply_plainly(left.from(0, depth), rows, right.part(depth, kLanes, 0, columns), target.added_to(),
                      nullptr);

@@ -133,8 +133,18 @@ void turn(const Rotation rotation, const Task task, float direction, Rows x, Row
 
 [[gnu::flatten]] void add_rows(float* sums, int64_t sums_stride, const float* values, int64_t stride,
                                int64_t rows, int64_t width) {
+  int64_t first = 0;
+  // One row of sums stays in registers, a stretch at a time.
+  for (; sums_stride == 0 && first + kLanes * kLanes <= width; first += kLanes * kLanes) {
+    LaneSquare totals;
+    for (int64_t i = 0; i < kLanes; ++i) totals[i] = load(sums + first + i * kLanes);
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < kLanes; ++i) totals[i] += load(values + row * stride + first + i * kLanes);
+    }
+    for (int64_t i = 0; i < kLanes; ++i) store(sums + first + i * kLanes, totals[i]);
+  }
   for (int64_t row = 0; row < rows; ++row, sums += sums_stride, values += stride) {
-    for (int64_t at = 0; at < width; at += kLanes) add_to(sums + at, load(values + at));
+    for (int64_t at = first; at < width; at += kLanes) add_to(sums + at, load(values + at));
   }
 }
 

@@ -86,13 +86,19 @@ void Panels::fill(Strided source) const {
   }
 }
 
-void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* left_space) {
-  const auto multiply_block = right.is_paired ? multiply_in_pairs : multiply_plainly;
+void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* left_space,
+              Ahead ahead) {
   for (int64_t k = 0; k < right.depth; k += kBlockDepth, target = target.added_to()) {
     const Panels block = right.part(k, kBlockDepth, 0, right.columns);
-    for (int64_t row = 0; row < rows; row += kBlockRows)
-      multiply_block(left.from(row, k), extent(row, rows, kBlockRows), block, target.from(row, 0),
-                     left_space);
+    for (int64_t row = 0; row < rows; row += kBlockRows) {
+      const int64_t count = extent(row, rows, kBlockRows);
+      if (right.is_paired) {
+        multiply_in_pairs(left.from(row, k), count, block, target.from(row, 0), left_space,
+                          ahead.part(row, row + count, rows));
+      } else {
+        multiply_plainly(left.from(row, k), count, block, target.from(row, 0), left_space);
+      }
+    }
   }
 }
 

@@ -79,7 +79,18 @@ constexpr bool repays_pairs(int64_t rows, int64_t depth, int64_t columns) {
 /// Enough for a copy of one block of a left factor.
 inline constexpr int64_t kLeftSpace = (kBlockRows + kTileColumns) * (kBlockDepth + kLanes);
 
+/// Memory that is wanted soon. Paired tiles fetch it as they go, instead of the next panel.
+struct Ahead {
+  const float* values = nullptr;
+  int64_t count = 0;
+
+  [[gnu::always_inline]] Ahead part(int64_t first, int64_t end, int64_t of) const {
+    return {values + count * first / of, count * (end - first) / of};
+  }
+};
+
 /// target = start + left right. Unless `right` is paired, `left_space` may be null.
-void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* left_space);
+void multiply(Strided left, int64_t rows, const Panels& right, Target target, float* left_space,
+              Ahead ahead = {});
 
 }  // namespace calotype::kernels

@@ -1,3 +1,5 @@
+#include "core/kernels/short_attention.h"
+
 #include "core/kernels/matrix.h"
 
 // Scores have a row for each key and a lane for each query, so a softmax needs no sum across lanes.

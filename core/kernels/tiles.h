@@ -13,7 +13,8 @@ void multiply_plainly(Strided left, int64_t rows, const Panels& right, const Tar
 ///   a0 b0 + a1 b1 = (a0 + b1) (a1 + b0) - a0 a1 - b0 b1,
 /// where the last two terms are summed once for a whole row or column. That is accurate only if a and b are
 /// of like size, so each row and column is first divided by its unit, a power of two (Brent, 1970).
-void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Target& target, float* space);
+void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Target& target, float* space,
+                       Ahead ahead);
 
 /// Prepares a block of dense panels for that. Their units and corrections go in the row before each.
 void balance_panels(const Panels& block, float* values);

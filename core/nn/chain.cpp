@@ -17,6 +17,7 @@ class LinearStage : public Stage {
       : inputs_(inputs), outputs_(outputs), is_paired_(is_paired) {}
 
   bool is_costly() const override { return true; }
+  bool fetches() const override { return true; }
   int64_t work_values(int64_t rows) const override {
     return kernels::kLeftSpace + kernels::Panels::packed_values(rows, inputs_);
   }
@@ -39,16 +40,17 @@ class LinearStage : public Stage {
     const View dy = gradients.output;
     if (float* dbias = gradients.operands[1].values)
       kernels::add_rows(dbias, 0, dy.values, dy.stride, some.rows(), outputs_);
-    if (gradients.operands[0].values != nullptr) {
-      const auto x =
-          kernels::Panels::laid_out(some.rows(), inputs_, is_paired_, some.work + kernels::kLeftSpace);
-      x.fill(values.inputs[0].factor());
-      const kernels::Target dweight = gradients.operands[0].target();
-      kernels::multiply(dy.factor().transposed(), outputs_, x, some.is_first ? dweight : dweight.added_to(),
-                        some.work);
-    }
+    const kernels::Target dweight = gradients.operands[0].target();
+    const auto x =
+        kernels::Panels::laid_out(some.rows(), inputs_, is_paired_, some.work + kernels::kLeftSpace);
+    if (dweight.values != nullptr) x.fill(values.inputs[0].factor());
     kernels::multiply(dy.factor(), some.rows(), weight_panels(true, prepared), gradients.inputs[0].target(),
                       some.work);
+    // Last, so that what it fetches stays. Its own panels are in the cache already.
+    if (dweight.values != nullptr) {
+      kernels::multiply(dy.factor().transposed(), outputs_, x, some.is_first ? dweight : dweight.added_to(),
+                        some.work, some.ahead);
+    }
   }
 
  private:
@@ -121,6 +123,8 @@ class HeadNormStage : public Stage {
 
 class ResidualStage : public Stage {
  public:
+  bool reads_again(size_t input) const override { return input == 1; }
+
   void forward(const Handful& some, const StageViews& values, float* /*prepared*/) const override {
     const kernels::Residual kernel = {values.output.width};
     for (int64_t at = 0; at < some.sequences; ++at)
@@ -163,6 +167,7 @@ class ActivationStage : public Stage {
 class RotationStage : public Stage {
  public:
   explicit RotationStage(int64_t period) : period_(period) {}
+  bool reads_again(size_t /*input*/) const override { return false; }
 
   void forward(const Handful& some, const StageViews& values, float* /*prepared*/) const override {
     turn(some, values.inputs[0], values.operands[0], 1, values.output);
@@ -185,33 +190,25 @@ class RotationStage : public Stage {
 
 class AttentionStage : public Stage {
  public:
-  AttentionStage(int64_t width, int64_t length) : quick_{width, length}, general_{{width, length, length}} {}
+  AttentionStage(int64_t width, int64_t length) : kernel_{{width, length, length}} {}
 
   bool is_costly() const override { return true; }
-  int64_t work_values(int64_t /*rows*/) const override {
-    return quick_.has_whole_tiles() ? quick_.scratch_values() : general_.scratch_values();
-  }
+  int64_t work_values(int64_t /*rows*/) const override { return kernel_.scratch_values(); }
 
   void forward(const Handful& some, const StageViews& values, float* /*prepared*/) const override {
     for (int64_t row = 0; row < some.rows(); row += some.length) {
-      for (int64_t at = 0; at < values.output.width; at += quick_.width) {
-        const kernels::HeadRows in = head(values, row, at);
-        const kernels::Rows y = values.output.from(row, at).rows();
-        quick_.has_whole_tiles() ? quick_.forward(in, y, some.work)
-                                 : general_.forward(in, 0, some.length, nullptr, y, some.work);
-      }
+      for (int64_t at = 0; at < values.output.width; at += kernel_.width)
+        kernel_.forward(head(values, row, at), 0, some.length, nullptr, values.output.from(row, at).rows(),
+                        some.work);
     }
   }
 
   void backward(const Handful& some, const StageViews& values, const StageViews& gradients,
                 float* /*prepared*/) const override {
     for (int64_t row = 0; row < some.rows(); row += some.length) {
-      for (int64_t at = 0; at < values.output.width; at += quick_.width) {
-        const kernels::HeadRows in = head(values, row, at);
-        const kernels::HeadRows below = head(gradients, row, at);
-        const kernels::Rows dy = gradients.output.from(row, at).rows();
-        quick_.has_whole_tiles() ? quick_.backward(in, dy, below, some.work)
-                                 : general_.backward(in, nullptr, dy, below, some.work);
+      for (int64_t at = 0; at < values.output.width; at += kernel_.width) {
+        kernel_.backward(head(values, row, at), nullptr, gradients.output.from(row, at).rows(),
+                         head(gradients, row, at), some.work);
       }
     }
   }
@@ -222,8 +219,7 @@ class AttentionStage : public Stage {
     return {rows(0), rows(1), rows(2)};
   }
 
-  kernels::ShortAttention quick_;
-  kernels::SoftmaxAttention general_;
+  kernels::SoftmaxAttention kernel_;
 };
 
 }  // namespace

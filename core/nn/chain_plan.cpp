@@ -60,7 +60,10 @@ class ChainLayout {
       work = std::max(work, step.stage->work_values(rows));
     }
     work_ = scratch_.claim(work);
-    for (size_t index = 0; index < plan.steps.size() && keeps; ++index) {
+    if (!keeps) return;
+    plan_recalls();
+    plan_fetches();
+    for (size_t index = 0; index < plan.steps.size(); ++index) {
       places_[index].gradient = scratch_.claim(rows * stride_for(plan.steps[index].width));
       for (size_t input = 0; input < plan.steps[index].inputs.size(); ++input) {
         if (is_read_later(index, input))
@@ -96,10 +99,48 @@ class ChainLayout {
     int64_t gradient = 0;
     /// For the gradient of an input that a later step has already given one.
     std::array<std::optional<int64_t>, 3> addends;
+    /// The steps to work out again just before its backward pass, so that they are still in the cache.
+    std::vector<size_t> recalled;
+    /// What it fetches of the kept values. Below 0 are those of the handful before, which comes next.
+    std::pair<int64_t, int64_t> ahead;
   };
 
   /// Rows that are a power of two apart would share a cache set.
   static int64_t stride_for(int64_t width) { return width + kLineValues; }
+
+  void plan_recalls() {
+    std::vector<bool> is_there(places_.size());
+    const auto recall = [&](const auto& self, Chain::Link link, std::vector<size_t>& order) -> void {
+      const size_t index = link.source - 1;
+      if (link.source == 0 || places_[index].is_kept || is_there[index]) return;
+      for (const Chain::Link& input : plan_.steps[index].inputs) self(self, input, order);
+      is_there[index] = true;
+      order.push_back(index);
+    };
+    for (size_t index = places_.size(); index-- > 0;) {
+      const ChainPlan::Step& step = plan_.steps[index];
+      for (size_t input = 0; input < step.inputs.size(); ++input) {
+        if (step.stage->reads_again(input)) recall(recall, step.inputs[input], places_[index].recalled);
+      }
+    }
+  }
+
+  /// The backward pass reads the kept values from the end. Each step that fetches covers those from its own
+  /// input back to the input of the next that does.
+  void plan_fetches() {
+    Places* first = nullptr;
+    int64_t latest_kept = 0;
+    int64_t covered = 0;
+    for (size_t index = 0; index < places_.size(); ++index) {
+      Places& places = places_[index];
+      if (plan_.steps[index].stage->fetches()) {
+        places.ahead = {std::exchange(covered, latest_kept), latest_kept};
+        if (first == nullptr) first = &places;
+      }
+      if (places.is_kept) latest_kept = places.output;
+    }
+    if (first != nullptr) first->ahead.first = covered - kept_.size();
+  }
 
   bool is_read_later(size_t index, size_t input) const {
     const Chain::Link link = plan_.steps[index].inputs[input];
@@ -149,13 +190,13 @@ class ChainWalker {
     some.is_first = is_first;
     const Views sources = values(handful);
     Views gradients = {totals[0].from(some.first * some.length)};
-    for (size_t index = 0; index + 1 < steps_.size(); ++index) {
-      if (!layout_.places_[index].is_kept)
-        steps_[index].stage->forward(some, views(index, sources, tensors_), prepared(index));
+    for (size_t index = 0; index + 1 < steps_.size(); ++index)
       gradients.push_back(output_at(index, scratch_.values() + layout_.places_[index].gradient));
-    }
     gradients.push_back(dy.from(some.first * some.length));
     for (size_t index = steps_.size(); index-- > 0;) {
+      for (const size_t earlier : layout_.places_[index].recalled)
+        steps_[earlier].stage->forward(some, views(earlier, sources, tensors_), prepared(earlier));
+      some.ahead = ahead(handful, index);
       const StageViews sums = views(index, gradients, totals);
       const auto& addends = layout_.places_[index].addends;
       StageViews own = sums;
@@ -180,6 +221,12 @@ class ChainWalker {
   }
 
   float* prepared(size_t index) const { return scratch_.values() + layout_.places_[index].prepared; }
+
+  kernels::Ahead ahead(int64_t handful, size_t index) const {
+    const auto [first, end] = layout_.places_[index].ahead;
+    const int64_t start = handful * layout_.kept_.size() + first;
+    return start < 0 ? kernels::Ahead{} : kernels::Ahead{kept_ + start, end - first};
+  }
 
   View output_at(size_t index, float* place) const {
     return {place, ChainLayout::stride_for(steps_[index].width), steps_[index].width};

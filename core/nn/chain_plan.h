@@ -38,6 +38,7 @@ struct Handful {
   int64_t length = 0;
   float* work = nullptr;  ///< for a stage, while it runs
   bool is_first = false;  ///< to add to these sums, in a backward pass
+  kernels::Ahead ahead;   ///< for a stage that fetches
 
   int64_t rows() const { return sequences * length; }
   /// `index` is among these.
@@ -52,6 +53,10 @@ class Stage {
 
   /// Whether its output is kept for the backward pass, rather than worked out again.
   virtual bool is_costly() const { return false; }
+  /// Whether its backward pass reads that input's values.
+  virtual bool reads_again(size_t /*input*/) const { return true; }
+  /// Whether its backward pass has the time to bring what later ones read into the cache.
+  virtual bool fetches() const { return false; }
   virtual int64_t work_values(int64_t /*rows*/) const { return 0; }
   /// Each thread has that many values for the whole of a pass, which prepare() fills.
   virtual int64_t prepared_values() const { return 0; }

@@ -24,6 +24,7 @@ RotaryTable::RotaryTable(const Tensor& coordinates, const std::vector<int64_t>& 
   }
   const Tensor all = at::cat(angles, 1).to(device);
   turns_ = at::complex(all.cos().to(at::kFloat), all.sin().to(at::kFloat));
+  real_turns_ = at::view_as_real(turns_).flatten(1);
 }
 
 Tensor RotaryTable::rotate(const Tensor& x) const {

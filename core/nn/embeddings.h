@@ -20,10 +20,11 @@ class RotaryTable {
   /// [N, d / 2], complex: cos + i sin
   const Tensor& turns() const { return turns_; }
   /// The same as [N, d]
-  Tensor real_turns() const { return at::view_as_real(turns_).flatten(1); }
+  const Tensor& real_turns() const { return real_turns_; }
 
  private:
   Tensor turns_;
+  Tensor real_turns_;
 };
 
 }  // namespace calotype

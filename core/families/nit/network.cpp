@@ -105,7 +105,7 @@ Tensor Attention::forward(const Tensor& tokens, const Layout& layout) const {
 fused::Chain::Link Attention::forward(fused::Chain& chain, fused::Chain::Link tokens,
                                       const Layout& layout) const {
   const fused::Chain::Link qkv = qkv_.forward(chain, tokens);
-  const Tensor turns = layout.rotary.real_turns();
+  const Tensor& turns = layout.rotary.real_turns();
   const auto placed = [&](fused::Chain::Link x, const LayerNorm* norm) {
     return chain.rotate(norm != nullptr ? norm->forward(chain, x) : x, turns);
   };
