@@ -46,6 +46,24 @@ TEST_P(Wan, EveryStageOfTheTransformerMatches) {
   expect(model->encode_text(reference_cases("wan")["text"]["prompts"], pass), "text.context");
 }
 
+TEST_P(Wan, PaddingCountsAsIfEachRowWereAttendedTo) {
+  const auto model = model_of("model");
+  Pass pass = model->compute().pass();
+  const auto velocity = [&](const Tensor& text) {
+    return transformer_of(*model).forward(wan_case("dit.x"), wan_case("dit.t"), text, pass).detach();
+  };
+  at::manual_seed(1);
+  const Tensor full = at::randn_like(wan_case("text.context").narrow(1, 0, 24));
+  for (const auto& [first, second] : {std::pair(0, 0), {1, 9}, {22, 3}, {5, 23}, {24, 0}}) {
+    const Tensor text = full.clone();
+    text[0].slice(0, first).zero_();
+    text[1].slice(0, second).zero_();
+    // Text that is being trained keeps all its rows.
+    EXPECT_TRUE(is_near(velocity(text), velocity(text.clone().requires_grad_()), 2e-5))
+        << first << ", " << second;
+  }
+}
+
 TEST_P(Wan, ALoraUnderTheAuthorsNamesChangesOnlyItsExpert) {
   const auto model = model_of("model");
   model->apply_lora(read_lora(wan_reference("lora_high.safetensors"), *model->part(kPredictor).module,

@@ -35,6 +35,24 @@ Tensor modulated(const Tensor& tokens, const Tensor& shift, const Tensor& scale,
   return modulated_layer_norm(tokens.to(at::kFloat), shift, scale, epsilon).to(tokens.scalar_type());
 }
 
+struct FoldedText {
+  Tensor states;
+  Tensor bias;
+};
+
+/// Wan attends to the zeros that pad a prompt. n equal keys weigh as much as one whose score is raised by ln
+/// n. bf16 would round that, and a GPU would have to wait for the count.
+FoldedText with_padding_folded(const Tensor& text, const Pass& pass) {
+  if (!pass.device.is_cpu() || pass.dtype == at::kBFloat16 || text.requires_grad()) return {text, {}};
+  const Tensor used = text.any(2).any(0).nonzero();
+  const int64_t length = used.numel() > 0 ? used.max().item<int64_t>() + 1 : 0;
+  const int64_t padding = text.size(1) - length;
+  if (padding < 2) return {text, {}};
+  const Tensor bias = at::zeros({text.size(0), 1, 1, length + 1}, pass.dtype);
+  bias.select(3, length).fill_(std::log(static_cast<double>(padding)));
+  return {text.narrow(1, 0, length + 1), bias};
+}
+
 }  // namespace
 
 RotaryTable rotary_table(int64_t head_size, const Shape& grid, const TokenSplit& split, at::Device device) {
@@ -61,8 +79,8 @@ Tensor Attention::heads_of(const Tensor& x) const {
 }
 
 Tensor Attention::mix(const Tensor& query, const Tensor& key, const Tensor& value,
-                      const ActiveAdapters& adapters) const {
-  const Tensor mixed = attention(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2));
+                      const ActiveAdapters& adapters, const Tensor& bias) const {
+  const Tensor mixed = attention(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias);
   return adapters.apply(output_, mixed.transpose(1, 2).flatten(2));
 }
 
@@ -81,10 +99,12 @@ Tensor Attention::among(const Tensor& tokens, const BlockContext& context) const
   return mix(query, key, value, adapters).view(tokens.sizes());
 }
 
-Tensor Attention::towards(const Tensor& tokens, const Tensor& text, const ActiveAdapters& adapters) const {
+Tensor Attention::towards(const Tensor& tokens, const Tensor& text, const BlockContext& context) const {
+  const ActiveAdapters& adapters = context.adapters;
   const Tensor query = heads_of(query_norm_.forward(adapters.apply(query_, tokens)));
   const Tensor key = heads_of(key_norm_.forward(adapters.apply(key_, text)));
-  return mix(query, key, heads_of(adapters.apply(value_, text)), adapters).view(tokens.sizes());
+  return mix(query, key, heads_of(adapters.apply(value_, text)), adapters, context.text_bias)
+      .view(tokens.sizes());
 }
 
 Block::Block(const Architecture& architecture)
@@ -106,7 +126,7 @@ Tensor Block::forward(const Tensor& tokens, const Tensor& modulation, const Tens
   const Tensors vectors = (modulation + table_.like(modulation)).unbind(3);  // shift, scale and gate, twice
   const Tensor mixed = self_attention_.among(modulated(tokens, vectors[0], vectors[1], epsilon_), context);
   Tensor x = add_gated(tokens, vectors[2], mixed).to(dtype);
-  x = x + text_attention_.towards(text_norm_.forward(x.to(at::kFloat)).to(dtype), text, adapters);
+  x = x + text_attention_.towards(text_norm_.forward(x.to(at::kFloat)).to(dtype), text, context);
   const Tensor wide = adapters.apply(expand_, modulated(x, vectors[3], vectors[4], epsilon_));
   return add_gated(x, vectors[5], adapters.apply(contract_, tanh_gelu(wide))).to(dtype);
 }
@@ -166,10 +186,11 @@ Tensor Transformer::embed_text(const Tensor& text, const Pass& pass) const {
 Tensor Transformer::forward(const Tensor& latents, const Tensor& timesteps, const Tensor& text,
                             Pass& pass) const {
   const Shape grid = {latents.size(2), latents.size(3) / kPatch, latents.size(4) / kPatch};
+  const FoldedText folded = with_padding_folded(text, pass);
   const BlockContext context = {rotary_table(architecture_.head_size, grid, pass.split, pass.device),
-                                grid[1] * grid[2], pass.split, pass.adapters};
+                                grid[1] * grid[2], pass.split, pass.adapters, folded.bias};
   const Times times = embed_times(timesteps, pass);
-  const Tensor embedded_text = embed_text(text, pass);
+  const Tensor embedded_text = embed_text(folded.states, pass);
   Tensor tokens = embed_patches(latents, pass);
   if (architecture_.absolute_positions) {
     const Tensor places =

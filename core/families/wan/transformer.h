@@ -16,6 +16,7 @@ struct BlockContext {
   int64_t frame_tokens;  ///< N
   TokenSplit split;
   ActiveAdapters adapters;
+  Tensor text_bias;  ///< [B, 1, 1, T], or undefined
 };
 
 /// For this rank's tokens of a grid of frames x rows x columns.
@@ -28,13 +29,13 @@ class Attention : public Module {
   /// Over all tokens of each clip. [B, f, n, D] -> the same
   Tensor among(const Tensor& tokens, const BlockContext& context) const;
   /// text [B, T, D]
-  Tensor towards(const Tensor& tokens, const Tensor& text, const ActiveAdapters& adapters) const;
+  Tensor towards(const Tensor& tokens, const Tensor& text, const BlockContext& context) const;
 
  private:
   /// [B, ..., D] -> [B, L, H, d]
   Tensor heads_of(const Tensor& x) const;
-  Tensor mix(const Tensor& query, const Tensor& key, const Tensor& value,
-             const ActiveAdapters& adapters) const;
+  Tensor mix(const Tensor& query, const Tensor& key, const Tensor& value, const ActiveAdapters& adapters,
+             const Tensor& bias = {}) const;
 
   int64_t heads_;
   const Linear& query_;
