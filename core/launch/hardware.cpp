@@ -1,6 +1,7 @@
 #include "core/launch/hardware.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +11,9 @@
 #include <cstdlib>
 #include <fstream>
 #include <set>
+#include <sstream>
 
+#include "core/base/files.h"
 #include "core/base/text.h"
 
 namespace calotype {
@@ -154,9 +157,10 @@ void use_bus_order_for_gpus() {
 }
 
 uint64_t resident_bytes() {
+  static const File kStatistics("/proc/self/statm", O_RDONLY);  // opening it would cost each step 0.1 ms
   uint64_t mapped_pages = 0;
   uint64_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  std::istringstream(kStatistics.read_at(0, 128)) >> mapped_pages >> resident_pages;
   return resident_pages * ::sysconf(_SC_PAGESIZE);
 }
 

@@ -62,8 +62,9 @@ void LossLedger::add(int64_t step, uint64_t id, double level, double loss) {
     loss = mean + score * deviation;  // or one wild loss would hide all others for a while
     if (entries_.size() < kMostRecordedSamples || entries_.contains(id)) {
       Entry& entry = entries_.try_emplace(id, Entry{id}).first->second;
-      entry.sum += evidence_weight(step, level) * (score - head_.drift.mean);
-      entry.weight += evidence_weight(step, level);
+      const double weight = evidence_weight(step, level);
+      entry.sum += weight * (score - head_.drift.mean);
+      entry.weight += weight;
       ++entry.uses;
     }
     head_.drift.add(score, 1);
@@ -83,14 +84,18 @@ std::vector<SampleLoss> LossLedger::highest(size_t count) const {
   for (const auto& [id, entry] : entries_) losses.push_back(entry.loss());
   count = std::min(count, losses.size());
   std::ranges::partial_sort(losses, losses.begin() + static_cast<ptrdiff_t>(count), std::greater(),
-                            &SampleLoss::relative);
+                            [](const SampleLoss& loss) { return std::pair(loss.relative, loss.id); });
   losses.resize(count);
   return losses;
 }
 
 std::string LossLedger::bytes() const {
+  std::vector<Entry> entries;
+  entries.reserve(entries_.size());
+  for (const auto& [id, entry] : entries_) entries.push_back(entry);
+  std::ranges::sort(entries, {}, &Entry::id);  // so that a resumed run writes what an unbroken one does
   std::string bytes(bytes_of(head_));
-  for (const auto& [id, entry] : entries_) bytes += bytes_of(entry);
+  for (const Entry& entry : entries) bytes += bytes_of(entry);
   return bytes;
 }
 
@@ -107,8 +112,7 @@ std::optional<LossLedger> LossLedger::read(const fs::path& file) {
   for (size_t at = sizeof(Head); at < bytes.size(); at += sizeof(Entry)) {
     Entry entry;
     std::memcpy(&entry, bytes.data() + at, sizeof entry);
-    if (std::isfinite(entry.loss().relative))
-      ledger.entries_.emplace_hint(ledger.entries_.end(), entry.id, entry);
+    if (std::isfinite(entry.loss().relative)) ledger.entries_.emplace(entry.id, entry);
   }
   return ledger;
 }

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/base/files.h"
@@ -65,7 +65,7 @@ class LossLedger {
   };
 
   Head head_;
-  std::map<uint64_t, Entry> entries_;
+  std::unordered_map<uint64_t, Entry> entries_;
 };
 
 }  // namespace calotype
