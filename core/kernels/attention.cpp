@@ -4,6 +4,9 @@
 namespace calotype::kernels {
 namespace {
 
+constexpr int64_t kMostKeysRecomputed = 128;
+constexpr int64_t kMostKeptWidths = 8;  // so that memory grows no faster than the tokens do
+
 bool is_paired(const SoftmaxAttention& shape) {
   return shape.may_pair && repays_pairs(shape.queries, shape.width, shape.keys);
 }
@@ -22,9 +25,19 @@ Lanes largest_scores(float* scores, const HeadShape& shape, const float* bias) {
 /// softmax(q k^T / sqrt(width) + bias), as a product of `weights` and each row's share. The padding of the
 /// keys gets nothing.
 struct Softmax {
-  Softmax(const HeadShape& shape, const Matrix& q, const Panels& transposed_k, const float* bias,
-          Scratch& scratch)
-      : weights(scratch.product(q, transposed_k)) {
+  /// With room for some queries from `first` on: among the kept ones if there are any, or else in the
+  /// scratch.
+  Softmax(const HeadShape& shape, int64_t first, int64_t count, float* kept, Scratch& scratch) {
+    const int64_t columns = whole_lanes(shape.keys);
+    const int64_t stride = Scratch::stride_for(columns);
+    weights = kept != nullptr ? Matrix{kept + first * stride, count, columns, stride}
+                              : scratch.take(count, columns);
+    shares = kept != nullptr ? kept + shape.queries * stride + first : scratch.take(1, count).values;
+  }
+
+  void fill(const HeadShape& shape, const Matrix& q, const Panels& transposed_k, const float* bias,
+            Scratch& scratch) const {
+    scratch.product(q.factor(), transposed_k, weights);
     const float unapplied = bias != nullptr ? 1 : score_scale(shape.width);
     const int64_t columns = weights.columns;
     for (int64_t first = 0; first < weights.rows; first += kLanes) {
@@ -59,7 +72,7 @@ struct Softmax {
   }
 
   Matrix weights;
-  std::array<float, SoftmaxAttention::kQueriesAtOnce> shares;
+  float* shares;
 };
 
 float dot(const float* a, const float* b, int64_t count) {
@@ -99,47 +112,57 @@ struct LinearTerms {
 
 int64_t SoftmaxAttention::scratch_values() const {
   return 7 * Scratch::room_for(keys, width) + 5 * Scratch::room_for(kQueriesAtOnce, width) +
-         2 * Scratch::room_for(kQueriesAtOnce, keys) + (is_paired(*this) ? kLeftSpace : 0);
+         2 * Scratch::room_for(kQueriesAtOnce, keys) + Scratch::stride_for(kQueriesAtOnce) +
+         (is_paired(*this) ? kLeftSpace : 0);
+}
+
+int64_t SoftmaxAttention::kept_values() const {
+  if (keys <= kMostKeysRecomputed || keys > kMostKeptWidths * width) return 0;
+  return queries * Scratch::stride_for(keys) + pieces(queries, kTileColumns) * kTileColumns;
 }
 
 [[gnu::flatten]] void SoftmaxAttention::forward(const HeadRows& head, int64_t first, int64_t end,
-                                                const float* bias, Rows y, float* scratch) const {
+                                                const float* bias, Rows y, float* kept,
+                                                float* scratch) const {
   if (bias == nullptr && end - first == queries && ShortAttention::takes(*this, head, y)) {
     ShortAttention{width, keys}.forward(head, y, scratch);
     return;
   }
-  Scratch kept(scratch, scratch_values(), is_paired(*this));
-  const Panels transposed_k = kept.transposed_panels(kept.read(head.key, 0, keys, width));
-  const Panels v = kept.panels(kept.read(head.value, 0, keys, width));
+  Scratch lasting(scratch, scratch_values(), is_paired(*this));
+  const Panels transposed_k = lasting.transposed_panels(lasting.read(head.key, 0, keys, width));
+  const Panels v = lasting.panels(lasting.read(head.value, 0, keys, width));
   for (; first < end; first += kQueriesAtOnce) {
-    Scratch space = kept;
+    Scratch space = lasting;
     const Matrix q = space.read(head.query, first, extent(first, end, kQueriesAtOnce), width);
-    const Softmax p(*this, q, transposed_k, bias, space);
+    const Softmax p(*this, first, q.rows, kept, space);
+    p.fill(*this, q, transposed_k, bias, space);
     scatter(p.shared(space.product(p.weights, v)), first, width, y);
   }
 }
 
-// The weights p are worked out again rather than kept. With dp = dy v^T, the scores' gradient is
+// Weights p that were not kept are worked out again. With dp = dy v^T, the scores' gradient is
 // p (dp - p . dp). The rows' shares go into dy, which is narrower than p.
 [[gnu::flatten]] void SoftmaxAttention::backward(const HeadRows& head, const float* bias, Rows dy,
-                                                 const HeadRows& gradients, float* scratch) const {
+                                                 const HeadRows& gradients, float* kept,
+                                                 float* scratch) const {
   if (bias == nullptr &&
       ShortAttention::takes(*this, head, dy, gradients.query, gradients.key, gradients.value)) {
     ShortAttention{width, keys}.backward(head, dy, gradients, scratch);
     return;
   }
-  Scratch kept(scratch, scratch_values(), is_paired(*this));
-  const Matrix key_rows = kept.read(head.key, 0, keys, width);
-  const Panels k = kept.panels(key_rows);
-  const Panels transposed_k = kept.transposed_panels(key_rows);
-  const Panels transposed_v = kept.transposed_panels(kept.read(head.value, 0, keys, width));
-  const Matrix dk = kept.take(keys, width);
-  const Matrix dv = kept.take(keys, width);
+  Scratch lasting(scratch, scratch_values(), is_paired(*this));
+  const Matrix key_rows = lasting.read(head.key, 0, keys, width);
+  const Panels k = lasting.panels(key_rows);
+  const Panels transposed_k = kept == nullptr ? lasting.transposed_panels(key_rows) : Panels{};
+  const Panels transposed_v = lasting.transposed_panels(lasting.read(head.value, 0, keys, width));
+  const Matrix dk = lasting.take(keys, width);
+  const Matrix dv = lasting.take(keys, width);
   const float scale = score_scale(width);
   for (int64_t first = 0; first < queries; first += kQueriesAtOnce) {
-    Scratch space = kept;
+    Scratch space = lasting;
     const Matrix q = space.read(head.query, first, extent(first, queries, kQueriesAtOnce), width);
-    const Softmax p(*this, q, transposed_k, bias, space);
+    const Softmax p(*this, first, q.rows, kept, space);
+    if (kept == nullptr) p.fill(*this, q, transposed_k, bias, space);
     const Matrix above = p.shared(space.gather(dy, first, q.rows, width));
     const Matrix ds = space.product(above, transposed_v);
     for (int64_t row = 0; row < ds.rows; ++row) {

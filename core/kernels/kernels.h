@@ -127,10 +127,12 @@ struct SoftmaxAttention : HeadShape {
   bool may_pair = false;  ///< in its products
 
   int64_t scratch_values() const;
-  /// For the queries from `first` to `end`. `bias`, which may be null, has whole_lanes(keys) values.
-  void forward(const HeadRows& head, int64_t first, int64_t end, const float* bias, Rows y,
+  /// Of one head's weights, if they are worth keeping for the backward pass; else 0.
+  int64_t kept_values() const;
+  /// For the queries from `first` to `end`. `bias` has whole_lanes(keys) values. It and `kept` may be null.
+  void forward(const HeadRows& head, int64_t first, int64_t end, const float* bias, Rows y, float* kept,
                float* scratch) const;
-  void backward(const HeadRows& head, const float* bias, Rows dy, const HeadRows& gradients,
+  void backward(const HeadRows& head, const float* bias, Rows dy, const HeadRows& gradients, float* kept,
                 float* scratch) const;
 };
 

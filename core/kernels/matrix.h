@@ -38,10 +38,13 @@ class Scratch {
     return upright < transposed ? transposed : upright;
   }
 
+  /// Rows that are a large power of two apart would share a cache set.
+  static int64_t stride_for(int64_t columns) {
+    return whole_lanes(columns) + (whole_lanes(columns) % 128 == 0 ? kTileColumns : 0);
+  }
+
   Matrix take(int64_t rows, int64_t columns) {
-    // Rows that are a large power of two apart would share a cache set.
-    const int64_t stride = whole_lanes(columns) + (whole_lanes(columns) % 128 == 0 ? kTileColumns : 0);
-    return {claim(rows * stride), rows, columns, stride};
+    return {claim(rows * stride_for(columns)), rows, columns, stride_for(columns)};
   }
 
   /// A copy of `count` rows from `first` on, with `spare` more lanes of zeros in each.
@@ -75,10 +78,19 @@ class Scratch {
   }
 
   /// a b, padded with zeros to whole lanes.
-  Matrix product(const Matrix& a, const Panels& b) { return product(a.factor(), a.rows, b); }
+  Matrix product(const Matrix& a, const Panels& b) {
+    return product(a.factor(), b, take(a.rows, whole_lanes(b.columns)));
+  }
+  /// The same, in c.
+  Matrix product(Strided a, const Panels& b, const Matrix& c) {
+    for (int64_t row = 0; row < c.rows && b.columns < c.columns; ++row)
+      store(c.row(row) + c.columns - kLanes, Lanes{});
+    multiply(a, c.rows, b, c.target(), left_space_);
+    return c;
+  }
   /// a^T b
   Matrix transposed_product(const Matrix& a, const Panels& b) {
-    return product(a.transposed(), a.columns, b);
+    return product(a.transposed(), b, take(a.columns, whole_lanes(b.columns)));
   }
 
   /// target = start + a^T b, of that many rows.
@@ -98,14 +110,6 @@ class Scratch {
                                          claim(Panels::packed_values(depth, columns)));
     copy.fill(source);
     return copy;
-  }
-
-  Matrix product(Strided a, int64_t rows, const Panels& b) {
-    const Matrix c = take(rows, whole_lanes(b.columns));
-    for (int64_t row = 0; row < rows && b.columns < c.columns; ++row)
-      store(c.row(row) + c.columns - kLanes, Lanes{});
-    multiply(a, rows, b, c.target(), left_space_);
-    return c;
   }
 
   float* next_;

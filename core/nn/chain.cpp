@@ -199,7 +199,7 @@ class AttentionStage : public Stage {
     for (int64_t row = 0; row < some.rows(); row += some.length) {
       for (int64_t at = 0; at < values.output.width; at += kernel_.width)
         kernel_.forward(head(values, row, at), 0, some.length, nullptr, values.output.from(row, at).rows(),
-                        some.work);
+                        nullptr, some.work);
     }
   }
 
@@ -208,7 +208,7 @@ class AttentionStage : public Stage {
     for (int64_t row = 0; row < some.rows(); row += some.length) {
       for (int64_t at = 0; at < values.output.width; at += kernel_.width) {
         kernel_.backward(head(values, row, at), nullptr, gradients.output.from(row, at).rows(),
-                         head(gradients, row, at), some.work);
+                         head(gradients, row, at), nullptr, some.work);
       }
     }
   }

@@ -80,24 +80,33 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
     return {shape_of(inputs), has_idle_adders() && !inputs[3].defined()};
   }
 
-  /// `inputs` ends with the bias: [B, whole lanes of keys], or undefined.
+  /// The fourth of `inputs` is the bias: [B, whole lanes of keys], or undefined.
   static const float* bias_for(const Tensors& inputs, int64_t index) {
     if (!inputs[3].defined()) return nullptr;
     return inputs[3].const_data_ptr<float>() + index / inputs[0].size(1) * inputs[3].size(1);
   }
 
+  /// `weights` has a row for each head, or is undefined.
+  static float* kept_for(const Tensor& weights, int64_t index) {
+    return weights.defined() ? weights.data_ptr<float>() + index * weights.size(1) : nullptr;
+  }
+
   static Tensor forward(AutogradContext* context, const Tensor& query, const Tensor& key, const Tensor& value,
-                        const std::optional<Tensor>& bias) {
-    const Tensors inputs = {query, key, value, bias.value_or(Tensor())};
+                        const std::optional<Tensor>& bias, bool will_go_back) {
+    Tensors inputs = {query, key, value, bias.value_or(Tensor())};
     const kernels::SoftmaxAttention kernel = kernel_for(inputs);
     Tensor y = new_heads_like(query);
     const HeadTriples in(inputs);
     const Heads out(y);
+    const Tensor weights = will_go_back && kernel.kept_values() > 0
+                               ? at::empty({query.size(0) * query.size(1), kernel.kept_values()}, at::kFloat)
+                               : Tensor();
     const int64_t parts = kernels::pieces(kernel.queries, kQueriesInAPart);
     for_each_head(kernel, query, parts, [&](int64_t head, int64_t first, int64_t end, float* scratch) {
       kernel.forward(in[head], first * kQueriesInAPart, std::min(end * kQueriesInAPart, kernel.queries),
-                     bias_for(inputs, head), out[head], scratch);
+                     bias_for(inputs, head), out[head], kept_for(weights, head), scratch);
     });
+    inputs.push_back(weights);
     context->save_for_backward(inputs);
     return y;
   }
@@ -105,12 +114,14 @@ struct FusedSoftmaxAttention : torch::autograd::Function<FusedSoftmaxAttention> 
   static Tensors backward(AutogradContext* context, const Tensors& dy) {
     const Tensors inputs = context->get_saved_variables();
     const kernels::SoftmaxAttention kernel = kernel_for(inputs);
-    Tensors gradients = {new_heads_like(inputs[0]), new_heads_like(inputs[1]), new_heads_like(inputs[2]), {}};
+    Tensors gradients = {
+        new_heads_like(inputs[0]), new_heads_like(inputs[1]), new_heads_like(inputs[2]), {}, {}};
     const HeadTriples in(inputs);
     const HeadTriples below(gradients);
     const Heads above(dy[0]);
     for_each_head(kernel, inputs[0], [&](int64_t index, float* scratch) {
-      kernel.backward(in[index], bias_for(inputs, index), above[index], below[index], scratch);
+      kernel.backward(in[index], bias_for(inputs, index), above[index], below[index],
+                      kept_for(inputs[4], index), scratch);
     });
     return gradients;
   }
@@ -159,7 +170,9 @@ std::optional<Tensor> softmax_attention(const Tensor& query, const Tensor& key, 
     offsets = at::constant_pad_nd(bias.flatten(1).to(at::kFloat), {0, kernels::whole_lanes(keys) - keys})
                   .contiguous();
   }
-  return FusedSoftmaxAttention::apply(query, key, value, offsets);
+  const bool will_go_back =
+      at::GradMode::is_enabled() && (query.requires_grad() || key.requires_grad() || value.requires_grad());
+  return FusedSoftmaxAttention::apply(query, key, value, offsets, will_go_back);
 }
 
 std::optional<Tensor> linear_attention(const Tensor& query, const Tensor& key, const Tensor& value,

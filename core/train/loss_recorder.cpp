@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kSamplesAnnounced = 50;
 constexpr double kLeastSecondsBetweenCopies = 5;
 /// The share of a run's time that copies may take.
-constexpr double kCopyingShare = 0.002;
+constexpr double kCopyingShare = 0.0005;
 
 }  // namespace
 

@@ -146,8 +146,13 @@ TEST(Fused, DepthwiseConvolutionEqualsItsTwin) {
 }
 
 TEST(Fused, SoftmaxAttentionEqualsItsTwin) {
-  for (const auto& [queries, keys, width] : std::vector<std::array<int64_t, 3>>{
-           {1, 1, 8}, {16, 16, 32}, {49, 10, 24}, {5, 127, 72}, {389, 401, 128}, {120, 992, 264}}) {
+  for (const auto& [queries, keys, width] : std::vector<std::array<int64_t, 3>>{{1, 1, 8},
+                                                                                {16, 16, 32},
+                                                                                {49, 10, 24},
+                                                                                {5, 127, 72},
+                                                                                {389, 401, 128},
+                                                                                {131, 401, 48},
+                                                                                {120, 992, 264}}) {
     const Tensor padding =
         -10000.0 * (at::arange(keys) > at::arange(2).unsqueeze(1) * 8).view({2, 1, 1, keys});
     for (const Tensor& bias : {Tensor(), padding}) {
