@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import statistics
 import sys
 import tempfile
@@ -164,6 +165,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.rounds < 1 or options.threads < 1:
         parser.error("--rounds and --threads must be at least 1")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # or paused processes would stay behind
+    os.environ["TERM"] = "xterm"  # a dumb terminal gets no progress bar
     for name in options.cases:
         with tempfile.TemporaryDirectory(prefix="calotype-race-") as folder:
             os.environ["XDG_DATA_HOME"] = folder  # or its runs would be listed among the user's

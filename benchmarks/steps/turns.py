@@ -112,8 +112,8 @@ class Loop:
     def step_seconds(self) -> list[float]:
         """From one step's end to the next, so everything that a loop does counts."""
         clock = self.process.seconds_at
-        timed = [mark for mark in self.marks() if mark.done >= self.warm_up]
-        return [(clock(b.time) - clock(a.time)) / (b.done - a.done) for a, b in itertools.pairwise(timed)]
+        timed = [(a, b) for a, b in itertools.pairwise(self.marks()) if b.done > self.warm_up]
+        return [(clock(b.time) - clock(a.time)) / (b.done - a.done) for a, b in timed]
 
 
 def take_turns(loops: Sequence[Loop]) -> None:
