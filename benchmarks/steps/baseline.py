@@ -71,7 +71,7 @@ class Loop:
 
     def sample(self, case: Case) -> None:
         with torch.no_grad(), self.autocast:
-            self.subject.sample(case.steps, lambda step: self.report("sampler_step", step=step + 1))
+            self.subject.sample(case.sample_steps, lambda step: self.report("sampler_step", step=step + 1))
 
     def count(self) -> None:
         from torch.nn.attention import SDPBackend, sdpa_kernel

@@ -13,14 +13,15 @@ class Case:
     name: str
     subject: str  # the module and class of its baseline
     sample_flags: tuple[str, ...] = (f"--prompt={PROMPT}",)
-    steps: int = 8  # of training, and of a draw
+    steps: int = 8
     warm_up: int = 2
+    sample_steps: int = 12
 
 
 CASES = {
     case.name: case
     for case in (
-        Case("quickstart", "nit.QuickStart", (f"--label={LABEL}", "--count=64"), 320, 20),
+        Case("quickstart", "nit.QuickStart", (f"--label={LABEL}", "--count=64"), 320, 20, 320),
         Case("nit", "nit.Nit", (f"--label={LABEL}", "--count=4")),
         Case("grn", "grn.Grn", (f"--label={LABEL}", "--count=4", "--set=min_steps=1")),
         Case("flux2", "pipelines.Flux2"),

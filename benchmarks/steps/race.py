@@ -49,8 +49,10 @@ class Race:
 
     def sample(self, run: str, bar: ProgressBar) -> Process:
         flags = [f"--{key}={value}" for key, value in self.machine.items()]
-        flags += [*self.case.sample_flags, "--guidance=1", f"--steps={self.case.steps}", f"--out={self.folder}/drawn"]
-        return Process(self.program, "sample", self.folder / run, *flags, terminal=bar.terminal)
+        flags += [*self.case.sample_flags, "--guidance=1", f"--steps={self.case.sample_steps}"]
+        return Process(
+            self.program, "sample", self.folder / run, *flags, "--out", self.folder / "drawn", terminal=bar.terminal
+        )
 
     def baseline(self, task: str, run: str) -> tuple[Process, EventLog]:
         log = self.folder / f"{task}.jsonl"
@@ -78,8 +80,11 @@ class Race:
             key: size[key] for key in ("parameters", "step_flops")
         }
 
-    def warmed_up(self, process: Process, marks: Marks) -> Loop:
+    def training(self, process: Process, marks: Marks) -> Loop:
         return Loop(process, marks, self.case.warm_up, self.case.steps).warmed_up()
+
+    def sampling(self, process: Process, marks: Marks) -> Loop:
+        return Loop(process, marks, self.case.warm_up, self.case.sample_steps).warmed_up()
 
     def time_in_turns(self, key: str, loops: dict[str, Loop]) -> None:
         take_turns(list(loops.values()))
@@ -92,7 +97,7 @@ class Race:
         for side in ("calotype", *self.options.baselines):
             settings: dict[str, object] = {"train.steps": self.case.steps, "checkpoint.every": 0}
             process, logs[side] = self.train("timed", settings) if side == "calotype" else self.baseline(side, "timed")
-            loops[side] = self.warmed_up(processes.enter_context(process), logs[side].marks_of("step"))
+            loops[side] = self.training(processes.enter_context(process), logs[side].marks_of("step"))
             self.measured[f"{side}_first_step_s"].append(process.seconds_at(logs[side].of("step")[0]["time"]))
         self.time_in_turns("step_s", loops)
 
@@ -104,11 +109,9 @@ class Race:
             share_outside_steps(steps[self.case.warm_up - 1 :], trainer)
         )
 
-        loops = {
-            side: self.warmed_up(loop.process, logs[side].marks_of("sampler_step")) for side, loop in loops.items()
-        }
+        loops = {side: self.sampling(loop.process, logs[side].marks_of("sampler_step")) for side, loop in loops.items()}
         bar = processes.enter_context(ProgressBar())
-        loops["calotype"] = self.warmed_up(processes.enter_context(self.sample("timed", bar)), bar.marks)
+        loops["calotype"] = self.sampling(processes.enter_context(self.sample("timed", bar)), bar.marks)
         self.time_in_turns("sampler_step_s", loops)
         for loop in loops.values():
             loop.process.finish()

@@ -1,5 +1,7 @@
 #include "core/nn/kept_panels.h"
 
+#include <sys/mman.h>
+
 #include "core/nn/threads.h"
 
 namespace calotype::fused {
@@ -8,6 +10,14 @@ namespace {
 constexpr int64_t kColumnsAtOnce = 64;
 
 thread_local KeptPanels* innermost = nullptr;
+
+/// In huge pages, which are quicker to fault in.
+void* mapped_space(int64_t bytes) {
+  void* space =
+      ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (space != MAP_FAILED) ::madvise(space, bytes, MADV_HUGEPAGE);
+  return space;
+}
 
 kernels::Panels packed_transpose(const Tensor& weight, bool is_paired, float* space) {
   const auto panels = kernels::Panels::laid_out(weight.size(1), weight.size(0), is_paired, space);
@@ -23,10 +33,11 @@ kernels::Panels packed_transpose(const Tensor& weight, bool is_paired, float* sp
 }  // namespace
 
 KeptPanels::KeptPanels(int64_t most_bytes)
-    : outer_(std::exchange(innermost, this)), most_bytes_(most_bytes) {}
+    : outer_(std::exchange(innermost, this)), most_bytes_(most_bytes), space_(MAP_FAILED) {}
 
 KeptPanels::~KeptPanels() {
   innermost = outer_;
+  if (space_ != MAP_FAILED) ::munmap(space_, most_bytes_);
 }
 
 std::optional<kernels::Panels> KeptPanels::of(const Tensor& weight, bool is_paired) {
@@ -43,8 +54,9 @@ std::optional<kernels::Panels> KeptPanels::use(const Tensor& weight, bool is_pai
   const int64_t values = kernels::Panels::packed_values(weight.size(1), weight.size(0));
   const int64_t bytes = bytes_ + values * weight.element_size();
   if (bytes > most_bytes_) return std::nullopt;
-  entry.space = at::empty({values}, at::kFloat);
-  entry.panels = packed_transpose(weight, is_paired, entry.space.mutable_data_ptr<float>());
+  if (space_ == MAP_FAILED) space_ = mapped_space(most_bytes_);
+  if (space_ == MAP_FAILED) return std::nullopt;
+  entry.panels = packed_transpose(weight, is_paired, static_cast<float*>(space_) + bytes_ / sizeof(float));
   bytes_ = bytes;
   return entry.panels;
 }

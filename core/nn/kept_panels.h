@@ -31,7 +31,6 @@ class KeptPanels {
   using Identity = c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
   struct Entry {
     int uses = 0;
-    Tensor space;
     std::optional<kernels::Panels> panels;
   };
 
@@ -39,6 +38,7 @@ class KeptPanels {
 
   KeptPanels* outer_;
   int64_t most_bytes_;
+  void* space_;  // for all of them. Only what is written takes memory
   int64_t bytes_ = 0;
   std::map<std::pair<Identity, bool>, Entry> entries_;
 };

@@ -152,8 +152,11 @@ std::vector<Clip> Model::decode_clips(const Tensor& latents) const {
 }
 
 Tensor Model::draw(const SampleRequest& request, const SampleObserver& observer) const {
-  const fused::KeptPanels kept(is_split() ? 0
-                                          : fused::KeptPanels::kMostBytes);  // it was split to save memory
+  // Fresh memory costs as much as packing about ten times. A split model was split to save memory.
+  constexpr int kFewestStepsToKeep = 12;
+  const bool keeps =
+      request.options.contains("steps") && request.options["steps"] >= kFewestStepsToKeep && !is_split();
+  const fused::KeptPanels kept(keeps ? fused::KeptPanels::kMostBytes : 0);
   return sample(request, observer);
 }
 
