@@ -87,6 +87,10 @@ class Adapted(Subject):
         return functional.mse_loss(velocity.float(), noise - self.clean)
 
     def draw(self, steps: int, after_step: Callable[[int], None], **text: object) -> None:
+        def on_step_end(_pipeline: object, step: int, _time: object, tensors: Config) -> Config:
+            after_step(step)
+            return tensors
+
         self.pipeline(
             **text,
             width=self.side,
@@ -94,7 +98,7 @@ class Adapted(Subject):
             num_inference_steps=steps,
             guidance_scale=1,
             output_type="latent",
-            callback_on_step_end=lambda _pipeline, step, _time, _tensors: after_step(step) or {},
+            callback_on_step_end=on_step_end,
         )
 
 

@@ -152,6 +152,7 @@ TEST(Fused, SoftmaxAttentionEqualsItsTwin) {
                                                                                 {5, 127, 72},
                                                                                 {389, 401, 128},
                                                                                 {131, 401, 48},
+                                                                                {56, 153, 48},
                                                                                 {120, 992, 264}}) {
     const Tensor padding =
         -10000.0 * (at::arange(keys) > at::arange(2).unsqueeze(1) * 8).view({2, 1, 1, keys});
