@@ -56,7 +56,8 @@ std::optional<kernels::Panels> KeptPanels::use(const Tensor& weight, bool is_pai
   if (bytes > most_bytes_) return std::nullopt;
   if (space_ == MAP_FAILED) space_ = mapped_space(most_bytes_);
   if (space_ == MAP_FAILED) return std::nullopt;
-  entry.panels = packed_transpose(weight, is_paired, static_cast<float*>(space_) + bytes_ / sizeof(float));
+  entry.panels =
+      packed_transpose(weight, is_paired, static_cast<float*>(space_) + bytes_ / weight.element_size());
   bytes_ = bytes;
   return entry.panels;
 }
