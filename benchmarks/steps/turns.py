@@ -113,7 +113,10 @@ class Loop:
         """From one step's end to the next, so everything that a loop does counts."""
         clock = self.process.seconds_at
         timed = [(a, b) for a, b in itertools.pairwise(self.marks()) if b.done > self.warm_up]
-        return [(clock(b.time) - clock(a.time)) / (b.done - a.done) for a, b in timed]
+        # Cold caches would weigh more on the side that takes fewer steps in a turn.
+        unbroken = [(a, b) for a, b in timed if not any(a.time < end < b.time for _, end in self.process.pauses)]
+        counted = unbroken if 2 * len(unbroken) > len(timed) else timed
+        return [(clock(b.time) - clock(a.time)) / (b.done - a.done) for a, b in counted]
 
 
 def take_turns(loops: Sequence[Loop]) -> None:

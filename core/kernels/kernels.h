@@ -155,6 +155,9 @@ struct Mismatch {
                 Rows dx) const;
 };
 
+/// Two normal values from each two shares in [0, 1), which give a radius and an angle.
+void box_muller(const double* shares, float* values, int64_t pairs);
+
 /// Adds each row to its row of `sums`, or with a stride of 0 to the only one.
 void add_rows(float* sums, int64_t sums_stride, const float* values, int64_t stride, int64_t rows,
               int64_t width);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/base/random.h"
+#include "core/nn/noise.h"
 #include "core/nn/threads.h"
 
 namespace calotype {
@@ -31,7 +32,7 @@ Tensor Draws::uniforms(const DrawKey& key, const std::vector<int64_t>& /*counts*
 
 Tensor SeededDraws::normal(const DrawKey& key, const std::vector<int64_t>& counts) const {
   return drawn_for_each(counts, [&](int64_t example, std::span<float> values) {
-    RandomStream(seed_, key.purpose, key.step + lag_, key.first_position + example).fill_normal(values);
+    fill_noise(RandomStream(seed_, key.purpose, key.step + lag_, key.first_position + example), values);
   });
 }
 

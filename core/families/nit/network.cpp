@@ -45,12 +45,10 @@ int64_t hidden_width(const Architecture& architecture) {
 
 }  // namespace
 
-Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device,
-               ActiveAdapters active)
+Layout::Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device)
     : packing(token_counts(grids), device),
       rotary(coordinates(distinct_grids(grids), architecture), Shape(2, architecture.head_size() / 2),
-             architecture.theta, device),
-      adapters(std::move(active)) {}
+             architecture.theta, device) {}
 
 Tensor Layout::rotate(const Tensor& x) const {
   return rotary.rotate(x.unflatten(0, {-1, rotary.turns().size(0)})).flatten(0, 1);
@@ -188,9 +186,19 @@ Tensor Network::embed_times(const Tensor& times, const ActiveAdapters& adapters)
                                 adapters);  // t is not multiplied by 1000
 }
 
+std::shared_ptr<const Layout> Network::layout_for(const std::vector<Grid>& grids, const Pass& pass) const {
+  if (!last_layout_ || grids != last_grids_ || last_layout_->rotary.turns().device() != pass.device) {
+    last_layout_.emplace(grids, architecture_, pass.device);
+    last_grids_ = grids;
+  }
+  auto layout = std::make_shared<Layout>(*last_layout_);
+  layout->adapters = pass.adapters;
+  return layout;
+}
+
 Tensor Network::forward(const Tensor& patches, const Tensor& times, const Tensor& labels,
                         const std::vector<Grid>& grids, Pass& pass) const {
-  const auto layout = std::make_shared<const Layout>(grids, architecture_, pass.device, pass.adapters);
+  const auto layout = layout_for(grids, pass);
   const Tensor condition = at::silu(
       (embed_times(times, pass.adapters) + label_embedder_.forward(labels)).to(pass.dtype));  // [B, D]
   Tensor tokens = embed_patches(patches.to(pass.dtype));                                      // [N, D]

@@ -22,8 +22,7 @@ struct Grid {
 
 /// What blocks need to know of a pack and its pass.
 struct Layout {
-  Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device,
-         ActiveAdapters active = {});
+  Layout(const std::vector<Grid>& grids, const Architecture& architecture, at::Device device);
 
   /// [N, H, d]
   Tensor rotate(const Tensor& x) const;
@@ -118,6 +117,8 @@ class Network : public Module {
   const Block& projected_block() const { return block(architecture_.encoder_depth - 1); }
 
  private:
+  std::shared_ptr<const Layout> layout_for(const std::vector<Grid>& grids, const Pass& pass) const;
+
   Architecture architecture_;
   const PatchProjection& patch_embedder_;
   const SiluStack& time_embedder_;
@@ -126,6 +127,9 @@ class Network : public Module {
   std::vector<const Block*> blocks_;
   const Linear* output_ = nullptr;
   const Modulation* output_modulation_ = nullptr;
+  // The last pack's, since most are like the one before.
+  mutable std::vector<Grid> last_grids_;
+  mutable std::optional<Layout> last_layout_;
 };
 
 }  // namespace calotype::nit
