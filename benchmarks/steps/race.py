@@ -24,18 +24,13 @@ AGREEMENT_STEPS = 4
 TOLERANCES = {"fp32": 1e-3, "bf16": 5e-2}  # relative, for each step's loss and gradient norm
 
 
-def share_outside_steps(steps: list[dict[str, Any]], process: Process) -> float:
-    ends = [process.seconds_at(step["time"]) for step in steps]
-    starts = [process.seconds_at(step["time"] - step["metrics"]["step_seconds"]) for step in steps]
-    return sum(start - end for start, end in zip(starts[1:], ends, strict=False)) / (ends[-1] - ends[0])
-
-
 class Race:
     def __init__(self, case: Case, folder: Path, options: argparse.Namespace) -> None:
         self.case, self.folder, self.options = case, folder, options
         self.program = Path(os.environ["CALOTYPE_BIN"]) / "calotype"
         self.machine = {"device": options.device, "threads": options.threads, "precision": options.precision}
         self.script = (sys.executable, "-S", Path(__file__).with_name("baseline.py"), case.name, folder)
+        self.timed_settings: dict[str, object] = {"train.steps": case.steps, "checkpoint.every": 0}
         self.measured: dict[str, list[float]] = defaultdict(list)
         self.product_rates: list[float] = []
         Process(*self.script, "prepare", *["--small"] * options.small).finish()
@@ -80,6 +75,14 @@ class Race:
             key: size[key] for key in ("parameters", "step_flops")
         }
 
+    def share_outside_steps(self) -> float:
+        """Of a run on its own, since what a trainer does every few seconds also counts those of a pause."""
+        process, log = self.train("timed", self.timed_settings)
+        process.finish()
+        warm = log.of("step")[self.case.warm_up - 1 :]
+        inside: float = sum(step["metrics"]["step_seconds"] for step in warm[1:]) / (warm[-1]["time"] - warm[0]["time"])
+        return 1 - inside
+
     def training(self, process: Process, marks: Marks) -> Loop:
         return Loop(process, marks, self.case.warm_up, self.case.steps).warmed_up()
 
@@ -95,8 +98,9 @@ class Race:
         """Each side starts and ends alone."""
         logs, loops = {}, {}
         for side in ("calotype", *self.options.baselines):
-            settings: dict[str, object] = {"train.steps": self.case.steps, "checkpoint.every": 0}
-            process, logs[side] = self.train("timed", settings) if side == "calotype" else self.baseline(side, "timed")
+            process, logs[side] = (
+                self.train("timed", self.timed_settings) if side == "calotype" else self.baseline(side, "timed")
+            )
             loops[side] = self.training(processes.enter_context(process), logs[side].marks_of("step"))
             self.measured[f"{side}_first_step_s"].append(process.seconds_at(logs[side].of("step")[0]["time"]))
         self.time_in_turns("step_s", loops)
@@ -105,9 +109,6 @@ class Race:
         is_on_gpu = self.options.device == "cuda"
         peak = max(step["metrics"]["memory_bytes"] for step in steps) if is_on_gpu else trainer.peak_bytes
         self.measured["calotype_peak_bytes"].append(peak)
-        self.measured["calotype_outside_step_share"].append(
-            share_outside_steps(steps[self.case.warm_up - 1 :], trainer)
-        )
 
         loops = {side: self.sampling(loop.process, logs[side].marks_of("sampler_step")) for side, loop in loops.items()}
         bar = processes.enter_context(ProgressBar())
@@ -125,6 +126,7 @@ class Race:
             with contextlib.ExitStack() as processes:
                 self.round(processes)
         figures |= {key: statistics.median(values) for key, values in self.measured.items()}
+        figures["calotype_outside_step_share"] = self.share_outside_steps()
         figures["product_flops_per_s"] = max(self.product_rates)
         for key in ("step_s", "sampler_step_s", "first_step_s", "peak_bytes"):
             figures[f"baseline_{key}"] = min(figures[f"{kind}_{key}"] for kind in self.options.baselines)
