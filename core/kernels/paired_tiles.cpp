@@ -8,9 +8,13 @@ namespace {
 constexpr int64_t kStripRows = kPairedTileRows;
 constexpr int64_t kGroup = kStripRows * kLanes;
 
-// A strip is a lane of its rows' units, a lane of their corrections, and a group [kStripRows, kLanes]
-// for each kLanes columns.
-constexpr int64_t kStripHead = 2 * kLanes;
+// A strip is a lane of its rows' units, a lane of their corrections for each half of a panel, and a group
+// [kStripRows, kLanes] for each kLanes columns.
+constexpr int64_t kStripHead = 3 * kLanes;
+
+/// For the low and the high half of a panel. Of a group's four pairs, the high half takes the first and the
+/// third by Winograd's rule, and the low half the others.
+using Halves = std::array<Lanes, 2>;
 
 int64_t strip_values(int64_t depth) {
   return kStripHead + depth * kStripRows;
@@ -21,15 +25,47 @@ int64_t paired_depth(int64_t depth) {
 }
 
 /// Neighbours are often alike, so that their products would pile up in the sums. Both factors therefore
-/// change the sign of one value in every other pair.
-constexpr Lanes kSigns = {1, 1, 1, -1, 1, 1, 1, -1};
+/// change the sign of one value in every other pair of a half.
+constexpr Lanes kSigns = {1, 1, 1, 1, 1, -1, 1, -1};
 
-/// The larger of `units` and the power of two at or below |x|, which is infinite if x is not finite.
-Lanes grown(Lanes units, Lanes x) {
-  const LaneBits power = std::bit_cast<LaneBits>(x) & 0x7F800000;
-  const auto bits = std::bit_cast<LaneBits>(units);
-  return std::bit_cast<Lanes>(bits < power ? power : bits);
-}
+/// Of the values that have passed through each lane.
+class Sizes {
+ public:
+  Sizes() = default;
+  explicit Sizes(Lanes x)
+      : total_(std::bit_cast<Lanes>(std::bit_cast<LaneBits>(x) & 0x7FFFFFFF)), largest_(total_) {}
+
+  /// Of kLanes vectors.
+  template <class Read>
+  static Sizes of_group(Read read) {
+    const auto pair = [&](int64_t k) { return Sizes(read(k)) + Sizes(read(k + 1)); };
+    return (pair(0) + pair(2)) + (pair(4) + pair(6));
+  }
+
+  Sizes operator+(const Sizes& other) const {
+    return {total_ + other.total_, larger(largest_, other.largest_)};
+  }
+  /// Of all lanes, in each of them.
+  Sizes together() const {
+    return {all(sum(total_)), folded(largest_, [](Lanes a, Lanes b) { return larger(a, b); })};
+  }
+
+  /// A power of two near total^(3/8) largest^(5/8). That is near the length of dense and of sparse values
+  /// alike, and needs no squares that could overflow. It is infinite if a value is not finite.
+  Lanes units() const {
+    constexpr uint32_t kExponent = 0x7F800000;
+    const auto total = std::bit_cast<LaneBits>(total_);
+    const LaneBits mean =
+        total >= kExponent ? total : total / 8 * 3 + std::bit_cast<LaneBits>(largest_) / 8 * 5;
+    return std::bit_cast<Lanes>(mean & kExponent);
+  }
+
+ private:
+  Sizes(Lanes total, Lanes largest) : total_(total), largest_(largest) {}
+
+  Lanes total_{};
+  Lanes largest_{};
+};
 
 Lanes inverse(Lanes units) {
   return units > 0 ? 1 / units : Lanes{};
@@ -37,23 +73,24 @@ Lanes inverse(Lanes units) {
 
 /// Scales kLanes vectors, which are neighbours in depth, and takes their pairs' products off `corrections`.
 template <class Read, class Write>
-Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
+Halves scale_group(Lanes scales, const Halves& corrections, Read read, Write write) {
   std::array<Lanes, kLanes> x;
   for (int64_t k = 0; k < kLanes; ++k) x[k] = read(k) * (scales * kSigns[k]);
   for (int64_t k = 0; k < kLanes; ++k) write(k, x[k]);
-  return corrections - ((x[0] * x[1] + x[2] * x[3]) + (x[4] * x[5] + x[6] * x[7]));
+  return {corrections[0] - (x[2] * x[3] + x[6] * x[7]), corrections[1] - (x[0] * x[1] + x[4] * x[5])};
 }
 
 /// From dense rows, the last of which stands in for any that are missing.
 [[gnu::noinline, gnu::flatten]] void pack_strip(Strided source, int64_t rows, int64_t depth, float* strip) {
   std::array<const float*, kStripRows> lines{};
   for (int64_t i = 0; i < kStripRows; ++i) lines[i] = source.from(i < rows ? i : rows - 1, 0).values;
-  std::array<Lanes, kStripRows> scales{};
+  std::array<Sizes, kStripRows> sizes;
   for (int64_t k = 0; k < depth; k += kLanes) {
-    for (int64_t i = 0; i < kStripRows; ++i) scales[i] = grown(scales[i], load(lines[i] + k));
+    for (int64_t i = 0; i < kStripRows; ++i) sizes[i] = sizes[i] + Sizes(load(lines[i] + k));
   }
+  std::array<Lanes, kStripRows> scales{};
   for (int64_t i = 0; i < kStripRows; ++i) {
-    const Lanes unit = folded(scales[i], [](Lanes a, Lanes b) { return grown(a, b); });
+    const Lanes unit = sizes[i].together().units();
     strip[i] = unit[0];
     scales[i] = inverse(unit) * kSigns;
   }
@@ -66,7 +103,10 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
       products[i] += x * __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6);
     }
   }
-  for (int64_t i = 0; i < kStripRows; ++i) strip[kLanes + i] = sum(products[i]) / -2;
+  for (int64_t i = 0; i < kStripRows; ++i) {
+    strip[kLanes + i] = -(products[i][2] + products[i][6]);
+    strip[2 * kLanes + i] = -(products[i][0] + products[i][4]);
+  }
 }
 
 /// From dense columns, which it reads a few side by side, with a lane for each row. There are at least kLanes
@@ -78,19 +118,21 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
   // The last band may overlap the one before it.
   const auto top = [&](int64_t band) { return band + 1 < bands ? band * kLanes : rows - kLanes; };
   const auto strip = [&](int64_t row) { return space + row / kStripRows * strip_values(depth); };
-  std::array<Lanes, kMostBands> units{};
+  std::array<Sizes, kMostBands> sizes;
   for (int64_t k = 0; k < depth; k += kLanes) {
-    for (int64_t band = 0; band < bands; ++band) {
-      Lanes most = units[band];
-      for (int64_t at = 0; at < kLanes; ++at) most = grown(most, load(source.from(top(band), k + at).values));
-      units[band] = most;
-    }
+    for (int64_t band = 0; band < bands; ++band)
+      sizes[band] = sizes[band] +
+                    Sizes::of_group([&](int64_t at) { return load(source.from(top(band), k + at).values); });
   }
   std::array<float*, kBlockRows> lines;
   for (int64_t row = 0; row < rows; ++row) lines[row] = strip(row) + kStripHead + row % kStripRows * kLanes;
+  std::array<Lanes, kMostBands> units;
   std::array<Lanes, kMostBands> scales;
-  for (int64_t band = 0; band < bands; ++band) scales[band] = inverse(units[band]);
-  std::array<Lanes, kMostBands> corrections{};
+  for (int64_t band = 0; band < bands; ++band) {
+    units[band] = sizes[band].units();
+    scales[band] = inverse(units[band]);
+  }
+  std::array<Halves, kMostBands> corrections{};
   for (int64_t k = 0; k < depth; k += kLanes) {
     for (int64_t band = 0; band < bands; ++band) {
       std::array<float, kLanes * kLanes> square;
@@ -104,8 +146,10 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
   }
   for (int64_t band = 0; band < bands; ++band) {
     for (int64_t i = 0, row = top(band); i < kLanes; ++i, ++row) {
-      strip(row)[row % kStripRows] = units[band][i];
-      strip(row)[kLanes + row % kStripRows] = corrections[band][i];
+      float* head = strip(row) + row % kStripRows;
+      head[0] = units[band][i];
+      head[kLanes] = corrections[band][0][i];
+      head[2 * kLanes] = corrections[band][1][i];
     }
   }
 }
@@ -120,30 +164,37 @@ Lanes scale_group(Lanes scales, Lanes corrections, Read read, Write write) {
 
 using Sums = std::array<Lanes, kStripRows>;
 
-/// Adds to a tile's sums, for its plain columns b and its paired columns c:
+/// Adds to a tile's sums. For each pair, with b in one half of the panel and c in the other:
 ///   plain += a0 b0 + a1 b1,  paired += (a0 + c1) (a1 + c0).
-/// It needs every register, and compilers spill some. Meanwhile it fetches the lines from `ahead` on.
-void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plain, Sums& paired,
+/// The halves take turns, or a plain sum's two multiply-adds would wait for each other. The panel's loads are
+/// spread among the rows, up to one pair beyond its end, and that takes every register. Meanwhile it fetches
+/// the lines from `ahead` on.
+void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& low, Sums& high,
               [[maybe_unused]] const float*& ahead) {
 #ifdef __x86_64__
   // clang-format off
-#define CALOTYPE_ROW(i)                                                    \
-  "vbroadcastss 32*" #i "+4*\\k(%[a]), %%ymm14\n"                          \
-  "vbroadcastss 32*" #i "+4*\\k+4(%[a]), %%ymm15\n"                        \
-  "vfmadd231ps %%ymm10, %%ymm14, %[plain" #i "]\n"                         \
-  "vfmadd231ps %%ymm12, %%ymm15, %[plain" #i "]\n"                         \
-  "vaddps %%ymm13, %%ymm14, %%ymm14\n"                                     \
-  "vaddps %%ymm11, %%ymm15, %%ymm15\n"                                     \
-  "vfmadd231ps %%ymm14, %%ymm15, %[paired" #i "]\n"
-  asm(".p2align 6\n"
+  // Registers 10 to 15 hold b0, c0, b1, c1, a0 and a1. `at` is the plain half's offset in bytes.
+#define CALOTYPE_A0(k, i) "vbroadcastss 32*" #i "+4*" #k "(%[a]), %%ymm14\n"
+#define CALOTYPE_A1(k, i) "vbroadcastss 32*" #i "+4*" #k "+4(%[a]), %%ymm15\n"
+#define CALOTYPE_PANEL(k, at, to) "vmovups 64*(" #k ")+" #at "(%[b]), %%ymm" #to "\n"
+#define CALOTYPE_ADD(from, to) "vaddps %%ymm" #from ", %%ymm" #to ", %%ymm" #to "\n"
+#define CALOTYPE_FMA(x, y, sum) "vfmadd231ps %%ymm" #x ", %%ymm" #y ", %[" #sum "]\n"
+#define CALOTYPE_ROW(k, i, plain, paired)                                                             \
+  CALOTYPE_A0(k, i) CALOTYPE_A1(k, i) CALOTYPE_FMA(10, 14, plain##i) CALOTYPE_FMA(12, 15, plain##i)   \
+  CALOTYPE_ADD(13, 14) CALOTYPE_ADD(11, 15) CALOTYPE_FMA(14, 15, paired##i)
+#define CALOTYPE_PAIR(k, at, plain, paired)                                                           \
+  CALOTYPE_A0(k, 0) CALOTYPE_FMA(10, 14, plain##0) CALOTYPE_A1(k, 0) CALOTYPE_PANEL((k)+1, at, 12)    \
+  CALOTYPE_FMA(12, 15, plain##0) CALOTYPE_ADD(13, 14) CALOTYPE_ADD(11, 15)                            \
+  CALOTYPE_FMA(14, 15, paired##0)                                                                     \
+  CALOTYPE_ROW(k, 1, plain, paired) CALOTYPE_ROW(k, 2, plain, paired) CALOTYPE_ROW(k, 3, plain, paired) \
+  CALOTYPE_A0(k, 4) CALOTYPE_A1(k, 4) CALOTYPE_FMA(10, 14, plain##4) CALOTYPE_ADD(13, 14)             \
+  CALOTYPE_PANEL((k)+3, at, 13) CALOTYPE_FMA(12, 15, plain##4) CALOTYPE_ADD(11, 15)                   \
+  CALOTYPE_PANEL((k)+2, 32-(at), 10) CALOTYPE_FMA(14, 15, paired##4) CALOTYPE_PANEL((k)+2, at, 11)
+  asm(CALOTYPE_PANEL(0, 0, 10) CALOTYPE_PANEL(0, 32, 11) CALOTYPE_PANEL(1, 32, 13)
+      ".p2align 6\n"
       "1:\n"
-      ".irp k, 0, 2, 4, 6\n"
-      "vmovups 64*\\k(%[b]), %%ymm10\n"     // b0
-      "vmovups 64*\\k+32(%[b]), %%ymm11\n"  // c0
-      "vmovups 64*\\k+64(%[b]), %%ymm12\n"  // b1
-      "vmovups 64*\\k+96(%[b]), %%ymm13\n"  // c1
-      CALOTYPE_ROW(0) CALOTYPE_ROW(1) CALOTYPE_ROW(2) CALOTYPE_ROW(3) CALOTYPE_ROW(4)
-      ".endr\n"
+      CALOTYPE_PAIR(0, 0, low, high) CALOTYPE_PAIR(2, 32, high, low)
+      CALOTYPE_PAIR(4, 0, low, high) CALOTYPE_PAIR(6, 32, high, low)
       "prefetcht1 (%[ahead])\n"
       "add $64, %[ahead]\n"
       "add $160, %[a]\n"
@@ -151,21 +202,32 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
       "cmp %[end], %[b]\n"
       "jne 1b\n"
       : [ahead] "+&r"(ahead), [a] "+&r"(groups), [b] "+&r"(panel),
-        [plain0] "+x"(plain[0]), [paired0] "+x"(paired[0]),
-        [plain1] "+x"(plain[1]), [paired1] "+x"(paired[1]),
-        [plain2] "+x"(plain[2]), [paired2] "+x"(paired[2]),
-        [plain3] "+x"(plain[3]), [paired3] "+x"(paired[3]),
-        [plain4] "+x"(plain[4]), [paired4] "+x"(paired[4])
+        [low0] "+x"(low[0]), [high0] "+x"(high[0]),
+        [low1] "+x"(low[1]), [high1] "+x"(high[1]),
+        [low2] "+x"(low[2]), [high2] "+x"(high[2]),
+        [low3] "+x"(low[3]), [high3] "+x"(high[3]),
+        [low4] "+x"(low[4]), [high4] "+x"(high[4])
       : [end] "r"(panel + depth * kTileColumns)
       : "cc", "memory", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#undef CALOTYPE_PAIR
 #undef CALOTYPE_ROW
+#undef CALOTYPE_FMA
+#undef CALOTYPE_ADD
+#undef CALOTYPE_PANEL
+#undef CALOTYPE_A1
+#undef CALOTYPE_A0
   // clang-format on
 #else
   for (int64_t k = 0; k < depth; k += 2, panel += 2 * kTileColumns) {
+    const bool is_low_plain = k % 4 == 0;
+    Sums& plain = is_low_plain ? low : high;
+    Sums& paired = is_low_plain ? high : low;
+    const float* b = is_low_plain ? panel : panel + kLanes;
+    const float* c = is_low_plain ? panel + kLanes : panel;
     for (int64_t i = 0; i < kStripRows; ++i) {
       const float* a = groups + k / kLanes * kGroup + i * kLanes + k % kLanes;
-      plain[i] = plain[i] + a[0] * load(panel) + a[1] * load(panel + 2 * kLanes);
-      paired[i] += (a[0] + load(panel + 3 * kLanes)) * (a[1] + load(panel + kLanes));
+      plain[i] = plain[i] + a[0] * load(b) + a[1] * load(b + kTileColumns);
+      paired[i] += (a[0] + load(c + kTileColumns)) * (a[1] + load(c));
     }
   }
 #endif
@@ -174,26 +236,28 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
 /// A tile for each strip, while one panel stays in the first cache.
 [[gnu::noinline, gnu::flatten]] void fill_column(const float* strip, int64_t rows, const float* panel,
                                                  int64_t depth, const float* ahead, const Target& corner) {
-  const float* head = panel - kTileColumns;
+  const float* units = panel - kPanelHead;
+  const float* corrections = units + kTileColumns;
   const int64_t stride = corner.row_stride;
   const bool has_start = corner.start != nullptr;
   static constexpr std::array<float, kTileColumns> kZeros{};
   Target target = has_start ? corner : Target{corner.values, stride, kZeros.data(), 0};
   for (; rows > 0; rows -= kStripRows, strip += strip_values(depth)) {
-    Sums plain{};
-    Sums paired;
+    Sums low;
+    Sums high;
     for (int64_t i = 0; i < kStripRows; ++i) {
       __builtin_prefetch(target.values + i * stride + kLanes, 1);
-      paired[i] = strip[kLanes + i] + load(head + kLanes);
+      low[i] = strip[kLanes + i] + load(corrections);
+      high[i] = strip[2 * kLanes + i] + load(corrections + kLanes);
     }
-    sum_tile(strip + kStripHead, panel, depth, plain, paired, ahead);
-    const Lanes units = load(head);
+    sum_tile(strip + kStripHead, panel, depth, low, high, ahead);
+    const Halves scales = {load(units), load(units + kLanes)};
 #pragma GCC unroll 5
     for (int64_t i = 0; i < kStripRows; ++i, target.values += stride, target.start += target.start_stride) {
       if (i >= rows) break;
       const float unit = strip[i];
-      const std::array sums = {plain[i] * unit + load(target.start),
-                               paired[i] * units * unit + load(target.start + kLanes)};
+      const std::array sums = {low[i] * scales[0] * unit + load(target.start),
+                               high[i] * scales[1] * unit + load(target.start + kLanes)};
       store(target.values, sums[0]);
       store(target.values + kLanes, sums[1]);
     }
@@ -205,22 +269,23 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& plai
 [[gnu::flatten]] void balance_panels(const Panels& block, float* values) {
   const int64_t depth = paired_depth(block.depth);
   for (int64_t count = block.columns / kTileColumns; count > 0; --count, values += block.panel_stride) {
-    Lanes units{};
-#pragma GCC unroll 8
-    for (int64_t k = 0; k < depth; ++k) units = grown(units, load(values + k * kTileColumns + kLanes));
-    const Lanes scales = inverse(units);
-    Lanes corrections{};
-    for (int64_t k = 0; k < depth; k += kLanes) {
-      const auto row = [&](int64_t at) { return values + (k + at) * kTileColumns; };
-      const auto write = [&](int64_t at, Lanes x) {
-        if (kSigns[at] < 0) store(row(at), -load(row(at)));
-        store(row(at) + kLanes, x);
-      };
-      corrections =
-          scale_group(scales, corrections, [&](int64_t at) { return load(row(at) + kLanes); }, write);
+#pragma GCC unroll 2
+    for (int64_t half = 0; half < 2; ++half) {
+      const auto row = [&](int64_t k) { return values + k * kTileColumns + half * kLanes; };
+      Sizes sizes;
+      for (int64_t k = 0; k < depth; k += kLanes)
+        sizes = sizes + Sizes::of_group([&](int64_t at) { return load(row(k + at)); });
+      const Lanes units = sizes.units();
+      const Lanes scales = inverse(units);
+      Halves corrections{};
+      for (int64_t k = 0; k < depth; k += kLanes) {
+        corrections = scale_group(
+            scales, corrections, [&](int64_t at) { return load(row(k + at)); },
+            [&](int64_t at, Lanes x) { store(row(k + at), x); });
+      }
+      store(row(0) - kPanelHead, units);
+      store(row(0) - kTileColumns, corrections[half]);
     }
-    store(values - kTileColumns, units);
-    store(values - kLanes, corrections);
   }
 }
 
@@ -242,7 +307,7 @@ void multiply_in_pairs(Strided left, int64_t rows, const Panels& right, const Ta
   const int64_t share = ahead.count / columns;
   for (int64_t column = 0; column < columns; column += kTileColumns, panel += right.panel_stride) {
     const float* fetched =
-        share > 0 ? ahead.values + share * column : panel + right.panel_stride - kTileColumns;
+        share > 0 ? ahead.values + share * column : panel + right.panel_stride - kPanelHead;
     fill_column(space, rows, panel, depth, fetched, target.from(0, column));
   }
   if (depth < right.depth)

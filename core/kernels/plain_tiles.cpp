@@ -7,9 +7,13 @@ namespace {
 constexpr int64_t kBlockColumns = 256;
 constexpr int64_t kPackedAtOnce = 8;  // columns, which are read side by side
 constexpr int64_t kStripGap = 3;      // keeps strips off one cache set
+/// Up to this many columns, a product does not repay a copy of a transposed left factor.
+constexpr int64_t kNarrow = 2 * kTileColumns;
+constexpr int64_t kRowsAhead = 32;  // of such a factor
 
-/// A tile for each of the first `count` panels. Twelve sums keep two multipliers busy.
-template <int64_t kRows, int64_t kVectors>
+/// A tile for each of the first `count` panels. Twelve sums keep two multipliers busy. `kFetchesLeft` is for
+/// dense columns that lie far apart.
+template <int64_t kRows, int64_t kVectors, bool kFetchesLeft = false>
 [[gnu::noinline, gnu::flatten]] void fill_tiles(Strided left, Panels right, int64_t count, Target target) {
   for (; count > 0; --count, right.values += right.panel_stride, target = target.from(0, kTileColumns)) {
     std::array<std::array<Lanes, kVectors>, kRows> sums{};
@@ -18,9 +22,10 @@ template <int64_t kRows, int64_t kVectors>
     const float* column = left.values;
 #pragma GCC unroll 4
     for (int64_t k = 0; k < right.depth; ++k, row += right.row_stride, column += left.column_stride) {
+      if (kFetchesLeft) __builtin_prefetch(column + kRowsAhead, 0, 2);
 #pragma GCC unroll 6
       for (int64_t i = 0; i < kRows; ++i) {
-        const float factor = column[i * left.row_stride];
+        const float factor = column[kFetchesLeft ? i : i * left.row_stride];
         for (int64_t j = 0; j < kVectors; ++j) sums[i][j] += factor * load(row + j * kLanes);
       }
     }
@@ -44,7 +49,8 @@ template <int64_t kRows>
   }
   const int64_t whole = right.columns / kTileColumns;
   const int64_t rest = right.columns % kTileColumns;
-  fill_tiles<kRows, 2>(left, right, whole, target);
+  const bool fetches = right.columns <= kNarrow && left.row_stride == 1 && left.column_stride > kBlockRows;
+  (fetches ? fill_tiles<kRows, 2, true> : fill_tiles<kRows, 2>)(left, right, whole, target);
   if (rest == 0) return;
   right.values += whole * right.panel_stride;
   const Target end = target.from(0, whole * kTileColumns);
@@ -81,7 +87,7 @@ void pack_strips(Strided source, int64_t rows, int64_t depth, int64_t strip_stri
 
 void multiply_plainly(Strided left, int64_t rows, const Panels& right, const Target& target, float* space) {
   int64_t strip_stride = kTileRows * left.row_stride;
-  if (space != nullptr && left.row_stride == 1 && left.column_stride != 1) {
+  if (space != nullptr && left.row_stride == 1 && left.column_stride != 1 && right.columns > kNarrow) {
     strip_stride = (right.depth + kStripGap) * kTileRows;
     pack_strips(left, rows, right.depth, strip_stride, space);
     left = {space, 1, kTileRows};

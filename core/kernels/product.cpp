@@ -9,6 +9,11 @@ namespace {
 /// Copied while the next are fetched, since the runs are too short for the CPU to foresee.
 constexpr int64_t kRowsAtOnce = 4;
 
+/// The heads also keep panels off one cache set.
+int64_t dense_stride(int64_t depth) {
+  return kPanelHead + extent(0, depth, kBlockDepth) * kTileColumns;
+}
+
 [[gnu::flatten]] void copy_block(Strided source, const Panels& block, float* values) {
   const int64_t depth = block.depth;
   const int64_t columns = block.columns;
@@ -57,19 +62,12 @@ Panels Panels::as_it_lies(Strided matrix, int64_t depth, int64_t columns) {
 }
 
 int64_t Panels::packed_values(int64_t depth, int64_t columns) {
-  return pieces(depth, kBlockDepth) * (extent(0, depth, kBlockDepth) + 1) * pieces(columns, kTileColumns) *
-         kTileColumns;
+  return pieces(depth, kBlockDepth) * pieces(columns, kTileColumns) * dense_stride(depth) + kPanelHead;
 }
 
 Panels Panels::laid_out(int64_t depth, int64_t columns, bool is_paired, float* space) {
-  // The row before each panel also keeps them off one cache set.
-  const int64_t stride = (extent(0, depth, kBlockDepth) + 1) * kTileColumns;
-  return {space + kTileColumns,
-          depth,
-          columns,
-          kTileColumns,
-          stride,
-          pieces(columns, kTileColumns) * stride,
+  const int64_t stride = dense_stride(depth);
+  return {space + kPanelHead, depth, columns, kTileColumns, stride, pieces(columns, kTileColumns) * stride,
           is_paired};
 }
 

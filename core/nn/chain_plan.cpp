@@ -358,10 +358,7 @@ struct FusedChain : torch::autograd::Function<FusedChain> {
 }  // namespace
 
 Tensor run_chain(const std::shared_ptr<const ChainPlan>& plan, const Tensors& tensors) {
-  const bool keeps = at::GradMode::is_enabled() && std::ranges::any_of(tensors, [](const Tensor& tensor) {
-                       return tensor.requires_grad();
-                     });
-  return FusedChain::apply(at::TensorList(tensors), plan, keeps);
+  return FusedChain::apply(at::TensorList(tensors), plan, is_recorded(tensors));
 }
 
 }  // namespace calotype::fused

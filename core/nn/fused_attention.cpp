@@ -170,9 +170,7 @@ std::optional<Tensor> softmax_attention(const Tensor& query, const Tensor& key, 
     offsets = at::constant_pad_nd(bias.flatten(1).to(at::kFloat), {0, kernels::whole_lanes(keys) - keys})
                   .contiguous();
   }
-  const bool will_go_back =
-      at::GradMode::is_enabled() && (query.requires_grad() || key.requires_grad() || value.requires_grad());
-  return FusedSoftmaxAttention::apply(query, key, value, offsets, will_go_back);
+  return FusedSoftmaxAttention::apply(query, key, value, offsets, is_recorded({query, key, value}));
 }
 
 std::optional<Tensor> linear_attention(const Tensor& query, const Tensor& key, const Tensor& value,

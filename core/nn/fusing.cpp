@@ -81,8 +81,16 @@ bool can_read(std::initializer_list<Tensor> tensors) {
   });
 }
 
+bool is_recorded(at::TensorList inputs) {
+  return at::GradMode::is_enabled() && std::ranges::any_of(inputs, &Tensor::requires_grad);
+}
+
 kernels::Row start_of(const Tensor& tensor) {
   return {tensor.data_ptr(), tensor.scalar_type() == at::kBFloat16};
+}
+
+kernels::Strided factor_of(const Tensor& matrix) {
+  return {matrix.const_data_ptr<float>(), matrix.stride(0), matrix.stride(1)};
 }
 
 RowsOf::RowsOf(Tensor tensor) : tensor_(std::move(tensor)) {

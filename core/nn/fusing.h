@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/kernels/kernels.h"
+#include "core/kernels/product.h"
 #include "core/nn/fused.h"
 
 // What the functions of fused.h share: handing tensors to the kernels, and the kernels' tasks to threads.
@@ -19,6 +19,8 @@ bool is_within_reach(const Tensor& tensor);
 /// Whether the kernels can read them: within reach, in fp32 or bf16, with whole lanes along the last axis.
 /// Undefined ones pass.
 bool can_read(std::initializer_list<Tensor> tensors);
+/// Whether autograd records a function of these. Inside its forward pass that can no longer be asked.
+bool is_recorded(at::TensorList inputs);
 
 /// A tensor's rows, or those of a copy if it is too scattered.
 class RowsOf {
@@ -33,6 +35,8 @@ class RowsOf {
 
 /// The first values of a tensor.
 kernels::Row start_of(const Tensor& tensor);
+/// Of an fp32 matrix.
+kernels::Strided factor_of(const Tensor& matrix);
 
 /// Memory for a thread's tasks, one at a time. A small one stays with the thread, and so in its cache.
 class ThreadScratch {

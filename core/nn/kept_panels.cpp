@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "core/nn/fusing.h"
 #include "core/nn/threads.h"
 
 namespace calotype::fused {
@@ -21,7 +22,7 @@ void* mapped_space(int64_t bytes) {
 
 kernels::Panels packed_transpose(const Tensor& weight, bool is_paired, float* space) {
   const auto panels = kernels::Panels::laid_out(weight.size(1), weight.size(0), is_paired, space);
-  const kernels::Strided source = {weight.const_data_ptr<float>(), weight.stride(1), weight.stride(0)};
+  const kernels::Strided source = factor_of(weight).transposed();
   in_parallel(kernels::pieces(panels.columns, kColumnsAtOnce), panels.depth * kColumnsAtOnce,
               [&](int64_t task) {
                 const int64_t column = task * kColumnsAtOnce;

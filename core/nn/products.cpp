@@ -26,10 +26,6 @@ constexpr int64_t kPackedValues = 384 * kBlockDepth;
 constexpr int64_t kPartColumns = 64;
 constexpr int64_t kProductsPerValue = 16;  // that take as long as a pass takes over one value
 
-kernels::Strided factor_of(const Tensor& matrix) {
-  return {matrix.const_data_ptr<float>(), matrix.stride(0), matrix.stride(1)};
-}
-
 /// Where part `at` of `parts` starts, at a multiple of `unit`.
 int64_t cut(int64_t at, int64_t parts, int64_t length, int64_t unit) {
   return std::min(length, pieces(length, unit) * at / parts * unit);

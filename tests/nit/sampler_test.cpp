@@ -3,6 +3,8 @@
 #include <ATen/CPUGeneratorImpl.h>
 
 #include "core/families/nit/interpolant.h"
+#include "core/nn/fusing.h"
+#include "core/nn/kept_panels.h"
 #include "tests/nit/fixture.h"
 
 namespace calotype::test {
@@ -55,6 +57,21 @@ TEST_P(NitSampler, EveryCallAndTheResultMatchTheAuthors) {
     options["solver"] = settings.solver.solver;
     EXPECT_TRUE(is_near(model->sample({labels, {grid.columns, grid.rows}, run["seed"], options}, {}),
                         from_patches(nit_case(name + ".final"), grid.rows, grid.columns), 5e-4));
+  }
+}
+
+TEST(NitDraw, OnlyALongOneKeepsWeightsPackedAndItsPictureIsTheSame) {
+  if (!fused::has_instructions()) GTEST_SKIP() << "needs the kernels";
+  const auto model = load_reference_model("model", {});
+  const Tensor weight = at::ones({16, 16});
+  for (const int steps : {11, 12}) {
+    const SampleRequest request = {.labels = {1}, .size = {4, 4}, .options = {{"steps", steps}}};
+    bool is_kept = false;
+    const Tensor drawn = model->draw(request, [&](const SamplerStep& /*step*/) {
+      is_kept = fused::KeptPanels::of(weight, /*is_paired=*/false).has_value();
+    });
+    EXPECT_EQ(is_kept, steps == 12);
+    EXPECT_TRUE(drawn.equal(model->sample(request, {})));
   }
 }
 

@@ -28,11 +28,16 @@ Tensor product_errors(const Tensor& result, const Tensor& left, const Tensor& ri
   return (result - a.mm(b)).abs() / a.norm(2, 1).outer(b.norm(2, 0));
 }
 
+double typical_error(const Tensor& result, const Tensor& left, const Tensor& right) {
+  return product_errors(result, left, right).square().mean().sqrt().item<double>();
+}
+
 TEST(Products, EveryEdgeAndLayoutIsRightAndAlikeOnAnyThreads) {
   at::manual_seed(1);
   RandomStream random(1, "sizes");
-  std::vector<Shape> sizes = {
-      {50, 1030, 1600}, {48, 259, 48}, {301, 2055, 49}, {3, 1100, 200}, {23, 300, 130}};
+  std::vector<Shape> sizes = {{50, 1030, 1600}, {48, 259, 48},  {301, 2055, 49},
+                              {3, 1100, 200},   {23, 300, 130}, {773, 300, 16},
+                              {200, 530, 32},   {160, 70, 21},  {160, 70, 4}};
   const auto size = [&] { return static_cast<int64_t>(40 + random.below(300)); };
   for (int trial = 0; trial < 30; ++trial) sizes.push_back({size(), size(), size()});
   for (size_t trial = 0; trial < 4 * sizes.size(); ++trial) {
@@ -66,12 +71,34 @@ TEST(Products, PairsRoundLittleWorseThanLibTorch) {
       {"softmax", {at::softmax(3 * normal, 1), weight}}};
   for (const auto& [name, factors] : cases) {
     const auto& [left, right] = factors;
-    const auto typical = [](const Tensor& errors) { return errors.square().mean().sqrt().item<double>(); };
-    const double ratio = typical(product_errors(product_of(left, right, true), left, right)) /
-                         typical(product_errors(left.mm(right), left, right));
+    const double ratio = typical_error(product_of(left, right, true), left, right) /
+                         typical_error(left.mm(right), left, right);
     RecordProperty(name, std::to_string(ratio));
     EXPECT_LT(ratio, 3) << name;
   }
+}
+
+// Plain sums of such rows round only a few times. Pairs do not gain by that, but must not lose.
+TEST(Products, PairsRoundANarrowPeakLittleWorseThanLibTorchDoesADenseRow) {
+  at::manual_seed(4);
+  const Tensor dense = at::randn({200, 768});
+  const Tensor peaks = at::exp(-(at::arange(768) - 3.7 * at::arange(200).unsqueeze(1)).square() / 2);
+  const Tensor weight = at::randn({768, 256});
+  for (const Tensor& left : {peaks, by_columns(peaks)}) {
+    const double error = typical_error(product_of(left, weight, true), left, weight);
+    const double of_dense = error / typical_error(dense.mm(weight), dense, weight);
+    RecordProperty("of_a_dense_row", std::to_string(of_dense));
+    RecordProperty("of_the_peak", std::to_string(error / typical_error(left.mm(weight), left, weight)));
+    EXPECT_LT(of_dense, 3);
+  }
+}
+
+TEST(Products, PairsTakeFactorsWhoseSquaresAreOutOfRange) {
+  at::manual_seed(5);
+  const Tensor large = 1e34 * at::randn({64, 300});
+  const Tensor small = 1e-30 * at::randn({300, 64});
+  for (const auto& [left, right] : {std::pair(large, small), std::pair(small.t(), large.t())})
+    EXPECT_LT(product_errors(product_of(left, right, true), left, right).max().item<double>(), 5e-7);
 }
 
 TEST(Products, PairsKeepZerosExactAndWhatIsNotFiniteInItsRow) {

@@ -24,5 +24,19 @@ TEST(Threads, OneThatLeavesACoreMayStillUseAllItsCores) {
   }
 }
 
+TEST(Threads, OneThatLeavesACoreIsOnAnother) {
+  const cpu_set_t cores = allowed_cores();
+  if (CPU_COUNT(&cores) < 2) GTEST_SKIP() << "needs two cores";
+  // The scheduler may move it back, or away, at any time; but seldom.
+  constexpr int kTrials = 20;
+  int moves = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const int core = ::sched_getcpu();
+    leave_core(core);
+    moves += ::sched_getcpu() != core ? 1 : 0;
+  }
+  EXPECT_GT(moves, kTrials / 2);
+}
+
 }  // namespace
 }  // namespace calotype::test
