@@ -179,24 +179,26 @@ void sum_tile(const float* groups, const float* panel, int64_t depth, Sums& low,
 #define CALOTYPE_PANEL(k, at, to) "vmovups 64*(" #k ")+" #at "(%[b]), %%ymm" #to "\n"
 #define CALOTYPE_ADD(from, to) "vaddps %%ymm" #from ", %%ymm" #to ", %%ymm" #to "\n"
 #define CALOTYPE_FMA(x, y, sum) "vfmadd231ps %%ymm" #x ", %%ymm" #y ", %[" #sum "]\n"
-#define CALOTYPE_ROW(k, i, plain, paired)                                                             \
-  CALOTYPE_A0(k, i) CALOTYPE_A1(k, i) CALOTYPE_FMA(10, 14, plain##i) CALOTYPE_FMA(12, 15, plain##i)   \
+#define CALOTYPE_ROW(k, i, plain, paired)                                                              \
+  CALOTYPE_A0(k, i) CALOTYPE_A1(k, i) CALOTYPE_FMA(10, 14, plain##i) CALOTYPE_FMA(12, 15, plain##i)    \
   CALOTYPE_ADD(13, 14) CALOTYPE_ADD(11, 15) CALOTYPE_FMA(14, 15, paired##i)
-#define CALOTYPE_PAIR(k, at, plain, paired)                                                           \
-  CALOTYPE_A0(k, 0) CALOTYPE_FMA(10, 14, plain##0) CALOTYPE_A1(k, 0) CALOTYPE_PANEL((k)+1, at, 12)    \
-  CALOTYPE_FMA(12, 15, plain##0) CALOTYPE_ADD(13, 14) CALOTYPE_ADD(11, 15)                            \
-  CALOTYPE_FMA(14, 15, paired##0)                                                                     \
-  CALOTYPE_ROW(k, 1, plain, paired) CALOTYPE_ROW(k, 2, plain, paired) CALOTYPE_ROW(k, 3, plain, paired) \
-  CALOTYPE_A0(k, 4) CALOTYPE_A1(k, 4) CALOTYPE_FMA(10, 14, plain##4) CALOTYPE_ADD(13, 14)             \
-  CALOTYPE_PANEL((k)+3, at, 13) CALOTYPE_FMA(12, 15, plain##4) CALOTYPE_ADD(11, 15)                   \
+#define CALOTYPE_PAIR(k, at, plain, paired, meanwhile)                                                 \
+  CALOTYPE_A0(k, 0) CALOTYPE_FMA(10, 14, plain##0) CALOTYPE_A1(k, 0) CALOTYPE_PANEL((k)+1, at, 12)     \
+  CALOTYPE_FMA(12, 15, plain##0) CALOTYPE_ADD(13, 14) CALOTYPE_ADD(11, 15)                             \
+  CALOTYPE_FMA(14, 15, paired##0)                                                                      \
+  CALOTYPE_ROW(k, 1, plain, paired)                                                                    \
+  CALOTYPE_ROW(k, 2, plain, paired)                                                                    \
+  CALOTYPE_ROW(k, 3, plain, paired) meanwhile                                                          \
+  CALOTYPE_A0(k, 4) CALOTYPE_A1(k, 4) CALOTYPE_FMA(10, 14, plain##4) CALOTYPE_ADD(13, 14)              \
+  CALOTYPE_PANEL((k)+3, at, 13) CALOTYPE_FMA(12, 15, plain##4) CALOTYPE_ADD(11, 15)                    \
   CALOTYPE_PANEL((k)+2, 32-(at), 10) CALOTYPE_FMA(14, 15, paired##4) CALOTYPE_PANEL((k)+2, at, 11)
   asm(CALOTYPE_PANEL(0, 0, 10) CALOTYPE_PANEL(0, 32, 11) CALOTYPE_PANEL(1, 32, 13)
-      ".p2align 6\n"
+      ".p2align 4\n"
       "1:\n"
-      CALOTYPE_PAIR(0, 0, low, high) CALOTYPE_PAIR(2, 32, high, low)
-      CALOTYPE_PAIR(4, 0, low, high) CALOTYPE_PAIR(6, 32, high, low)
-      "prefetcht1 (%[ahead])\n"
-      "add $64, %[ahead]\n"
+      CALOTYPE_PAIR(0, 0, low, high, "prefetcht1 (%[ahead])\n add $64, %[ahead]\n")
+      CALOTYPE_PAIR(2, 32, high, low, "")
+      CALOTYPE_PAIR(4, 0, low, high, "")
+      CALOTYPE_PAIR(6, 32, high, low, "")
       "add $160, %[a]\n"
       "add $512, %[b]\n"
       "cmp %[end], %[b]\n"
