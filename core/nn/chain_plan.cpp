@@ -29,6 +29,21 @@ Views views_of(const Tensors& tensors) {
   return views;
 }
 
+/// A step's own, among all `sources` and `tensors`.
+StageViews views_for(const ChainPlan& plan, size_t index, const Views& sources, const Views& tensors) {
+  const ChainPlan::Step& step = plan.steps[index];
+  StageViews found = {.output = sources[index + 1]};
+  const auto columns_of = [](const Views& all) {
+    return [&all](const Chain::Link& link) {
+      const View columns = all[link.source].from(0, link.first);
+      return View{columns.values, columns.stride, link.width};
+    };
+  };
+  std::ranges::transform(step.inputs, found.inputs.begin(), columns_of(sources));
+  std::ranges::transform(step.operands, found.operands.begin(), columns_of(tensors));
+  return found;
+}
+
 /// Hands out stretches of memory that is yet to be had, as offsets.
 class Room {
  public:
@@ -56,7 +71,7 @@ class ChainLayout {
       Places& places = places_.emplace_back();
       places.is_kept = keeps && step.stage->is_costly();
       places.output = (places.is_kept ? kept_ : scratch_).claim(rows * stride_for(step.width));
-      places.prepared = scratch_.claim(step.stage->prepared_values());
+      places.prepared = prepared_.claim(step.stage->prepared_values());
       work = std::max(work, step.stage->work_values(rows));
     }
     work_ = scratch_.claim(work);
@@ -88,6 +103,17 @@ class ChainLayout {
     return index % each == 0 ? std::pair(first + 1, end) : std::pair(first, first + 1);
   }
   int64_t kept_values() const { return handfuls() * kept_.size(); }
+
+  /// What the stages prepare for a pass, which all threads read.
+  Tensor prepared(const Views& tensors, bool is_backward) const {
+    Tensor all = at::empty({prepared_.size()}, at::kFloat);
+    const Views no_sources(places_.size() + 1);
+    in_parallel(std::ssize(places_), prepared_.size() / std::ssize(places_), [&](int64_t index) {
+      plan_.steps[index].stage->prepare(views_for(plan_, index, no_sources, tensors), is_backward,
+                                        all.data_ptr<float>() + places_[index].prepared);
+    });
+    return all;
+  }
 
  private:
   friend class ChainWalker;
@@ -160,21 +186,19 @@ class ChainLayout {
   int64_t work_ = 0;
   Room scratch_;
   Room kept_;
+  Room prepared_;
 };
 
 /// Takes one thread's handfuls through the steps.
 class ChainWalker {
  public:
-  ChainWalker(const ChainLayout& layout, const Views& tensors, float* kept, bool is_backward)
+  ChainWalker(const ChainLayout& layout, const Views& tensors, const Tensor& kept, const Tensor& prepared)
       : layout_(layout),
         steps_(layout.plan_.steps),
         tensors_(tensors),
-        kept_(kept),
-        scratch_(layout.scratch_.size()) {
-    for (size_t index = 0; index < steps_.size(); ++index)
-      steps_[index].stage->prepare(views(index, Views(steps_.size() + 1), tensors), is_backward,
-                                   prepared(index));
-  }
+        kept_(kept.data_ptr<float>()),
+        prepared_(prepared.data_ptr<float>()),
+        scratch_(layout.scratch_.size()) {}
 
   void forward(int64_t handful, View y) const {
     const Handful some = take(handful);
@@ -220,7 +244,11 @@ class ChainWalker {
             scratch_.values() + layout_.work_};
   }
 
-  float* prepared(size_t index) const { return scratch_.values() + layout_.places_[index].prepared; }
+  float* prepared(size_t index) const { return prepared_ + layout_.places_[index].prepared; }
+
+  StageViews views(size_t index, const Views& sources, const Views& tensors) const {
+    return views_for(layout_.plan_, index, sources, tensors);
+  }
 
   kernels::Ahead ahead(int64_t handful, size_t index) const {
     const auto [first, end] = layout_.places_[index].ahead;
@@ -244,24 +272,11 @@ class ChainWalker {
     return sources;
   }
 
-  StageViews views(size_t index, const Views& sources, const Views& tensors) const {
-    const ChainPlan::Step& step = steps_[index];
-    StageViews found = {.output = sources[index + 1]};
-    const auto columns_of = [](const Views& all) {
-      return [&all](const Chain::Link& link) {
-        const View columns = all[link.source].from(0, link.first);
-        return View{columns.values, columns.stride, link.width};
-      };
-    };
-    std::ranges::transform(step.inputs, found.inputs.begin(), columns_of(sources));
-    std::ranges::transform(step.operands, found.operands.begin(), columns_of(tensors));
-    return found;
-  }
-
   const ChainLayout& layout_;
   const std::vector<ChainPlan::Step>& steps_;
   const Views& tensors_;
   float* kept_;
+  float* prepared_;
   ThreadScratch scratch_;
 };
 
@@ -317,9 +332,10 @@ struct FusedChain : torch::autograd::Function<FusedChain> {
     const Tensor kept = at::empty({layout.kept_values()}, at::kFloat);
     Tensor y = at::empty({tensors[0].size(0), plan->steps.back().width}, at::kFloat);
     const Views views = views_of(tensors);
+    const Tensor prepared = layout.prepared(views, /*is_backward=*/false);
     SharedTasks tasks(layout.threads(), layout.handfuls());
     on_threads(layout.threads(), [&](int64_t thread) {
-      const ChainWalker walker(layout, views, kept.data_ptr<float>(), /*is_backward=*/false);
+      const ChainWalker walker(layout, views, kept, prepared);
       tasks.work_through(thread, [&](int64_t handful, int64_t /*first*/, int64_t /*end*/) {
         walker.forward(handful, view_of(y));
       });
@@ -339,9 +355,10 @@ struct FusedChain : torch::autograd::Function<FusedChain> {
     const Tensor dy = above[0].contiguous();
     const Views views = views_of(tensors);
     ChainGradients gradients(context, tensors, layout.parcels());
+    const Tensor prepared = layout.prepared(views, /*is_backward=*/true);
     SharedTasks tasks(layout.threads(), layout.parcels());
     on_threads(layout.threads(), [&](int64_t thread) {
-      const ChainWalker walker(layout, views, kept_values.data_ptr<float>(), /*is_backward=*/true);
+      const ChainWalker walker(layout, views, kept_values, prepared);
       tasks.work_through(thread, [&](int64_t parcel, int64_t /*first*/, int64_t /*end*/) {
         const Views totals = gradients.for_parcel(parcel);
         const auto [first, end] = layout.parcel(parcel);

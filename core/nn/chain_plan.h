@@ -58,7 +58,7 @@ class Stage {
   /// Whether its backward pass has the time to bring what later ones read into the cache.
   virtual bool fetches() const { return false; }
   virtual int64_t work_values(int64_t /*rows*/) const { return 0; }
-  /// Each thread has that many values for the whole of a pass, which prepare() fills.
+  /// The threads share that many values for the whole of a pass, which only prepare() writes.
   virtual int64_t prepared_values() const { return 0; }
   virtual void prepare(const StageViews& /*values*/, bool /*is_backward*/, float* /*prepared*/) const {}
 
