@@ -375,7 +375,7 @@ struct FusedChain : torch::autograd::Function<FusedChain> {
 }  // namespace
 
 Tensor run_chain(const std::shared_ptr<const ChainPlan>& plan, const Tensors& tensors) {
-  return FusedChain::apply(at::TensorList(tensors), plan, is_recorded(tensors));
+  return FusedChain::apply(at::TensorList(tensors), plan, compute_requires_grad(tensors));
 }
 
 }  // namespace calotype::fused

@@ -170,7 +170,7 @@ std::optional<Tensor> softmax_attention(const Tensor& query, const Tensor& key, 
     offsets = at::constant_pad_nd(bias.flatten(1).to(at::kFloat), {0, kernels::whole_lanes(keys) - keys})
                   .contiguous();
   }
-  return FusedSoftmaxAttention::apply(query, key, value, offsets, is_recorded({query, key, value}));
+  return FusedSoftmaxAttention::apply(query, key, value, offsets, compute_requires_grad(query, key, value));
 }
 
 std::optional<Tensor> linear_attention(const Tensor& query, const Tensor& key, const Tensor& value,

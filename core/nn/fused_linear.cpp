@@ -60,7 +60,7 @@ struct FusedLinear : torch::autograd::Function<FusedLinear> {
     }
     if (context->needs_input_grad(1)) gradients[1] = products.add(dy.t(), x);
     if (has_bias && context->needs_input_grad(2)) gradients[2] = products.add_column_sums(dy);
-    // With the wide factor on the left, both read it as it lies.
+    // At a low rank, a wide factor on the left is read without a copy.
     if (down.defined() && context->needs_input_grad(first_of_update))
       gradients[3] = products.add(x.t(), dh).t();
     if (up.defined() && context->needs_input_grad(first_of_update + 1))

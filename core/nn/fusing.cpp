@@ -81,10 +81,6 @@ bool can_read(std::initializer_list<Tensor> tensors) {
   });
 }
 
-bool is_recorded(at::TensorList inputs) {
-  return at::GradMode::is_enabled() && std::ranges::any_of(inputs, &Tensor::requires_grad);
-}
-
 kernels::Row start_of(const Tensor& tensor) {
   return {tensor.data_ptr(), tensor.scalar_type() == at::kBFloat16};
 }

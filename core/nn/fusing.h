@@ -1,6 +1,7 @@
 #pragma once
 
 #include <torch/csrc/autograd/custom_function.h>
+#include <torch/csrc/autograd/functions/utils.h>
 
 #include <functional>
 
@@ -11,6 +12,7 @@
 namespace calotype::fused {
 
 using torch::autograd::AutogradContext;
+using torch::autograd::compute_requires_grad;  // before apply(), since a forward pass has gradients off
 
 /// Whether this CPU can run the kernels.
 bool has_instructions();
@@ -19,8 +21,6 @@ bool is_within_reach(const Tensor& tensor);
 /// Whether the kernels can read them: within reach, in fp32 or bf16, with whole lanes along the last axis.
 /// Undefined ones pass.
 bool can_read(std::initializer_list<Tensor> tensors);
-/// Whether autograd records a function of these. Inside its forward pass that can no longer be asked.
-bool is_recorded(at::TensorList inputs);
 
 /// A tensor's rows, or those of a copy if it is too scattered.
 class RowsOf {

@@ -101,6 +101,24 @@ TEST(Products, PairsTakeFactorsWhoseSquaresAreOutOfRange) {
     EXPECT_LT(product_errors(product_of(left, right, true), left, right).max().item<double>(), 5e-7);
 }
 
+TEST(Products, PairsKeepZerosExactAndWhatIsNotFiniteInItsColumn) {
+  at::manual_seed(6);
+  const Tensor left = at::randn({64, 64});
+  const Tensor right = at::randn({64, 64});
+  const Tensor before = product_of(left, right, true);
+  for (const int64_t first : {2, 10}) {  // in each half of a panel
+    const Tensor changed = right.clone();
+    changed.select(1, first).zero_();
+    changed[5][first + 1] = NAN;
+    changed[63][first + 2] = INFINITY;
+    const Tensor result = product_of(left, changed, true);
+    EXPECT_FALSE(result.select(1, first).any().item<bool>());
+    EXPECT_FALSE(result.slice(1, first + 1, first + 3).isfinite().any().item<bool>());
+    EXPECT_TRUE(result.slice(1, 0, first).equal(before.slice(1, 0, first)));
+    EXPECT_TRUE(result.slice(1, first + 3).equal(before.slice(1, first + 3)));
+  }
+}
+
 TEST(Products, PairsKeepZerosExactAndWhatIsNotFiniteInItsRow) {
   at::manual_seed(3);
   Tensor left = at::randn({64, 64});
